@@ -1,0 +1,21 @@
+/** A command takes its arguments and gives its exit status. It fails by throwing, and `main` prints the error. */
+export interface Program {
+  main(args: string[]): number | Promise<number>;
+}
+
+/** Every name that the binary answers to. Each is loaded only when called, which keeps start-up short. */
+export const PROGRAMS: Record<string, () => Promise<Program>> = {
+  sluice: () => import('./sluice/main.ts'),
+  sacct: () => import('./slurm/sacct.ts'),
+  sacctmgr: () => import('./slurm/sacctmgr.ts'),
+  salloc: () => import('./slurm/salloc.ts'),
+  sbatch: () => import('./slurm/sbatch.ts'),
+  scancel: () => import('./slurm/scancel.ts'),
+  scontrol: () => import('./slurm/scontrol.ts'),
+  sinfo: () => import('./slurm/sinfo.ts'),
+  squeue: () => import('./slurm/squeue.ts'),
+  srun: () => import('./slurm/srun.ts'),
+  sstat: () => import('./slurm/sstat.ts'),
+  'sluice-agent': () => import('./daemons/agent.ts'),
+  'sluice-controller': () => import('./daemons/controller.ts'),
+};

@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { errorCode } from '../platform/system-error.ts';
+import { CommandError } from '../slurm/errors.ts';
+
+export const DEFAULT_CLUSTER = 'local';
+
+/** Unix sockets allow 107 bytes of path, and the longest name that we add to the folder has 30. */
+const MAX_SOCKET_DIRECTORY_BYTES = 76;
+
+export interface ClusterPaths {
+  /** The cluster file. The default cluster needs none. */
+  file: string;
+  /** The database, logs, locks and the agents' folders. */
+  state: string;
+  sockets: string;
+  controllerSocket: string;
+  /** Held by the controller for as long as it runs. */
+  controllerLock: string;
+  controllerLog: string;
+}
+
+function baseDirectory(part: 'config' | 'state', variable: string, fallback: string): string {
+  const { SLUICE_HOME: home, [`SLUICE_${part.toUpperCase()}_DIR`]: exact, [variable]: base } = process.env;
+  if (home) return resolve(home, part);
+  return exact ? resolve(exact) : resolve(base || join(homedir(), fallback), 'sluice');
+}
+
+export function configDirectory(): string {
+  return baseDirectory('config', 'XDG_CONFIG_HOME', '.config');
+}
+
+export function stateDirectory(): string {
+  return baseDirectory('state', 'XDG_STATE_HOME', '.local/state');
+}
+
+/** Holds the name that `cluster use` chose. */
+export function currentClusterFile(): string {
+  return join(configDirectory(), 'current-cluster');
+}
+
+export function clusterPaths(name: string): ClusterPaths {
+  if (!/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/.test(name)) {
+    throw new CommandError(`${JSON.stringify(name)} is not a cluster name: use up to 40 letters, digits, "-" and "_"`);
+  }
+  const state = join(stateDirectory(), 'clusters', name);
+  // Not TMPDIR, which differs between the processes that must find each other.
+  const sockets =
+    Buffer.byteLength(state) <= MAX_SOCKET_DIRECTORY_BYTES
+      ? state
+      : `/tmp/sluice-${process.getuid?.()}-${Bun.hash(state).toString(36)}`;
+  return {
+    file: join(configDirectory(), 'clusters', `${name}.yaml`),
+    state,
+    sockets,
+    controllerSocket: join(sockets, 'controller.sock'),
+    controllerLock: join(state, 'controller.lock'),
+    controllerLog: join(state, 'controller.log'),
+  };
+}
+
+/** The cluster that a command is for, when no option names one. */
+export function currentCluster(): string {
+  if (process.env.SLUICE_CLUSTER) return process.env.SLUICE_CLUSTER;
+  try {
+    return readFileSync(currentClusterFile(), 'utf8').trim() || DEFAULT_CLUSTER;
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return DEFAULT_CLUSTER;
+    throw error;
+  }
+}
+
+/** The variables that lead another process to this cluster, even if its HOME differs. */
+export function clusterEnvironment(name: string): Record<string, string> {
+  const home = process.env.SLUICE_HOME;
+  if (home) return { SLUICE_CLUSTER: name, SLUICE_HOME: resolve(home) };
+  return { SLUICE_CLUSTER: name, SLUICE_CONFIG_DIR: configDirectory(), SLUICE_STATE_DIR: stateDirectory() };
+}

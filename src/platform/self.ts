@@ -1,0 +1,9 @@
+import { dirname } from 'node:path';
+import { version } from '../../package.json';
+
+export const SLUICE_VERSION: string = version;
+
+/** The folder of this binary. It holds a link for each of the program's names. */
+export function commandDirectory(): string {
+  return dirname(process.execPath);
+}

@@ -1,0 +1,77 @@
+import type { Exit, Job } from '../slurm/job.ts';
+import type { BatchPayload } from '../slurm/request.ts';
+import type { Step, StepId } from '../slurm/step.ts';
+import type { SignalScope } from './controller-api.ts';
+
+/** What an engine tells an agent when it starts one, as JSON in its only argument. */
+export interface AgentSettings {
+  /** The `machine` of the nodes that it serves. */
+  name: string;
+  address: string;
+  controllerAddress: string;
+  /** Its own, private, and kept between runs. */
+  directory: string;
+  /** Starts the controller again if it has died. Not to be run after `retire`. */
+  reviveCommand?: string[];
+}
+
+/** One attempt at running a job. */
+export interface RunId {
+  jobId: number;
+  restarts: number;
+}
+
+export interface Launch {
+  job: Job;
+  /** Absent for `salloc` and `srun`: the run lasts until its holder lets go. */
+  payload?: BatchPayload;
+  /** Nobody is expected to hold it. */
+  detached?: boolean;
+  cluster: { name: string; enforce: boolean; killWait: number };
+  /** Set in every process of the job whatever `--export` says, so that commands find this cluster. */
+  environment: Record<string, string>;
+}
+
+export type EndCause = 'cancelled' | 'timeout' | 'requeued' | 'nodeFailure' | 'outOfMemory' | 'launchFailure';
+
+/** Reports may arrive twice, but always in order. */
+export type Report =
+  /** A step, the batch script included, has started or ended. */
+  | { kind: 'step'; step: Step }
+  /** The agent itself has begun to end the run, and processes remain. */
+  | { kind: 'ending'; run: RunId; cause: EndCause; time: number }
+  /** No process of the run remains on any node. */
+  | { kind: 'ended'; run: RunId; cause?: EndCause; exit: Exit; time: number };
+
+export interface Hello {
+  name: string;
+  /** Random for each agent process, so that a restarted agent is not taken for the old one. */
+  incarnation: string;
+  /** The runs that it leads now. */
+  runs: RunId[];
+  /** All that no controller has acknowledged, those left on disk by an earlier agent too. */
+  reports: Report[];
+}
+
+/** What an agent asks of the controller. An answer means that the reports are on disk. */
+export interface AgentUplink {
+  hello(hello: Hello): void;
+  report(params: { reports: Report[] }): void;
+}
+
+/** What the controller asks of a run's lead agent. Repeating a call, or naming an ended run, is harmless. */
+export interface AgentApi {
+  /** Answers once steps can be created. A failure to start is reported as `ended`, not thrown. */
+  launch(launch: Launch): void;
+  /** The job's record has changed: its time limit, its name, or its suspension (stop or continue its steps). */
+  update(params: { job: Job }): void;
+  terminate(params: { run: RunId; cause: EndCause; by?: number }): void;
+  signal(params: { run: RunId; signal: number; scope: SignalScope }): void;
+  /** Without a signal, cancels the step. Refused with `invalidJobId` if it is not running. */
+  signalStep(params: { run: RunId; step: StepId; signal?: number; by: number }): void;
+  notify(params: { run: RunId; message: string }): void;
+  /** The running steps, with their usage up to now. */
+  measure(params: { run: RunId }): Step[];
+  /** The controller is stopping on purpose: exit once idle, unless a controller returns first. */
+  retire(): void;
+}

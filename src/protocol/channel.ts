@@ -1,0 +1,134 @@
+import { isRefusalCode, messageOf, Refusal } from '../slurm/errors.ts';
+import { encodeFrame, type Frame, FrameReader, NO_BYTES } from './frames.ts';
+
+/** Anything that carries bytes both ways, in order. */
+export interface Wire {
+  start(receiver: { data(chunk: Uint8Array): void; closed(): void }): void;
+  send(data: Uint8Array): void;
+  /** Delivers what was sent, then closes. */
+  close(): void;
+}
+
+type Params<Method> = Method extends (params: infer P) => unknown ? (unknown extends P ? undefined : P) : never;
+type Result<Method> = Method extends (params: never) => infer R ? R : never;
+export type CallArguments<Method> =
+  Params<Method> extends undefined
+    ? [params?: undefined, bytes?: Uint8Array]
+    : [params: Params<Method>, bytes?: Uint8Array];
+
+export type Handlers<Api> = {
+  [Name in keyof Api]: (params: Params<Api[Name]>, bytes: Uint8Array) => Result<Api[Name]> | Promise<Result<Api[Name]>>;
+};
+
+export interface Caller<Api> {
+  call<Name extends keyof Api & string>(name: Name, ...rest: CallArguments<Api[Name]>): Promise<Result<Api[Name]>>;
+}
+
+interface Message {
+  /** Absent from a call that wants no answer. */
+  id?: number;
+  /** Absent from an answer. */
+  call?: string;
+  value?: unknown;
+  error?: { message: string; code?: string; details?: readonly string[] };
+}
+
+type Handler = (params: unknown, bytes: Uint8Array) => unknown;
+
+const MAX_FRAME_BYTES = 1024 ** 3;
+
+/** The connection closed before a call was answered, so the call may or may not have taken effect. */
+export class Disconnected extends Error {}
+
+/** Calls in both directions over one connection. Handlers are started in the order that calls were made. */
+export class Channel<Remote, Local = Record<never, never>> implements Caller<Remote> {
+  readonly closed: Promise<void>;
+  private readonly unanswered = new Map<number, PromiseWithResolvers<unknown>>();
+  private readonly closing = Promise.withResolvers<void>();
+  private readonly handlers: Record<string, Handler | undefined>;
+  private failure?: Error;
+  private lastId = 0;
+
+  constructor(
+    private readonly wire: Wire,
+    handlers?: Handlers<Local>,
+    maxFrameBytes: number = MAX_FRAME_BYTES,
+  ) {
+    this.closed = this.closing.promise;
+    this.handlers = (handlers ?? {}) as Record<string, Handler>;
+    const reader = new FrameReader(maxFrameBytes);
+    wire.start({
+      data: (chunk) => {
+        try {
+          for (const frame of reader.read(chunk)) this.receive(frame);
+        } catch (error) {
+          this.end(new Error(`unreadable message: ${messageOf(error)}`));
+        }
+      },
+      closed: () => this.close(),
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.failure === undefined;
+  }
+
+  call<Name extends keyof Remote & string>(
+    name: Name,
+    ...[value, bytes]: CallArguments<Remote[Name]>
+  ): Promise<Result<Remote[Name]>> {
+    if (this.failure) return Promise.reject(this.failure);
+    const answer = Promise.withResolvers<unknown>();
+    this.unanswered.set(++this.lastId, answer);
+    this.send({ id: this.lastId, call: name, value }, bytes);
+    return answer.promise as Promise<Result<Remote[Name]>>;
+  }
+
+  /** A call whose outcome does not matter. */
+  tell<Name extends keyof Remote & string>(name: Name, ...[value, bytes]: CallArguments<Remote[Name]>): void {
+    this.send({ call: name, value }, bytes);
+  }
+
+  close(): void {
+    this.end(new Disconnected('the connection closed'));
+  }
+
+  private end(failure: Error): void {
+    if (this.failure) return;
+    this.failure = failure;
+    this.wire.close();
+    for (const answer of this.unanswered.values()) answer.reject(failure);
+    this.unanswered.clear();
+    this.closing.resolve();
+  }
+
+  private send(message: Message, bytes: Uint8Array = NO_BYTES): void {
+    if (this.isOpen) this.wire.send(encodeFrame({ message, bytes }));
+  }
+
+  private receive(frame: Frame): void {
+    const { id, call, value, error } = frame.message as Message;
+    if (call !== undefined) {
+      void this.answer(id, call, value, frame.bytes);
+      return;
+    }
+    const answer = id === undefined ? undefined : this.unanswered.get(id);
+    if (id === undefined || !answer) throw new Error('an answer to no call');
+    this.unanswered.delete(id);
+    if (!error) answer.resolve(value);
+    else if (error.code && isRefusalCode(error.code)) answer.reject(new Refusal(error.code, error.details));
+    else answer.reject(new Error(error.message));
+  }
+
+  private async answer(id: number | undefined, name: string, params: unknown, bytes: Uint8Array): Promise<void> {
+    try {
+      const handler = Object.hasOwn(this.handlers, name) ? this.handlers[name] : undefined;
+      if (!handler) throw new Error(`unknown call "${name}": the two sides are different versions of sluice`);
+      const value = await handler(params, bytes);
+      if (id !== undefined) this.send({ id, value });
+    } catch (error) {
+      const refusal = error instanceof Refusal ? { code: error.code, details: error.details } : {};
+      if (id !== undefined) this.send({ id, error: { message: messageOf(error), ...refusal } });
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import type { Exit, Job } from '../slurm/job.ts';
+import type { Environment } from '../slurm/request.ts';
+import type { StepLayout, StepRequest } from '../slurm/step.ts';
+import type { EndCause } from './agent-api.ts';
+
+/** Holds the lead agent's address in every process of a job, so that steps start without the controller. */
+export const LEAD_AGENT_VARIABLE = 'SLUICE_LEAD_AGENT';
+
+export type Stream = 'stdout' | 'stderr';
+
+export type Route =
+  /** Through `srun`, for all tasks or for one; the others get /dev/null. */
+  | { via: 'client'; task?: number }
+  /** Opened on the task's node, once the pattern is filled in. */
+  | { via: 'file'; pattern: string; append: boolean }
+  | { via: 'none' };
+
+export interface TerminalSize {
+  columns: number;
+  rows: number;
+}
+
+export interface StepLaunch {
+  /** One for all tasks, or with `--multi-prog` one for each rank. */
+  commands: string[][];
+  /** With `--export` applied and the step's variables set. The agent adds each node's and task's own. */
+  environment: Environment;
+  directory: string;
+  umask: number;
+  stdin: Route;
+  stdout: Route;
+  stderr: Route;
+  /** Put the rank before each line that goes to a file. `srun` labels what it receives. */
+  label: boolean;
+  /** `--pty`: task 0 gets a terminal, and its output arrives as `stdout`. */
+  terminal?: TerminalSize;
+}
+
+export interface TaskExit {
+  node: string;
+  task: number;
+  exit: Exit;
+  outOfMemory?: boolean;
+}
+
+/** What `srun` and `salloc` ask of a job's lead agent. A connection carries at most one step. */
+export interface LeadApi {
+  /** Refused with `alreadyDone` if the job is ending, and with `invalidJobId` if this agent does not lead it. */
+  job(params: { jobId: number }): Job;
+  /** Ties a job without a script to this connection: it is cancelled if that closes before `release`. */
+  hold(params: { jobId: number }): void;
+  /** Ends the job, and answers when the controller has recorded that, or at once if there is none. */
+  release(params: { jobId: number; exit: Exit }): void;
+  /** While other steps hold what it needs, waits its turn or else is refused with `nodesBusy`. */
+  createStep(params: { jobId: number; request: StepRequest; wait: boolean }): StepLayout;
+  /** Answers when every task has ended and all output is delivered. Closing the connection kills the step. */
+  runStep(launch: StepLaunch): void;
+  /** Takes bytes, and answers when the tasks have taken them; none means the end of input. */
+  input(): void;
+  resize(size: TerminalSize): void;
+  signalTasks(params: { signal: number }): void;
+  /** Ends the step as cancelled, as for `--kill-on-bad-exit`, `--wait` and Ctrl-C. */
+  abortStep(): void;
+}
+
+/** What a lead agent tells `srun` and `salloc`. */
+export interface StepClientApi {
+  /** Takes bytes; none means that the stream has ended. The agent reads on only as these are answered. */
+  output(params: { task: number; stream: Stream }): void;
+  tasksExited(params: { exits: TaskExit[] }): void;
+  /** The job, or only this connection's step, is being ended from outside. */
+  ending(params: { scope: 'job' | 'step'; cause: EndCause }): void;
+  /** From `scontrol notify`. */
+  message(params: { text: string }): void;
+}

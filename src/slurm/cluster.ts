@@ -1,0 +1,61 @@
+import type { Gpu } from './job.ts';
+
+export interface NodeConfig {
+  name: string;
+  cpus: number;
+  memory: number;
+  gpus: Gpu[];
+  features: string[];
+}
+
+export type PartitionState = 'UP' | 'DOWN' | 'DRAIN' | 'INACTIVE';
+
+export interface Partition {
+  name: string;
+  default: boolean;
+  nodes: string[];
+  state: PartitionState;
+  /** In minutes. */
+  maxTime?: number;
+  defaultTime?: number;
+}
+
+/** A cluster file with every default filled in. */
+export interface ClusterConfig {
+  name: string;
+  type: 'local';
+  /** Behave exactly as Slurm: adapt nothing and print no advice. */
+  strict: boolean;
+  /** Hold jobs to the memory that they were given. */
+  enforce: boolean;
+  /** The nodes are made up, rather than this machine under its own name. */
+  virtual: boolean;
+  maxArraySize: number;
+  /** Seconds between TERM and KILL. */
+  killWait: number;
+  /** Seconds for which an ended job stays visible to `squeue` and `scontrol`. */
+  minJobAge: number;
+  defaults: { memPerCpu?: number };
+  nodes: NodeConfig[];
+  partitions: Partition[];
+}
+
+/** An administrator took a node out of service. */
+export interface Outage {
+  drain: boolean;
+  down: boolean;
+  reason: string;
+  user: string;
+  uid: number;
+  time: number;
+}
+
+export interface NodeStatus extends NodeConfig {
+  allocatedCpus: number;
+  allocatedMemory: number;
+  /** Indices. */
+  allocatedGpus: number[];
+  /** One of its jobs is completing. */
+  completing: boolean;
+  outage?: Outage;
+}

@@ -1,0 +1,115 @@
+import type { JobSpec } from './request.ts';
+import type { JobState } from './states.ts';
+
+export interface User {
+  name: string;
+  uid: number;
+  group: string;
+  gid: number;
+}
+
+/** How a process ended: at most one of the two is not zero. */
+export interface Exit {
+  code: number;
+  signal: number;
+}
+
+export interface Gpu {
+  /** Its number on the node. */
+  index: number;
+  type?: string;
+  /** Its name in CUDA_VISIBLE_DEVICES. */
+  device: string;
+}
+
+export interface AllocatedNode {
+  /** The name that the job, `squeue` and `sacct` see. It resolves inside the job. */
+  name: string;
+  /** The name that `sinfo` and `--nodelist` use. */
+  machine: string;
+  /** Where this node's agent listens. */
+  address: string;
+  cpus: number;
+  /** Zero when neither the job nor the cluster named an amount. */
+  memory: number;
+  gpus: Gpu[];
+  tasks: number;
+}
+
+/** Evenly spaced array indices, both ends included. */
+export interface IndexRange {
+  first: number;
+  last: number;
+  step: number;
+}
+
+export interface ArrayPlace {
+  jobId: number;
+  /** Set on a single element. */
+  taskId?: number;
+  /** Set instead on the record that stands for all elements that have not been split off. Ascending. */
+  folded?: IndexRange[];
+  throttle?: number;
+  /** These four describe the array as submitted. */
+  count: number;
+  min: number;
+  max: number;
+  step: number;
+}
+
+/** The least that satisfies a request. */
+export interface Totals {
+  nodes: number;
+  tasks: number;
+  cpus: number;
+  memory: number;
+  gpus: number;
+}
+
+export interface Job {
+  id: number;
+  /** How often it has been requeued. */
+  restarts: number;
+  /** With the cluster's defaults (account, QOS, memory) filled in, and later updates applied. */
+  spec: JobSpec;
+  user: User;
+  state: JobState;
+  /** The outcome is settled, but processes remain. */
+  completing?: boolean;
+  /** Slurm's word for why it waits or how it ended; `None` otherwise. */
+  reason: string;
+  priority: number;
+  hold?: 'user' | 'admin';
+  /** While it waits, all that it may run in, joined by commas. */
+  partition: string;
+  /** In minutes; absent when there is none. */
+  timeLimit?: number;
+  array?: ArrayPlace;
+  /** The conditions that remain, as Slurm prints them. */
+  dependency?: string;
+  requested: Totals;
+  /** Empty until it starts. The script runs on the first. */
+  nodes: AllocatedNode[];
+  submitTime: number;
+  eligibleTime?: number;
+  expectedStart?: number;
+  startTime?: number;
+  /** Set once it has ended. */
+  endTime?: number;
+  /** When the current suspension began, and the length of those that are over. */
+  suspendTime?: number;
+  suspendedSeconds?: number;
+  /** The script's, or that of the command which held the allocation. */
+  exit: Exit;
+  /** The worst of its steps. */
+  derivedExit: Exit;
+  /** The uid of whoever cancelled it. */
+  cancelledBy?: number;
+}
+
+/** What users write to name jobs: `7`, `7_3`, `7_[1-4]`, `7.0`, `7_3.batch`. */
+export interface JobRef {
+  id: number;
+  tasks?: IndexRange[];
+  step?: number | 'batch';
+}

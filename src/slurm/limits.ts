@@ -1,0 +1,10 @@
+/** The largest inputs that are accepted. Anything beyond is refused before memory is spent on it. */
+export const LIMITS = {
+  scriptBytes: 4 * 1024 * 1024,
+  environmentBytes: 1024 * 1024,
+  /** One more than the highest array index that any cluster may allow. */
+  arraySize: 4_000_001,
+  hostNames: 65_536,
+  /** Tasks in one job or step. */
+  tasks: 1_000_000,
+} as const;

@@ -1,0 +1,30 @@
+export const JOB_STATE_CODES = {
+  PENDING: 'PD',
+  RUNNING: 'R',
+  SUSPENDED: 'S',
+  COMPLETED: 'CD',
+  CANCELLED: 'CA',
+  FAILED: 'F',
+  TIMEOUT: 'TO',
+  NODE_FAIL: 'NF',
+  PREEMPTED: 'PR',
+  BOOT_FAIL: 'BF',
+  DEADLINE: 'DL',
+  OUT_OF_MEMORY: 'OOM',
+  /** Only in history: an attempt that was ended so that the job could run again. */
+  REQUEUED: 'RQ',
+  /** Only shown: stands for a job's state while its processes are being ended. */
+  COMPLETING: 'CG',
+} as const;
+
+export type ShownState = keyof typeof JOB_STATE_CODES;
+export type JobState = Exclude<ShownState, 'COMPLETING'>;
+
+export function shownState(job: { state: JobState; completing?: boolean }): ShownState {
+  return job.completing ? 'COMPLETING' : job.state;
+}
+
+/** Whether the job still waits for resources or holds them. */
+export function isActive(job: { state: JobState; completing?: boolean }): boolean {
+  return job.completing === true || job.state === 'PENDING' || job.state === 'RUNNING' || job.state === 'SUSPENDED';
+}
