@@ -1,0 +1,49 @@
+// Trackable resources, written as `cpu=2,mem=4G`.
+
+import type { Job, Totals } from './job.ts';
+import { jobTotals } from './job-facts.ts';
+import type { Resources } from './request.ts';
+import { formatMegabytes } from './size.ts';
+import type { Step } from './step.ts';
+
+export interface TresStyle {
+  /** `sacct` sorts by name. The other commands keep the order of the resources' ids, which is the default. */
+  sortByName?: boolean;
+  formatMemory?: (megabytes: number) => string;
+}
+
+/** Amounts that are zero are left out. */
+export function formatTres(amounts: Record<string, number>, style: TresStyle = {}): string {
+  const { sortByName = false, formatMemory = formatMegabytes } = style;
+  const texts = Object.entries(amounts)
+    .filter(([, amount]) => amount > 0)
+    .map(([name, amount]) => `${name}=${name === 'mem' ? formatMemory(amount) : amount}`);
+  return (sortByName ? texts.toSorted() : texts).join(',');
+}
+
+function jobTres({ cpus, memory, nodes, gpus }: Totals, style?: TresStyle): string {
+  return formatTres({ cpu: cpus, mem: memory, node: nodes, billing: cpus, 'gres/gpu': gpus }, style);
+}
+
+export function requestedTres(job: Job, style?: TresStyle): string {
+  return jobTres(job.requested, style);
+}
+
+/** Empty until the job starts. */
+export function allocatedTres(job: Job, style?: TresStyle): string {
+  return job.nodes.length === 0 ? '' : jobTres(jobTotals(job), style);
+}
+
+export function stepTres({ cpus, memory, nodes, gpus }: Step, style?: TresStyle): string {
+  return formatTres({ cpu: cpus, mem: memory, node: nodes.length, 'gres/gpu': gpus }, style);
+}
+
+/** As in `TresPerNode=gres/gpu:a100:2`. Only a request for each task has an equals sign. */
+export function gpuRequestTexts({ gpus = {} }: Resources): { perJob?: string; perNode?: string; perTask?: string } {
+  const name = gpus.type ? `gres/gpu:${gpus.type}` : 'gres/gpu';
+  return {
+    perJob: gpus.perJob ? `${name}:${gpus.perJob}` : undefined,
+    perNode: gpus.perNode ? `${name}:${gpus.perNode}` : undefined,
+    perTask: gpus.perTask ? `${name}=${gpus.perTask}` : undefined,
+  };
+}
