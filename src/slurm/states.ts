@@ -20,6 +20,9 @@ export const JOB_STATE_CODES = {
 export type ShownState = keyof typeof JOB_STATE_CODES;
 export type JobState = Exclude<ShownState, 'COMPLETING'>;
 
+/** In the order of Slurm's numbering, by which `squeue` sorts. */
+export const SHOWN_STATES = Object.keys(JOB_STATE_CODES) as readonly ShownState[];
+
 export function shownState(job: { state: JobState; completing?: boolean }): ShownState {
   return job.completing ? 'COMPLETING' : job.state;
 }
@@ -27,4 +30,10 @@ export function shownState(job: { state: JobState; completing?: boolean }): Show
 /** Whether the job still waits for resources or holds them. */
 export function isActive(job: { state: JobState; completing?: boolean }): boolean {
   return job.completing === true || job.state === 'PENDING' || job.state === 'RUNNING' || job.state === 'SUSPENDED';
+}
+
+/** Reads a state's name or code, in any case. */
+export function parseState(text: string): ShownState | undefined {
+  const word = text.toUpperCase();
+  return SHOWN_STATES.find((state) => state === word || JOB_STATE_CODES[state] === word);
 }
