@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { errorCode } from '../platform/system-error.ts';
+import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
 
 export const DEFAULT_CLUSTER = 'local';
@@ -41,9 +42,8 @@ export function currentClusterFile(): string {
 }
 
 export function clusterPaths(name: string): ClusterPaths {
-  if (!/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/.test(name)) {
-    throw new CommandError(`${JSON.stringify(name)} is not a cluster name: use up to 40 letters, digits, "-" and "_"`);
-  }
+  const problem = clusterNameProblem(name);
+  if (problem) throw new CommandError(problem);
   const state = join(stateDirectory(), 'clusters', name);
   // Not TMPDIR, which differs between the processes that must find each other.
   const sockets =

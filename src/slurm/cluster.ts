@@ -59,3 +59,9 @@ export interface NodeStatus extends NodeConfig {
   completing: boolean;
   outage?: Outage;
 }
+
+/** Why a text cannot name a cluster. Names become file names, so the rule is narrow. */
+export function clusterNameProblem(name: string): string | undefined {
+  if (/^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$/.test(name)) return undefined;
+  return `${JSON.stringify(name)} is not a cluster name: use up to 40 letters, digits, "-" and "_"`;
+}

@@ -1,0 +1,111 @@
+// Files that people write by hand. Every scalar is read as text and typed by the schema, so that `30:00`, `007`
+// and `no` mean what their key says they mean.
+
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml';
+import * as z from 'zod';
+import { CommandError, messageOf } from '../slurm/errors.ts';
+import { describeUnknown } from './nearest.ts';
+
+export type YamlPath = readonly PropertyKey[];
+
+const SYNTAX_CAUSES: Partial<Record<YAMLError['code'], string>> = {
+  DUPLICATE_KEY: 'this key was already given',
+  MULTIPLE_DOCS: 'a second document starts here, and the file may hold only one',
+  TAB_AS_INDENT: 'indent with spaces, not tabs',
+};
+
+function toDocument(text: string, lineCounter?: LineCounter): Document {
+  const plain = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  return parseDocument(plain, {
+    schema: 'failsafe',
+    customTags: ['null'],
+    merge: true,
+    prettyErrors: false,
+    logLevel: 'error',
+    lineCounter,
+  });
+}
+
+/** Where the path leads, or the last place on the way that exists. */
+function offsetOf(node: unknown, [step, ...rest]: YamlPath): number | undefined {
+  if (isMap(node)) {
+    const pair = node.items.find(({ key }) => isScalar(key) && key.value === step);
+    if (pair) return (rest.length > 0 ? offsetOf(pair.value, rest) : undefined) ?? offsetOf(pair.key, []);
+  }
+  if (isSeq(node) && typeof step === 'number') return offsetOf(node.items[step], rest);
+  return isNode(node) ? node.range?.[0] : undefined;
+}
+
+function locate(issues: readonly z.core.$ZodIssue[]): { path: YamlPath; cause: string } {
+  // A misspelt key also shows as a missing one, and the misspelling is the cause.
+  const unknown = issues.find((issue) => issue.code === 'unrecognized_keys');
+  if (unknown) return { path: [...unknown.path, ...unknown.keys.slice(0, 1)], cause: unknown.message };
+  const { path = [], message = '' } = issues[0] ?? {};
+  const key = path.findLast((step) => typeof step === 'string');
+  return { path, cause: key === undefined ? message : `${key}: ${message}` };
+}
+
+/** Fails with one line that names the file, the line and the cause. */
+export function parseYaml<Schema extends z.ZodType>(text: string, fileName: string, schema: Schema): z.output<Schema> {
+  const lines = new LineCounter();
+  const document = toDocument(text, lines);
+  const failure = (offset: number | undefined, cause: string): CommandError =>
+    new CommandError(`${fileName}:${lines.linePos(offset ?? 0).line || 1}: ${cause.replace(/\p{Cc}+/gu, ' ')}`);
+
+  const [syntax] = document.errors;
+  if (syntax) throw failure(syntax.pos[0], SYNTAX_CAUSES[syntax.code] ?? `not valid YAML: ${syntax.message}`);
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch (error) {
+    throw failure(0, `not valid YAML: ${messageOf(error)}`);
+  }
+  const result = schema.safeParse(data ?? {});
+  if (result.success) return result.data;
+  const { path, cause } = locate(result.error.issues);
+  throw failure(offsetOf(document.contents, path), cause);
+}
+
+/** Changes a file that `parseYaml` accepts, and keeps its comments. An undefined value removes its key. */
+export function editYaml(text: string, changes: readonly { path: YamlPath; value: unknown }[]): string {
+  const document = toDocument(text);
+  if (!isMap(document.contents)) document.contents = document.createNode({});
+  for (const { path, value } of changes) {
+    if (value !== undefined) document.setIn(path, document.createNode(value));
+    else if (document.hasIn(path)) document.deleteIn(path);
+  }
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+function withoutEmptyValues(value: unknown, keys: readonly string[]): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([key, item]) => item !== null || !keys.includes(key)));
+}
+
+/** Keys with values. A key without a value counts as absent, and an unknown one is told the nearest right one. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const keys = Object.keys(shape);
+  const object = z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? describeUnknown('key', issue.keys[0] ?? '', keys)
+        : `expected lines of "key: value", with keys such as "${keys[0]}"`,
+  });
+  return z.preprocess((value) => withoutEmptyValues(value, keys), object);
+}
+
+/** One value. `read` gives undefined for a text that is not `expected`, or throws to name a cause of its own. */
+export function scalar<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodType<Value> {
+  const text = z.string({ error: ({ input }) => `${input === undefined ? 'missing: ' : ''}expected ${expected}` });
+  return text.transform((input, context) => {
+    let message = `expected ${expected}, not ${JSON.stringify(input)}`;
+    try {
+      const value = read(input.trim());
+      if (value !== undefined) return value;
+    } catch (error) {
+      message = messageOf(error);
+    }
+    context.addIssue({ code: 'custom', message });
+    return z.NEVER;
+  });
+}
