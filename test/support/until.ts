@@ -1,0 +1,21 @@
+const PATIENCE_MS = 30_000;
+const LONGEST_PAUSE_MS = 100;
+
+type Falsy = false | 0 | '' | null | undefined;
+
+/**
+ * Polls until `probe` gives a truthy value, and returns that value.
+ * @param awaited Finishes the sentence "gave up waiting for ...". A function can report what was last seen.
+ */
+export async function until<T>(
+  probe: () => T | Falsy | Promise<T | Falsy>,
+  awaited: string | (() => string) = probe.toString(),
+): Promise<T> {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (let pause = 5; performance.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    const value = await probe();
+    if (value) return value;
+    await Bun.sleep(pause);
+  }
+  throw new Error(`gave up waiting for ${typeof awaited === 'string' ? awaited : awaited()}`);
+}
