@@ -1,0 +1,98 @@
+import { CommandError } from './errors.ts';
+
+export interface Flag {
+  long: string;
+  short?: string;
+  /** An optional argument must be attached: `--flag=value` or `-fvalue`. */
+  argument: 'none' | 'required' | 'optional';
+}
+
+export interface GivenFlag<F extends Flag> {
+  flag: F;
+  value: string | undefined;
+}
+
+interface Settings {
+  program: string;
+  /** Everything from the first operand on is an operand. Otherwise options and operands may be mixed. */
+  stopAtOperand: boolean;
+  /** The exit status for a command line that cannot be read. */
+  usageStatus: number;
+}
+
+/** A command line that cannot be read. The complaint starts with the program's name, and the hint does not. */
+class UsageError extends CommandError {
+  constructor(complaint: string, { program, usageStatus }: Settings) {
+    super(`${program}: ${complaint}\nTry "${program} --help" for more information`, usageStatus, 'none');
+  }
+}
+
+/** Reads a command line by the rules of GNU `getopt_long`, with its messages. */
+export function parseArguments<F extends Flag>(
+  args: readonly string[],
+  flags: readonly F[],
+  settings: Settings,
+): { given: GivenFlag<F>[]; operands: string[] } {
+  const given: GivenFlag<F>[] = [];
+  const operands: string[] = [];
+  const words = args.values();
+  for (const word of words) {
+    if (word === '--') break;
+    if (word.startsWith('--')) given.push(readLong(word, words, flags, settings));
+    else if (word.startsWith('-') && word !== '-') given.push(...readShorts(word, words, flags, settings));
+    else {
+      operands.push(word);
+      if (settings.stopAtOperand) break;
+    }
+  }
+  return { given, operands: [...operands, ...words] };
+}
+
+function readLong<F extends Flag>(
+  word: string,
+  rest: Iterator<string, undefined>,
+  flags: readonly F[],
+  settings: Settings,
+): GivenFlag<F> {
+  const equals = word.indexOf('=');
+  const name = equals < 0 ? word.slice(2) : word.slice(2, equals);
+  const exact = flags.find(({ long }) => long === name);
+  const candidates = exact ? [exact] : flags.filter(({ long }) => long.startsWith(name));
+  const [flag] = candidates;
+  if (!flag) throw new UsageError(`unrecognized option '${word}'`, settings);
+  if (candidates.length > 1) {
+    const possibilities = candidates.map(({ long }) => `'--${long}'`).join(' ');
+    throw new UsageError(`option '${word}' is ambiguous; possibilities: ${possibilities}`, settings);
+  }
+  if (equals >= 0) {
+    if (flag.argument === 'none') throw new UsageError(`option '--${flag.long}' doesn't allow an argument`, settings);
+    return { flag, value: word.slice(equals + 1) };
+  }
+  if (flag.argument !== 'required') return { flag, value: undefined };
+  const { value } = rest.next();
+  if (value === undefined) throw new UsageError(`option '--${flag.long}' requires an argument`, settings);
+  return { flag, value };
+}
+
+function* readShorts<F extends Flag>(
+  word: string,
+  rest: Iterator<string, undefined>,
+  flags: readonly F[],
+  settings: Settings,
+): Generator<GivenFlag<F>> {
+  for (let index = 1; index < word.length; index++) {
+    const letter = word.charAt(index);
+    const flag = flags.find(({ short }) => short === letter);
+    if (!flag) throw new UsageError(`invalid option -- '${letter}'`, settings);
+    if (flag.argument === 'none') {
+      yield { flag, value: undefined };
+      continue;
+    }
+    const value = word.slice(index + 1) || (flag.argument === 'required' ? rest.next().value : undefined);
+    if (value === undefined && flag.argument === 'required') {
+      throw new UsageError(`option requires an argument -- '${letter}'`, settings);
+    }
+    yield { flag, value };
+    return;
+  }
+}

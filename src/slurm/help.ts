@@ -1,0 +1,37 @@
+import type { Flag } from './getopt.ts';
+
+export interface DocumentedFlag extends Flag {
+  help: string;
+  valueName?: string;
+}
+
+const HELP_COLUMN = 32;
+const LINE_WIDTH = 100;
+
+/** As in `--time=TIME` or `--nice[=N]`. */
+export function spellFlag({ long, argument, valueName = 'VALUE' }: DocumentedFlag): string {
+  return `--${long}${{ none: '', required: `=${valueName}`, optional: `[=${valueName}]` }[argument]}`;
+}
+
+/** Joins the words into lines of at most `width` characters, as far as the words allow. */
+export function wrapWords(words: readonly string[], width: number): string[] {
+  const lines: string[] = [];
+  for (const word of words) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+function describeFlag(flag: DocumentedFlag): string {
+  const names = `  ${flag.short ? `-${flag.short},` : '   '} ${spellFlag(flag)}`;
+  const newLine = `\n${' '.repeat(HELP_COLUMN)}`;
+  const lead = names.length < HELP_COLUMN - 1 ? names.padEnd(HELP_COLUMN) : names + newLine;
+  return `${lead}${wrapWords(flag.help.split(' '), LINE_WIDTH - HELP_COLUMN).join(newLine)}\n`;
+}
+
+/** `usage` is printed as it is, above the options. The result ends in a newline. */
+export function formatHelp(usage: string, flags: readonly DocumentedFlag[]): string {
+  return `${usage.trimEnd()}\n\n${flags.map(describeFlag).join('')}`;
+}
