@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import type { Subprocess } from 'bun';
 import { until } from './until.ts';
 
@@ -87,10 +86,9 @@ export class Command {
   }
 
   private async outcome(outputs: Promise<void>[]): Promise<Outcome> {
-    const [code] = await Promise.all([this.child.exited, ...outputs]);
+    const [status] = await Promise.all([this.child.exited, ...outputs]);
     this.child.terminal?.close();
-    const signal = this.child.signalCode;
-    return { status: signal ? 128 + constants.signals[signal] : code, stdout: this.stdout, stderr: this.stderr };
+    return { status, stdout: this.stdout, stderr: this.stderr };
   }
 }
 

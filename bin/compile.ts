@@ -1,0 +1,124 @@
+/** The launcher's slow path: compiles the source into the build folder that is given as the argument. */
+import { execFileSync } from 'node:child_process';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isatty } from 'node:tty';
+import { dependencies } from '../package.json';
+import { PROGRAMS } from '../src/cli/programs.ts';
+import { type Lock, tryLock } from '../src/platform/lock.ts';
+import { printError } from '../src/platform/stdio.ts';
+import { errorCode } from '../src/platform/system-error.ts';
+import { messageOf } from '../src/slurm/errors.ts';
+import { pruneBuilds } from './prune.ts';
+
+const ROOT = dirname(import.meta.dir);
+const LOCK_RETRY_MS = 100;
+const ERASE_LINE = '\r\x1b[K';
+
+function installedVersion(name: string): string | undefined {
+  try {
+    const manifest = readFileSync(Bun.resolveSync(`${name}/package.json`, ROOT), 'utf8');
+    return (JSON.parse(manifest) as { version?: string }).version;
+  } catch {
+    return undefined;
+  }
+}
+
+/** After a pull, the installed packages may be older than the source, and the cache would keep that mixture. */
+function checkPackages(): void {
+  for (const [name, version] of Object.entries(dependencies)) {
+    if (installedVersion(name) !== version) {
+      throw new Error(`it needs the package ${name} ${version}: run "npm ci" in ${ROOT}`);
+    }
+  }
+}
+
+function openCache(cache: string): void {
+  try {
+    mkdirSync(cache, { recursive: true, mode: 0o700 });
+    accessSync(cache, constants.W_OK);
+  } catch (cause) {
+    const advice = 'set SLUICE_CACHE_DIR to a folder of yours';
+    throw new Error(`cannot write to the cache ${cache} (${errorCode(cause)}): ${advice}`, { cause });
+  }
+}
+
+/** Gives no lock if another process finishes the same build meanwhile. */
+async function waitForTurn(build: string): Promise<Lock | undefined> {
+  while (!existsSync(join(build, 'sluice'))) {
+    const lock = tryLock(join(dirname(build), '.lock'));
+    if (lock) return lock;
+    await Bun.sleep(LOCK_RETRY_MS);
+  }
+  return undefined;
+}
+
+async function compileInto(folder: string): Promise<void> {
+  // Bun makes its temporary files in the current folder, and the installation may be read-only.
+  process.chdir(folder);
+  const { success, logs } = await Bun.build({
+    entrypoints: [join(ROOT, 'src/cli/main.ts')],
+    // Otherwise the binary would read .env and bunfig.toml wherever it is run, and pass secrets on to jobs.
+    compile: { outfile: join(folder, 'sluice'), autoloadDotenv: false, autoloadBunfig: false },
+    format: 'esm',
+    bytecode: true,
+    splitting: true,
+    minify: { whitespace: true, syntax: true },
+    throw: false,
+  });
+  if (!success) {
+    const problems = logs.map(({ position: at, message }) => (at ? `${at.file}:${at.line}: ${message}` : message));
+    throw new Error(['the source does not compile', ...problems].join('\n'));
+  }
+  for (const name of Object.keys(PROGRAMS)) {
+    if (name !== 'sluice') symlinkSync('sluice', join(folder, name));
+  }
+}
+
+function currentBuildName(): string {
+  return execFileSync(join(ROOT, 'bin/sluice'), ['--build-name'], { encoding: 'utf8' }).trim();
+}
+
+/** A build appears whole or not at all. If the source changed meanwhile it does not, and the launcher tries again. */
+async function publish(build: string): Promise<void> {
+  const staging = join(dirname(build), '.staging');
+  rmSync(staging, { recursive: true, force: true });
+  mkdirSync(staging);
+  try {
+    await compileInto(staging);
+    process.chdir(ROOT);
+    if (currentBuildName() !== basename(build)) return;
+    rmSync(build, { recursive: true, force: true });
+    renameSync(staging, build);
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+async function ensureBuild(build: string): Promise<void> {
+  checkPackages();
+  openCache(dirname(build));
+  const lock = await waitForTurn(build);
+  try {
+    if (existsSync(join(build, 'sluice'))) return;
+    pruneBuilds(dirname(build));
+    await publish(build);
+  } finally {
+    lock?.release();
+  }
+}
+
+async function withProgress(line: string, work: () => Promise<void>): Promise<void> {
+  if (!isatty(2)) return work();
+  printError(line);
+  return work().finally(() => printError(ERASE_LINE));
+}
+
+try {
+  const [build] = process.argv.slice(2);
+  if (!build) throw new Error('usage: compile.ts BUILD-FOLDER');
+  await withProgress('Compiling sluice (once for each version)...', () => ensureBuild(build));
+} catch (error) {
+  printError(`sluice: error: ${messageOf(error)}\n`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,103 @@
+import { beforeAll, expect, test } from 'bun:test';
+import { copyFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { REPOSITORY } from '../support/repository.ts';
+import { useSandbox } from '../support/sandbox.ts';
+
+const FIRST_FOUR = ['slurm', 'core', 'protocol', 'platform'];
+const BELOW_PORTAL = [...FIRST_FOUR, 'kube', 'agent', 'engines', 'controller', 'clusters', 'provision', 'workflows'];
+
+const MAY_IMPORT: Record<string, string[]> = {
+  slurm: [],
+  core: ['slurm'],
+  protocol: ['slurm', 'core'],
+  platform: [],
+  kube: ['platform'],
+  agent: FIRST_FOUR,
+  engines: [...FIRST_FOUR, 'kube'],
+  controller: [...FIRST_FOUR, 'engines'],
+  clusters: [...FIRST_FOUR, 'kube'],
+  provision: [...FIRST_FOUR, 'kube', 'clusters'],
+  workflows: [...FIRST_FOUR, 'clusters'],
+  portal: BELOW_PORTAL,
+  cli: [...BELOW_PORTAL, 'portal'],
+};
+const LAYERS = Object.keys(MAY_IMPORT);
+
+const USES = {
+  'bun-global': 'export const version = Bun.version;',
+  'bun-module': "export { Database } from 'bun:sqlite';",
+  'node-module': "export { join } from 'node:path';",
+  process: 'export const { pid } = process;',
+  clock: 'export const now = Date.now();',
+};
+
+const BREACHES = [
+  ['src/cli/any.ts', 'export const x: any = 1;', 'no-explicit-any'],
+  ['src/cli/floating.ts', 'Promise.resolve(1);', 'no-floating-promises'],
+  ['test/floating.ts', "Bun.write('file', 'text');", 'no-floating-promises'],
+  ['src/cli/untyped.ts', 'export function f() { return 1; }', 'explicit-function-return-type'],
+  [
+    'src/cli/switch.ts',
+    "export function f(x: 'a' | 'b'): void { switch (x) { case 'a': } }",
+    'switch-exhaustiveness-check',
+  ],
+  ['src/cli/hen.ts', "import { egg } from './egg.ts'; export const hen = [egg];", 'no-cycle'],
+  ['src/cli/egg.ts', "import { hen } from './hen.ts'; export const egg = [hen];", 'no-cycle'],
+  ['src/controller/concrete.ts', "export { value } from '../engines/local/value.ts';", 'no-restricted-imports'],
+  ['src/core/lazy.ts', "export const loading = import('../platform/value.ts');", 'no-restricted-imports'],
+  ['src/core/typed.ts', "export type { Value } from '../platform/value.ts';", 'no-restricted-imports'],
+] as const;
+
+const sandbox = useSandbox();
+let findings: { filename: string; code: string }[] = [];
+
+function isClean(file: string) {
+  return !findings.some(({ filename }) => filename === file);
+}
+
+function layersThatMayUse(use: keyof typeof USES) {
+  return LAYERS.filter((layer) => isClean(`src/${layer}/${use}.ts`));
+}
+
+beforeAll(async () => {
+  sandbox.write('test/untyped.ts', 'export function f() { return 1; }');
+  for (const file of ['.oxlintrc.json', 'tsconfig.json', 'test/tsconfig.json']) {
+    copyFileSync(join(REPOSITORY, file), sandbox.path(file));
+  }
+  symlinkSync(join(REPOSITORY, 'node_modules'), sandbox.path('node_modules'));
+  for (const [file, source] of BREACHES) sandbox.write(file, source);
+  for (const layer of LAYERS) {
+    sandbox.write(`src/${layer}/value.ts`, 'export const value = 1; export type Value = number;');
+    for (const [use, source] of Object.entries(USES)) sandbox.write(`src/${layer}/${use}.ts`, source);
+    for (const other of LAYERS) {
+      sandbox.write(`src/${layer}/deep/from-${other}.ts`, `export { value } from '../../${other}/value.ts';`);
+    }
+  }
+  const oxlint = sandbox.path('node_modules/.bin/oxlint');
+  const { stdout } = await sandbox.run([oxlint, '--format=json', 'src', 'test'], { env: { PATH: process.env.PATH } });
+  findings = JSON.parse(stdout).diagnostics;
+});
+
+test.each(Object.entries(MAY_IMPORT))('%s/ may import only the layers below it', (layer, allowed) => {
+  const accepted = LAYERS.filter((other) => other !== layer && isClean(`src/${layer}/deep/from-${other}.ts`));
+  expect(accepted).toEqual(allowed);
+});
+
+test('only platform/ may use Bun', () => {
+  expect(layersThatMayUse('bun-global')).toEqual(['platform']);
+  expect(layersThatMayUse('bun-module')).toEqual(['platform']);
+});
+
+test.each(['node-module', 'process', 'clock'] as const)('the pure layers may use no %s', (use) => {
+  expect(layersThatMayUse(use)).toEqual(LAYERS.filter((layer) => layer !== 'slurm' && layer !== 'core'));
+});
+
+test.each([...BREACHES])('%s is caught', (file, _, rule) => {
+  const codes = findings.filter(({ filename }) => filename === file).map(({ code }) => code);
+  expect(codes.join()).toContain(rule);
+});
+
+test('tests need no return types', () => {
+  expect(isClean('test/untyped.ts')).toBe(true);
+});
