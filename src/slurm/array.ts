@@ -43,7 +43,7 @@ function rangesOf(ascending: Iterable<number>): IndexRange[] {
   return ranges;
 }
 
-function unite(ranges: readonly IndexRange[]): IndexRange[] {
+export function unite(ranges: readonly IndexRange[]): IndexRange[] {
   const united: IndexRange[] = [];
   for (const range of ranges.toSorted((a, b) => a.first - b.first)) {
     const previous = united.at(-1);

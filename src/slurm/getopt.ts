@@ -18,12 +18,15 @@ interface Settings {
   stopAtOperand: boolean;
   /** The exit status for a command line that cannot be read. */
   usageStatus: number;
+  /** Whether a complaint is followed by the hint to try `--help`. Default: it is. */
+  hint?: boolean;
 }
 
 /** A command line that cannot be read. The complaint starts with the program's name, and the hint does not. */
 class UsageError extends CommandError {
-  constructor(complaint: string, { program, usageStatus }: Settings) {
-    super(`${program}: ${complaint}\nTry "${program} --help" for more information`, usageStatus, 'none');
+  constructor(complaint: string, { program, usageStatus, hint = true }: Settings) {
+    const advice = hint ? `\nTry "${program} --help" for more information` : '';
+    super(`${program}: ${complaint}${advice}`, usageStatus, 'none');
   }
 }
 

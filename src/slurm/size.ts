@@ -7,15 +7,22 @@ export function parseMegabytes(text: string): number | undefined {
   return Number.isSafeInteger(megabytes) ? megabytes : undefined;
 }
 
+/** From bytes upwards. */
+export const SIZE_UNITS = ['', 'K', 'M', 'G', 'T', 'P'] as const;
+export type SizeUnit = (typeof SIZE_UNITS)[number];
+
+export function formatAmount(amount: number, unit: SizeUnit): string {
+  return amount === 0 ? '0' : `${Number.isInteger(amount) ? amount : amount.toFixed(2)}${unit}`;
+}
+
 /** Moves to a larger unit only while that leaves a whole number or a half: `2000M`, `1.50G`, `2G`, and `0`. */
+export function formatConverted(amount: number, unit: SizeUnit): string {
+  const larger = SIZE_UNITS[SIZE_UNITS.indexOf(unit) + 1];
+  return larger && amount >= 1024 && amount % 512 === 0
+    ? formatConverted(amount / 1024, larger)
+    : formatAmount(amount, unit);
+}
+
 export function formatMegabytes(megabytes: number): string {
-  if (megabytes === 0) return '0';
-  let amount = megabytes;
-  let unit = 'M';
-  for (const larger of 'GTP') {
-    if (amount < 1024 || amount % 512 !== 0) break;
-    amount /= 1024;
-    unit = larger;
-  }
-  return `${Number.isInteger(amount) ? amount : amount.toFixed(2)}${unit}`;
+  return formatConverted(megabytes, 'M');
 }
