@@ -2,8 +2,9 @@
 import type { IndexRange } from './job.ts';
 import { LIMITS } from './limits.ts';
 
-/** Slurm prints evenly spaced indices as `0-20:2` only when there are more than this. */
-const MAX_LISTED_STEPS = 10;
+/** Slurm prints evenly spaced indices as `0-20:2` only when both their number and their span are above these. */
+const MAX_LISTED_COUNT = 5;
+const MAX_LISTED_SPAN = 10;
 
 const ENTRY = /^\[?\s*\+?(\d+)(?:-(\d+)(?::(\d+))?)?\]?$/;
 
@@ -112,7 +113,8 @@ function formatEvenlySpaced(ranges: readonly IndexRange[]): string | undefined {
   const step = second - first;
   const count = countIndices(ranges);
   const last = first + step * (count - 1);
-  if (step <= 1 || count <= MAX_LISTED_STEPS || ranges.at(-1)?.last !== last) return undefined;
+  if (step <= 1 || count <= MAX_LISTED_COUNT || last - first <= MAX_LISTED_SPAN || ranges.at(-1)?.last !== last)
+    return undefined;
   return indicesOf(ranges).every((index) => (index - first) % step === 0) ? `${first}-${last}:${step}` : undefined;
 }
 

@@ -10,7 +10,12 @@ export interface Flag {
 export interface GivenFlag<F extends Flag> {
   flag: F;
   value: string | undefined;
+  /** The index of the argument in which it was named. */
+  position: number;
 }
+
+/** The arguments that are still to be read, each with its index. */
+type Rest = Iterator<[number, string], undefined>;
 
 interface Settings {
   program: string;
@@ -38,25 +43,27 @@ export function parseArguments<F extends Flag>(
 ): { given: GivenFlag<F>[]; operands: string[] } {
   const given: GivenFlag<F>[] = [];
   const operands: string[] = [];
-  const words = args.values();
-  for (const word of words) {
+  const rest = args.entries();
+  for (const [position, word] of rest) {
     if (word === '--') break;
-    if (word.startsWith('--')) given.push(readLong(word, words, flags, settings));
-    else if (word.startsWith('-') && word !== '-') given.push(...readShorts(word, words, flags, settings));
-    else {
+    if (word.startsWith('--')) given.push({ ...readLong(word, rest, flags, settings), position });
+    else if (word.startsWith('-') && word !== '-') {
+      for (const short of readShorts(word, rest, flags, settings)) given.push({ ...short, position });
+    } else {
       operands.push(word);
       if (settings.stopAtOperand) break;
     }
   }
-  return { given, operands: [...operands, ...words] };
+  for (const [, word] of rest) operands.push(word);
+  return { given, operands };
 }
 
 function readLong<F extends Flag>(
   word: string,
-  rest: Iterator<string, undefined>,
+  rest: Rest,
   flags: readonly F[],
   settings: Settings,
-): GivenFlag<F> {
+): Omit<GivenFlag<F>, 'position'> {
   const equals = word.indexOf('=');
   const name = equals < 0 ? word.slice(2) : word.slice(2, equals);
   const exact = flags.find(({ long }) => long === name);
@@ -72,17 +79,17 @@ function readLong<F extends Flag>(
     return { flag, value: word.slice(equals + 1) };
   }
   if (flag.argument !== 'required') return { flag, value: undefined };
-  const { value } = rest.next();
+  const value = rest.next().value?.[1];
   if (value === undefined) throw new UsageError(`option '--${flag.long}' requires an argument`, settings);
   return { flag, value };
 }
 
 function* readShorts<F extends Flag>(
   word: string,
-  rest: Iterator<string, undefined>,
+  rest: Rest,
   flags: readonly F[],
   settings: Settings,
-): Generator<GivenFlag<F>> {
+): Generator<Omit<GivenFlag<F>, 'position'>> {
   for (let index = 1; index < word.length; index++) {
     const letter = word.charAt(index);
     const flag = flags.find(({ short }) => short === letter);
@@ -91,7 +98,7 @@ function* readShorts<F extends Flag>(
       yield { flag, value: undefined };
       continue;
     }
-    const value = word.slice(index + 1) || (flag.argument === 'required' ? rest.next().value : undefined);
+    const value = word.slice(index + 1) || (flag.argument === 'required' ? rest.next().value?.[1] : undefined);
     if (value === undefined && flag.argument === 'required') {
       throw new UsageError(`option requires an argument -- '${letter}'`, settings);
     }

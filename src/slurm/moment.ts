@@ -106,16 +106,17 @@ export function describeBadMoment(text: string): string {
   return `Invalid time specification (pos=${scan(text, new Date(0)).position}): ${text}`;
 }
 
-function relativeFormat(days: number): string {
+function relativeFormat(date: Date, today: Date): string {
+  const days = dayNumber(date) - dayNumber(today);
   if (Math.abs(days) <= 1) return ['Ystday %R', '%T', 'Tomorr %R'][days + 1] ?? '%T';
-  if (Math.abs(days) > 365) return '%-d %b %Y';
+  if (date.getFullYear() !== today.getFullYear()) return '%-d %b %Y';
   return days < 0 || days > 6 ? '%-d %b %R' : '%a %R';
 }
 
 /** @param format As in SLURM_TIME_FORMAT: `standard`, `relative` (to `now`), or one for `strftime`. */
 export function formatMoment(seconds: number, format = 'standard', now: number = seconds): string {
   const date = new Date(seconds * 1000);
-  if (format === 'relative') return strftime(relativeFormat(dayNumber(date) - dayNumber(new Date(now * 1000))), date);
+  if (format === 'relative') return strftime(relativeFormat(date, new Date(now * 1000)), date);
   return strftime(format.includes('%') ? format : '%FT%T', date);
 }
 

@@ -1,0 +1,50 @@
+import { CommandError } from '../errors.ts';
+
+export interface ScriptLine {
+  text: string;
+  /** As in `job.sh: line 3`. */
+  place: string;
+  /** Neither blank nor a comment. */
+  isCommand: boolean;
+}
+
+export interface Word {
+  text: string;
+  place: string;
+}
+
+/** Only ASCII's: to Slurm a no-break space is part of a word. */
+const SPACE = /[ \t\r\v\f]/;
+const COMMAND = /^[ \t\r\v\f]*[^# \t\r\v\f]/;
+
+export function* scriptLines(script: { name: string; text: string }): Generator<ScriptLine, undefined> {
+  let number = 0;
+  for (const [, text = ''] of script.text.matchAll(/([^\n]*)\n?/g)) {
+    yield { text, place: `${script.name}: line ${++number}`, isCommand: COMMAND.test(text) };
+  }
+}
+
+/**
+ * The words after the marker, if the line starts with it. Quotes group words, `#` starts a comment even inside
+ * a word, and a backslash makes the next character plain, unless that is a space. Nothing is expanded.
+ */
+export function directiveWords({ text: line, place }: ScriptLine, marker: RegExp): Word[] {
+  if (!marker.test(line)) return [];
+  const rest = line.replace(marker, '');
+  const words: (string | undefined)[] = [];
+  let word: string | undefined;
+  let quote: string | undefined;
+  for (const [token, escaped] of rest.matchAll(/\\(.?)|./gs)) {
+    const character = escaped ?? token;
+    if (!quote && token === '#') break;
+    if (!quote && SPACE.test(character)) {
+      words.push(word);
+      word = undefined;
+    } else if (token === quote || (!quote && (token === '"' || token === "'"))) {
+      quote = quote ? undefined : token;
+      word ??= '';
+    } else if (character) word = (word ?? '') + character;
+  }
+  if (quote) throw new CommandError(`${place}: Unmatched \`${quote}\` in [${rest}]`, 1, 'fatal');
+  return [...words, word].filter((text) => text !== undefined).map((text) => ({ text, place }));
+}

@@ -1,0 +1,58 @@
+import { CommandError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import type { Environment } from '../request.ts';
+import type { JobOptions } from './job-options.ts';
+import { slurmCommand } from './option.ts';
+
+type Variable = [name: string, value: string];
+
+export interface ExportedEnvironment {
+  environment: Environment;
+  /** The user's login environment goes underneath. */
+  loginEnvironment: boolean;
+}
+
+/** Commas within quotes do not separate. The quotes stay in the value, as they do with Slurm. */
+const LIST_ENTRY = /(?:"[^"]*"|'[^']*'|[^,])+/g;
+
+/**
+ * Applies `--export`, `--export-file` and `--get-user-env` to the caller's variables. `SLURM_` variables pass
+ * whatever `--export` says.
+ *
+ * @param exportFile What the file named by `--export-file` holds.
+ */
+export function exportEnvironment(options: JobOptions, caller: Environment, exportFile?: string): ExportedEnvironment {
+  const { export: list = 'ALL', 'get-user-env': login } = options.values;
+  const entries = list.match(LIST_ENTRY) ?? [];
+  const has = (keyword: string): boolean => entries.some((entry) => entry.toUpperCase() === keyword);
+  const named = new Set(entries);
+  const isPassed = has('ALL') ? () => true : ([name]: Variable) => name.startsWith('SLURM_') || named.has(name);
+  const variables =
+    exportFile === undefined
+      ? [...Object.entries(caller).filter(isPassed), ...assignments(entries)]
+      : assignments(exportFile.split('\0'));
+  // The job's steps read this, and so export as the job did.
+  if (slurmCommand(options.command) === 'sbatch' && list.toUpperCase() !== 'ALL') {
+    variables.push(['SLURM_EXPORT_ENV', list]);
+  }
+  checkSize(variables);
+  return {
+    environment: Object.fromEntries(variables),
+    loginEnvironment: login !== undefined || !(has('ALL') || has('NIL')),
+  };
+}
+
+function assignments(entries: readonly string[]): Variable[] {
+  return entries.flatMap((entry): Variable[] => {
+    const equals = entry.indexOf('=');
+    return equals > 0 ? [[entry.slice(0, equals), entry.slice(equals + 1)]] : [];
+  });
+}
+
+function checkSize(variables: readonly Variable[]): void {
+  const bytes = new TextEncoder().encode(variables.map(([name, value]) => `${name}=${value}\0`).join('')).length;
+  if (bytes <= LIMITS.environmentBytes) return;
+  throw new CommandError(
+    `the environment has ${bytes} bytes, over the limit of ${LIMITS.environmentBytes}; pass less of it with --export`,
+  );
+}

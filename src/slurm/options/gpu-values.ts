@@ -1,0 +1,66 @@
+// Arguments that ask for GPUs and other generic resources.
+import { CommandError, refusalText } from '../errors.ts';
+import { type Reading, unusable, type Value } from './option.ts';
+import { required } from './values.ts';
+
+export interface GpuCount {
+  type?: string;
+  count: number;
+}
+
+/** How XPK and Kubernetes name a GPU of any type. */
+const KUBERNETES_GPU = 'nvidia.com/gpu';
+
+/** @param cause Slurm prints this first. */
+export function invalidGres(cause?: string): CommandError {
+  return new CommandError([cause, refusalText('invalidGres')].filter(Boolean).join('\n'));
+}
+
+/** Reads `2`, `a100` or `a100:2`. */
+function readGpuCount(written: string, { command }: Reading): GpuCount {
+  const [, type, count] = /^(?:(\d*[^:\d][^:]*)(?::(?=\d)|$))?(\d{1,9})?$/.exec(written) ?? [];
+  if (type === undefined && count === undefined) throw invalidGres();
+  return { type: command === 'sluice' && type === KUBERNETES_GPU ? undefined : type, count: Number(count ?? 1) };
+}
+
+/** The one type that the requests name, if any does. */
+export function commonGpuType(requests: readonly (GpuCount | undefined)[], place?: string): string | undefined {
+  const types = [...new Set(requests.flatMap((request) => request?.type ?? []))];
+  if (types.length > 1) throw unusable(place, `a job can ask for only one type of GPU, not ${types.join(' and ')}`);
+  return types[0];
+}
+
+/** Of several entries for the same GPUs, the last counts. */
+function readGpuCounts(entries: readonly string[], reading: Reading): GpuCount {
+  const requests = entries.map((entry) => readGpuCount(entry, reading));
+  return { type: commonGpuType(requests, reading.place), count: requests.at(-1)?.count ?? 0 };
+}
+
+export const gpuCount: Value<GpuCount> = required('[TYPE:]N', (written, reading) =>
+  readGpuCounts(written.split(',').filter(Boolean), reading),
+);
+
+/** `none` asks for no GPUs, which keeps a step from inheriting the job's. */
+export const genericResources: Value<{ gpus?: GpuCount; others: string[] }> = required('LIST', (written, reading) => {
+  if (written.toLowerCase() === 'none') return { gpus: { count: 0 }, others: [] };
+  const gpus: string[] = [];
+  const others: string[] = [];
+  for (const entry of written.split(',').filter(Boolean)) {
+    const match = /^(?:gres[:/])?gpu(?::(.*))?$/.exec(entry);
+    if (match) gpus.push(match[1] ?? '1');
+    else others.push(entry);
+  }
+  return { gpus: gpus.length > 0 ? readGpuCounts(gpus, reading) : undefined, others };
+});
+
+/** Another spelling of the two options that it gives, with their arguments. */
+export const taskResources: Value<{ name: 'cpus-per-task' | 'gpus-per-task'; text: string }[]> = required(
+  'LIST',
+  (written, { place }) =>
+    written.split(',').map((entry) => {
+      const [, cpus, gpus] = /^(?:cpu[=:](.+)|gres[:/]gpu[=:](.+))$/.exec(entry) ?? [];
+      if (cpus) return { name: 'cpus-per-task', text: cpus };
+      if (gpus) return { name: 'gpus-per-task', text: gpus.replace('=', ':') };
+      throw unusable(place, `--tres-per-task takes cpu=N and gres/gpu[:TYPE]=N, not "${entry}"`);
+    }),
+);

@@ -1,0 +1,105 @@
+import { CommandError } from '../errors.ts';
+import { type JobCommand, type Option, type OptionContext, treatmentOf, unusable } from './option.ts';
+import { type CommandLine, environmentSettings, type Setting, type Source } from './settings.ts';
+import { OPTIONS, type OptionName, type OptionValues } from './table.ts';
+
+/** The options in force, once every source has had its say. */
+export interface JobOptions {
+  command: JobCommand;
+  values: OptionValues;
+  /** For each of the values, the mention that gave it. */
+  settings: Partial<Record<OptionName, Setting>>;
+}
+
+export const MEMORY_OPTIONS = ['mem', 'mem-per-cpu', 'mem-per-gpu', 'mem-per-task'] as const;
+
+/** Each of a pair undoes the other. */
+const OPPOSITES: readonly (readonly OptionName[])[] = [
+  ['requeue', 'no-requeue'],
+  ['exclusive', 'oversubscribe'],
+  ['exact', 'whole'],
+  ['nodelist', 'nodefile'],
+];
+
+/** Ways of asking for the same thing. One that was typed displaces those that were only inherited. */
+const RIVALS: readonly (readonly OptionName[])[] = [
+  MEMORY_OPTIONS,
+  ['cpus-per-task', 'cpus-per-gpu'],
+  ['ntasks-per-gpu', 'ntasks-per-node'],
+  ['ntasks-per-gpu', 'gpus-per-task'],
+  ['gres', 'gpus-per-node'],
+];
+
+/** The command line beats the environment, which beats the script's directives. */
+export function parseJobOptions(
+  { command, settings }: Pick<CommandLine, 'command' | 'settings'>,
+  context: OptionContext,
+  directives: readonly Setting[] = [],
+): JobOptions {
+  const options: JobOptions = { command, values: {}, settings: {} };
+  for (const setting of [...directives, ...environmentSettings(command, context.environment), ...settings]) {
+    apply(options, setting, context);
+  }
+  for (const rivals of RIVALS) {
+    displace(options, rivals, 'environment');
+    // Slurm takes a directive and a flag that disagree for a mistake. The verbs promise that flags override.
+    if (command === 'sluice') displace(options, rivals, 'script');
+  }
+  checkMemoryOptions(options);
+  return options;
+}
+
+/** A copy without these options. */
+export function withoutOptions(options: JobOptions, names: readonly OptionName[]): JobOptions {
+  const copy = { ...options, values: { ...options.values }, settings: { ...options.settings } };
+  forget(copy, names);
+  return copy;
+}
+
+export function sourceOf(options: JobOptions, name: OptionName): Source | undefined {
+  return options.settings[name]?.source;
+}
+
+function forget(options: JobOptions, names: readonly OptionName[]): void {
+  for (const name of names) {
+    delete options.values[name];
+    delete options.settings[name];
+  }
+}
+
+function apply(options: JobOptions, setting: Setting, context: OptionContext): void {
+  const { command } = options;
+  const { name, text, place } = setting;
+  const option: Option = OPTIONS[name];
+  const reading = { ...context, command, name: option.long ?? name, place };
+  const treatment = treatmentOf(option, command);
+  if (treatment?.status === 'refused') throw unusable(place, `--${reading.name} is refused: ${treatment.reason}`);
+  if (name === 'tres-per-task') {
+    for (const part of OPTIONS[name].value.read(text, reading)) apply(options, { ...setting, ...part }, context);
+    return;
+  }
+  const values: Record<string, unknown> = options.values;
+  const earlier = values[name];
+  const value = option.value.read(text, reading);
+  forget(options, OPPOSITES.find((pair) => pair.includes(name)) ?? []);
+  values[name] = earlier !== undefined && option.value.merge ? option.value.merge(earlier, value) : value;
+  options.settings[name] = setting;
+}
+
+/** Drops those of the rivals that came from a source, if one of the others came from elsewhere. */
+function displace(options: JobOptions, rivals: readonly OptionName[], source: Source): void {
+  const given = rivals.filter((name) => name in options.values);
+  const weak = given.filter((name) => sourceOf(options, name) === source);
+  if (weak.length < given.length) forget(options, weak);
+}
+
+function checkMemoryOptions(options: JobOptions): void {
+  const [first, second] = MEMORY_OPTIONS.filter((name) => name in options.values);
+  if (!first || !second) return;
+  if ('mem-per-task' in options.values) throw new CommandError(`--${first} and --mem-per-task are mutually exclusive.`);
+  const names =
+    sourceOf(options, first) === 'environment'
+      ? 'SLURM_MEM_PER_CPU, SLURM_MEM_PER_GPU, and SLURM_MEM_PER_NODE'
+      : '--mem, --mem-per-cpu, and --mem-per-gpu';
+  throw new CommandError(`${names} are mutually exclusive.`, 1, 'fatal');
+}

@@ -1,0 +1,82 @@
+import { CommandError } from '../errors.ts';
+import type { JobSpec, Resources } from '../request.ts';
+import { checkGpuRequest } from './gpu-checks.ts';
+import type { JobOptions } from './job-options.ts';
+import { slurmCommand } from './option.ts';
+import { toResources, unlessEmpty, type Warn } from './resources.ts';
+import { optionsOf } from './table.ts';
+
+/** What a job takes from the command that submits it. `name` applies unless an option gives one. */
+export type Submitter = Pick<JobSpec, 'name' | 'submitDirectory' | 'submitHost' | 'submitLine' | 'command'>;
+
+export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn): JobSpec {
+  const { values } = options;
+  const origin = slurmCommand(options.command);
+  const { begin, deadline, 'time-min': minTime, 'kill-on-invalid-dep': killOnInvalid } = values;
+  if (begin && deadline && begin > deadline)
+    throw new CommandError('Incompatible begin and deadline time specification');
+  return {
+    ...submitter,
+    ...(origin === 'sbatch' && scriptStreams(options)),
+    origin,
+    name: values['job-name'] ?? submitter.name,
+    resources: jobResources(options, warn),
+    partitions: unlessEmpty(values.partition),
+    account: values.account || undefined,
+    qos: values.qos || undefined,
+    reservation: values.reservation || undefined,
+    licenses: values.licenses || undefined,
+    wckey: values.wckey,
+    comment: values.comment,
+    timeLimit: values.time,
+    minTime: minTime === 'unlimited' ? undefined : minTime,
+    begin,
+    deadline,
+    array: values.array || undefined,
+    dependency: values.dependency || undefined,
+    killOnInvalidDependency: killOnInvalid && killOnInvalid === 'yes',
+    hold: values.hold,
+    nice: values.nice,
+    priority: values.priority,
+    requeue: values['no-requeue'] ? false : values.requeue,
+    warning: values.signal,
+    workDirectory: absolutePath(values.chdir, submitter.submitDirectory),
+    mailUser: values['mail-user'],
+    mailTypes: unlessEmpty(values['mail-type']),
+    recorded: recordedOptions(options),
+  };
+}
+
+/** Like Slurm, this leaves `..` alone: only the file system knows where that leads. */
+export function absolutePath(path: string | undefined, directory: string): string {
+  if (!path) return directory;
+  return path.startsWith('/') ? path : `${directory.replace(/\/$/, '')}/${path}`;
+}
+
+function jobResources(options: JobOptions, warn: Warn): Resources {
+  const resources = toResources(options, warn);
+  const { perJob, perNode, perTask } = resources.gpus ?? {};
+  // Only to a step does asking for no GPUs differ from not asking.
+  if (!perJob && !perNode && !perTask) resources.gpus = undefined;
+  // XPK's --gpus-per-task needs no task count.
+  if (options.command === 'sluice' && perTask && !perJob && !resources.minNodes && !resources.tasksPerNode) {
+    resources.tasks ??= 1;
+  }
+  checkGpuRequest(resources);
+  return resources;
+}
+
+function scriptStreams({ values }: JobOptions): Pick<JobSpec, 'stdin' | 'stdout' | 'stderr' | 'openMode'> {
+  const [stdin, stdout, stderr] = [values.input, values.output, values.error].map((pattern) =>
+    pattern?.toLowerCase() === 'none' ? '/dev/null' : pattern || undefined,
+  );
+  return { stdin, stdout, stderr, openMode: values['open-mode'] };
+}
+
+function recordedOptions({ command, settings }: JobOptions): Record<string, string> | undefined {
+  const entries = optionsOf(command).flatMap(({ name, long, treatment }) => {
+    const setting = settings[name];
+    return setting && treatment.status === 'recorded' ? [[long, setting.text] as const] : [];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
