@@ -67,8 +67,8 @@ function announcement(jobId: number, cluster: string, { values: { parsable, clus
   return `Submitted batch job ${jobId}${clusters ? ` on cluster ${cluster}` : ''}`;
 }
 
-/** A job that a signal ended gives 1. */
+/** A job that failed without an exit code of its own, as by a signal, gives 1. */
 async function awaitStatus(client: ControllerClient, jobId: number): Promise<number> {
-  const { exit } = await client.call('awaitEnd', { job: { id: jobId } });
-  return exit.signal ? 1 : exit.code;
+  const { state, exit } = await client.call('awaitEnd', { job: { id: jobId } });
+  return exit.code || (state === 'COMPLETED' ? 0 : 1);
 }

@@ -17,7 +17,6 @@ export const MEMORY_OPTIONS = ['mem', 'mem-per-cpu', 'mem-per-gpu', 'mem-per-tas
 const OPPOSITES: readonly (readonly OptionName[])[] = [
   ['requeue', 'no-requeue'],
   ['exclusive', 'oversubscribe'],
-  ['exact', 'whole'],
   ['nodelist', 'nodefile'],
 ];
 
@@ -28,6 +27,15 @@ const RIVALS: readonly (readonly OptionName[])[] = [
   ['ntasks-per-gpu', 'ntasks-per-node'],
   ['ntasks-per-gpu', 'gpus-per-task'],
   ['gres', 'gpus-per-node'],
+  ['exact', 'whole'],
+  ['exclusive', 'overlap'],
+  ['verbose', 'quiet'],
+];
+
+const CONFLICTS: readonly (readonly [OptionName, OptionName, complaint: string])[] = [
+  ['exact', 'whole', '--exact and --whole are mutually exclusive.'],
+  ['exclusive', 'overlap', '--exclusive and --overlap are mutually exclusive'],
+  ['verbose', 'quiet', "don't specify both --verbose (-v) and --quiet (-Q)"],
 ];
 
 /** The command line beats the environment, which beats the script's directives. */
@@ -46,6 +54,8 @@ export function parseJobOptions(
     if (command === 'sluice') displace(options, rivals, 'script');
   }
   checkMemoryOptions(options);
+  const conflict = CONFLICTS.find(([one, other]) => one in options.values && other in options.values);
+  if (conflict) throw new CommandError(conflict[2]);
   return options;
 }
 

@@ -40,7 +40,7 @@ export function toResources(options: JobOptions, warn: Warn): Resources {
   if (resources.distribution?.kind === 'arbitrary') followHostOrder(resources);
   fitNodeList(resources, options, warn);
   fitNodesToTasks(resources, warn);
-  if (options.command === 'srun') dropUnfitTasksPerNode(resources, options, warn);
+  if (options.command === 'srun') dropUnfitTasksPerNode(resources, warn);
   return resources;
 }
 
@@ -116,14 +116,14 @@ function fitNodesToTasks(resources: Resources, warn: Warn): void {
   keepFirstNodes(resources, tasks);
 }
 
-function dropUnfitTasksPerNode(resources: Resources, options: JobOptions, warn: Warn): void {
-  const { tasks, tasksPerNode, maxNodes } = resources;
-  if (!tasks || !tasksPerNode || !maxNodes || tasks <= tasksPerNode * maxNodes) return;
-  const isInherited = sourceOf(options, 'ntasks-per-node') === 'environment';
-  if (!isInherited && maxNodes > 1) return;
+/** Beside both other counts, `srun` keeps `--ntasks-per-node` only if it is their quotient. */
+function dropUnfitTasksPerNode(resources: Resources, warn: Warn): void {
+  const { tasks, tasksPerNode, minNodes } = resources;
+  if (!tasks || !tasksPerNode || !minNodes || tasksPerNode === Math.floor(tasks / minNodes)) return;
+  resources.tasksPerNode = undefined;
+  if (tasks <= tasksPerNode) return;
   warn(
     `warning: can't honor --ntasks-per-node set to ${tasksPerNode} which doesn't match the requested tasks ${tasks} ` +
-      `with the number of requested nodes ${maxNodes}. Ignoring --ntasks-per-node.`,
+      `with the number of requested nodes ${minNodes}. Ignoring --ntasks-per-node.`,
   );
-  resources.tasksPerNode = undefined;
 }
