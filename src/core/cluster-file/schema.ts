@@ -3,8 +3,6 @@ import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
 import * as value from './values.ts';
 
-export const MAX_NODES = 1024;
-const MAX_CPUS_PER_NODE = 65_535;
 const MAX_SECONDS = 86_400;
 const HOST_NAME = /^(?!localhost$)[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/i;
 
@@ -15,7 +13,7 @@ function entries<Entry extends z.ZodType>(entry: Entry, firstKey: string): z.Zod
 
 const nodeGroup = mapping({
   names: value.hostNames,
-  cpus: value.wholeNumber(1, MAX_CPUS_PER_NODE).optional(),
+  cpus: value.cpus.optional(),
   memory: value.megabytes.optional(),
   gpus: value.gpus.optional(),
   features: value.features.optional(),
@@ -63,7 +61,8 @@ function* nodeConflicts(file: ClusterFile): Generator<Conflict> {
       }
       if (seen.has(name.toLowerCase())) yield { path, message: `node "${name}" is listed twice` };
       seen.add(name.toLowerCase());
-      if (seen.size > MAX_NODES) yield { path, message: `a local cluster may have at most ${MAX_NODES} nodes` };
+      if (seen.size > value.MAX_NODES)
+        yield { path, message: `a local cluster may have at most ${value.MAX_NODES} nodes` };
     }
   }
 }

@@ -5,6 +5,8 @@ import { expandHostlist } from '../../slurm/hostlist.ts';
 import { parseMegabytes } from '../../slurm/size.ts';
 import { scalar } from '../yaml-file.ts';
 
+export const MAX_NODES = 1024;
+const MAX_CPUS_PER_NODE = 65_535;
 const MAX_GPUS_PER_NODE = 256;
 const PARTITION_STATES: readonly PartitionState[] = ['UP', 'DOWN', 'DRAIN', 'INACTIVE'];
 const WORD = /^\w[\w.+-]{0,63}$/;
@@ -25,6 +27,8 @@ export function wholeNumber(least: number, most: number): z.ZodType<number> {
     /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
   );
 }
+
+export const cpus = wholeNumber(1, MAX_CPUS_PER_NODE);
 
 export const yesOrNo = scalar('true or false', (text) => {
   if (/^(true|yes|on)$/i.test(text)) return true;

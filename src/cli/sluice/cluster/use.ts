@@ -1,0 +1,17 @@
+import { chooseCluster } from '../../../clusters/registry.ts';
+import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
+import { namedCluster } from './naming.ts';
+
+export const verb: Verb = {
+  operands: { usage: 'NAME', least: 0, most: 1 },
+  flags: [JSON_FLAG],
+  run(line) {
+    const name = namedCluster(line);
+    if (name === undefined) throw usageError(`"${line.program}" needs NAME`);
+    chooseCluster(name);
+    line.report({ name }, () => `Using cluster ${name}\n`);
+    const override = process.env.SLUICE_CLUSTER;
+    if (override && override !== name) say(`this shell stays on ${override} until you unset SLUICE_CLUSTER`);
+    return 0;
+  },
+};

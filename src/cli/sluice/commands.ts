@@ -1,0 +1,71 @@
+import type { Verb } from './verb.ts';
+
+export interface Leaf {
+  summary: string;
+  /** Each is loaded only when called, which keeps start-up short. */
+  load(): Promise<{ verb: Verb }>;
+}
+
+export interface Group {
+  summary: string;
+  commands: Record<string, Leaf | Group>;
+  /** Other spellings, which the help leaves out. */
+  aliases?: Record<string, string>;
+}
+
+const cancel: Leaf = { summary: 'Cancel jobs', load: () => import('./job/cancel.ts') };
+
+const job: Group = {
+  summary: 'List, inspect, follow and cancel jobs',
+  commands: {
+    ls: { summary: 'List jobs, with an array as one row', load: () => import('./job/ls.ts') },
+    info: {
+      summary: "Show a job's request, nodes, steps, environment and script",
+      load: () => import('./job/info.ts'),
+    },
+    logs: { summary: "Print a job's output", load: () => import('./job/logs.ts') },
+    cancel,
+    wait: { summary: 'Wait until jobs have ended', load: () => import('./job/wait.ts') },
+  },
+  aliases: { list: 'ls' },
+};
+
+const config: Group = {
+  summary: 'Read and change your settings',
+  commands: {
+    set: { summary: 'Change a setting', load: () => import('./config/set.ts') },
+    get: { summary: 'Print a setting', load: () => import('./config/get.ts') },
+    list: { summary: 'List all settings', load: () => import('./config/list.ts') },
+  },
+  aliases: { ls: 'list' },
+};
+
+const cluster: Group = {
+  summary: 'Create and manage clusters',
+  commands: {
+    create: { summary: 'Create a cluster on this machine, and start it', load: () => import('./cluster/create.ts') },
+    use: { summary: 'Choose the cluster that later commands are for', load: () => import('./cluster/use.ts') },
+    list: { summary: 'List your clusters', load: () => import('./cluster/list.ts') },
+    describe: { summary: "Show a cluster's settings, nodes and queues", load: () => import('./cluster/describe.ts') },
+    update: { summary: 'Change a cluster while its jobs go on', load: () => import('./cluster/update.ts') },
+    start: { summary: "Start a cluster's controller", load: () => import('./cluster/start.ts') },
+    stop: { summary: "Stop a cluster's controller while its jobs go on", load: () => import('./cluster/stop.ts') },
+    delete: { summary: 'Delete a cluster with its jobs and history', load: () => import('./cluster/delete.ts') },
+  },
+  aliases: { ls: 'list' },
+};
+
+export const COMMANDS: Group = {
+  summary: 'Run Slurm scripts, unchanged',
+  commands: {
+    run: { summary: 'Run a script or a command as a job, and show its output', load: () => import('./run.ts') },
+    batch: { summary: 'Queue a script or a command as a job', load: () => import('./batch.ts') },
+    job,
+    cancel,
+    info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
+    shell: { summary: 'Start a shell or a command that has the Slurm commands', load: () => import('./shell.ts') },
+    env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
+    config,
+    cluster,
+  },
+};

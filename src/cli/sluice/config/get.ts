@@ -1,0 +1,17 @@
+import { readSettings } from '../../../clusters/settings.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { KEYS_HELP, readKey } from './keys.ts';
+
+export const verb: Verb = {
+  operands: { usage: 'KEY', least: 1, most: 1 },
+  details: KEYS_HELP,
+  flags: [JSON_FLAG],
+  async run(line) {
+    const key = readKey(line.operands[0]);
+    const value = (await readSettings())[key];
+    if (value === undefined) throw new CommandError(`${key} is not set`);
+    line.report({ key, value }, () => `${value}\n`);
+    return 0;
+  },
+};

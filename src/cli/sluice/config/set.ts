@@ -1,0 +1,12 @@
+import { writeSetting } from '../../../clusters/settings-file.ts';
+import type { Verb } from '../verb.ts';
+import { KEYS_HELP, readKey } from './keys.ts';
+
+export const verb: Verb = {
+  operands: { usage: 'KEY VALUE', least: 2, most: 2 },
+  details: `\nAn empty VALUE removes the setting.\n${KEYS_HELP}`,
+  async run({ operands: [key, value = ''] }) {
+    await writeSetting(readKey(key), value);
+    return 0;
+  },
+};

@@ -1,0 +1,37 @@
+import { slurmEnvironment } from '../../clusters/local/shell.ts';
+import { requireCluster } from '../../clusters/registry.ts';
+import { describeUnknown } from '../../core/nearest.ts';
+import { JSON_FLAG, usageError, type Verb } from './verb.ts';
+
+type Assignment = (name: string, value: string) => string;
+
+const posix: Assignment = (name, value) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`;
+
+/** Fish splits a PATH at its colons by itself. */
+const fish: Assignment = (name, value) => `set -gx ${name} '${value.replace(/['\\]/g, '\\$&')}';\n`;
+
+const SHELLS = new Map(Object.entries({ sh: posix, bash: posix, zsh: posix, fish }));
+
+export const verb: Verb = {
+  details: `
+They put sbatch, srun and the rest first on PATH, and direct them to the cluster:
+
+  eval "$(sluice env)"
+  sluice env --shell fish | source`,
+  flags: [
+    { long: 'shell', argument: 'required', valueName: 'SHELL', help: 'sh (the default), bash, zsh or fish' },
+    JSON_FLAG,
+  ],
+  run(line) {
+    const shell = line.value('shell') ?? 'sh';
+    const assign = SHELLS.get(shell);
+    if (!assign) throw usageError(describeUnknown('shell', shell, [...SHELLS.keys()]));
+    requireCluster(line.cluster);
+    line.report(slurmEnvironment(line.cluster), (variables) =>
+      Object.entries(variables)
+        .map(([name, value]) => assign(name, value))
+        .join(''),
+    );
+    return 0;
+  },
+};

@@ -1,0 +1,113 @@
+import { isatty } from 'node:tty';
+import type { Cluster, OutputEvent } from '../../clusters/cluster.ts';
+import { writeAll } from '../../platform/stdio.ts';
+import { errorCode } from '../../platform/system-error.ts';
+import { countIndices } from '../../slurm/array.ts';
+import type { DocumentedFlag } from '../../slurm/help.ts';
+import type { JobRef } from '../../slurm/job.ts';
+import { formatJobRef, jobLabel } from '../../slurm/job-ref.ts';
+import { say } from './verb.ts';
+
+const DESCRIPTORS = { stdout: 1, stderr: 2 } as const;
+const NEWLINE = 0x0a;
+/** A longer line is broken, so that output without newlines cannot fill memory. */
+const LONGEST_LINE_BYTES = 1024 * 1024;
+const NOTHING = Buffer.alloc(0);
+
+export const SIGPIPE_STATUS = 141;
+
+export const LABEL_FLAG: DocumentedFlag = {
+  long: 'label',
+  argument: 'none',
+  help: "start each line of an array's output with its element, as is done on a terminal",
+};
+
+const WAITING_FOR: Record<string, string> = {
+  BeginTime: 'its start time',
+  Dependency: 'the jobs that it depends on',
+  DependencyNeverSatisfied: 'a dependency that can never be met',
+  JobHeldAdmin: '"scontrol release"',
+  JobHeldUser: '"scontrol release"',
+  PartitionDown: 'its partition to be up',
+  PartitionTimeLimit: "a time limit within its partition's",
+  Priority: 'jobs that are ahead of it',
+  Resources: 'free resources',
+};
+
+function describeWait(reason: string): string {
+  if (Object.hasOwn(WAITING_FOR, reason)) return `is waiting for ${WAITING_FOR[reason]} (${reason})`;
+  return reason === 'None' ? 'has not started' : `is waiting (${reason})`;
+}
+
+/** Passes on whole lines, so that the elements of an array do not write into each other's. */
+class LineWriter {
+  private unfinished: Buffer = NOTHING;
+
+  constructor(
+    private readonly descriptor: number,
+    private readonly label: string,
+  ) {}
+
+  write(bytes: Uint8Array): void {
+    const all = Buffer.concat([this.unfinished, bytes]);
+    const end = all.lastIndexOf(NEWLINE) + 1;
+    const lines = all.subarray(0, end);
+    this.unfinished = all.subarray(end);
+    writeAll(this.descriptor, this.label ? this.labelled(lines) : lines);
+    if (this.unfinished.length > LONGEST_LINE_BYTES) this.finish();
+  }
+
+  finish(): void {
+    if (this.unfinished.length > 0) this.write(Buffer.of(NEWLINE));
+  }
+
+  private labelled(lines: Buffer): Buffer {
+    return Buffer.from(lines.toString('latin1').replace(/[^\n]*\n/g, `${this.label}$&`), 'latin1');
+  }
+}
+
+class OutputPrinter {
+  private readonly writers = new Map<number, Record<keyof typeof DESCRIPTORS, LineWriter>>();
+
+  constructor(
+    private readonly ref: JobRef,
+    private readonly alwaysLabel: boolean,
+  ) {}
+
+  handle(event: OutputEvent): void {
+    if (event.kind === 'waiting') say(`job ${formatJobRef(this.ref)} ${describeWait(event.reason)}`);
+    else if (event.kind === 'data') this.write(event);
+    else {
+      for (const writer of Object.values(this.writers.get(event.job.id) ?? {})) writer.finish();
+      this.writers.delete(event.job.id);
+    }
+  }
+
+  private write({ job, stream, bytes }: Extract<OutputEvent, { kind: 'data' }>): void {
+    if (!job.array || (this.ref.tasks && countIndices(this.ref.tasks) === 1)) {
+      writeAll(DESCRIPTORS[stream], bytes);
+      return;
+    }
+    const open = (descriptor: number): LineWriter =>
+      new LineWriter(descriptor, this.alwaysLabel || isatty(descriptor) ? `${jobLabel(job)}: ` : '');
+    const writers = this.writers.get(job.id) ?? { stdout: open(DESCRIPTORS.stdout), stderr: open(DESCRIPTORS.stderr) };
+    this.writers.set(job.id, writers);
+    writers[stream].write(bytes);
+  }
+}
+
+/** Copies a job's two streams to ours. Gives false if whoever reads them went away first. */
+export async function printOutput(
+  cluster: Cluster,
+  ref: JobRef,
+  { follow, label }: { follow: boolean; label: boolean },
+): Promise<boolean> {
+  const printer = new OutputPrinter(ref, label);
+  try {
+    for await (const event of cluster.output(ref, { follow })) printer.handle(event);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === 'EPIPE') return false;
+    throw error;
+  }
+}

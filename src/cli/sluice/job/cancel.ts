@@ -1,0 +1,36 @@
+import { withCluster } from '../../../clusters/open.ts';
+import type { ActionResult } from '../../../protocol/controller-api.ts';
+import { CommandError, type RefusalCode, refusalText } from '../../../slurm/errors.ts';
+import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { NAMING_JOBS, SOME_JOBS, theJobs } from './operands.ts';
+
+/** The jobs are known to exist, so one that the queue no longer has is one that has ended. */
+const ENDED: readonly RefusalCode[] = ['alreadyDone', 'jobFinished', 'invalidJobId'];
+
+function checkRefusals(results: readonly ActionResult[]): void {
+  for (const { job, refusal } of results) {
+    if (refusal && !ENDED.includes(refusal))
+      throw new CommandError(`cannot cancel job ${job}: ${refusalText(refusal)}`);
+  }
+}
+
+export const verb: Verb = {
+  operands: SOME_JOBS,
+  details: `${NAMING_JOBS} Cancelling a job that has ended is not an error.`,
+  flags: [JSON_FLAG],
+  run: (line) =>
+    withCluster(line.cluster, async (cluster) => {
+      const outcomes = (await theJobs(cluster, line)).map(async (ref) => {
+        const results = await cluster.cancel(ref);
+        checkRefusals(results);
+        return { id: formatJobRef(ref), cancelled: results.some(({ refusal }) => refusal === undefined) };
+      });
+      line.report(await Promise.all(outcomes), (jobs) =>
+        jobs
+          .map(({ id, cancelled }) => (cancelled ? `Cancelled job ${id}\n` : `Job ${id} has already ended\n`))
+          .join(''),
+      );
+      return 0;
+    }),
+};

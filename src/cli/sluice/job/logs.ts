@@ -1,0 +1,15 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { LABEL_FLAG, printOutput, SIGPIPE_STATUS } from '../job-output.ts';
+import type { Verb } from '../verb.ts';
+import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
+
+export const verb: Verb = {
+  operands: ONE_JOB,
+  details: NAMING_JOBS,
+  flags: [{ long: 'follow', short: 'f', argument: 'none', help: 'go on until the job has ended' }, LABEL_FLAG],
+  run: (line) =>
+    withCluster(line.cluster, async (cluster) => {
+      const options = { follow: line.has('follow'), label: line.has('label') };
+      return (await printOutput(cluster, await theJob(cluster, line), options)) ? 0 : SIGPIPE_STATUS;
+    }),
+};

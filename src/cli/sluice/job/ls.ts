@@ -1,0 +1,52 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { groupBySubmission } from '../../../clusters/submissions.ts';
+import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
+import { currentTime, formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
+import { formatSpan, formatTable } from '../views/text.ts';
+
+const TABLE_ROWS = 100;
+
+function formatJobs(jobs: readonly JobSummary[], now: number): string {
+  return formatTable(jobs, {
+    ID: (job) => job.id,
+    NAME: (job) => job.name,
+    QUEUE: (job) => job.queue,
+    STATE: formatState,
+    COMPLETIONS: formatCompletions,
+    DURATION: (job) => job.startedAt && formatSpan(job.durationSeconds),
+    AGE: (job) => formatSpan(now - Date.parse(job.submittedAt) / 1000),
+  });
+}
+
+function readLast(line: CommandLine): number | undefined {
+  const last = line.value('last');
+  if (last === undefined) return undefined;
+  if (!/^[1-9]\d{0,8}$/.test(last)) throw usageError(`--last: expected a count, not ${JSON.stringify(last)}`);
+  return Number(last);
+}
+
+export const verb: Verb = {
+  details: `\nThe table has the newest ${TABLE_ROWS}, unless an option says otherwise. JSON has them all.`,
+  flags: [
+    { long: 'all', short: 'a', argument: 'none', help: 'every job that the cluster has a record of' },
+    { long: 'active', argument: 'none', help: 'only jobs that wait or run' },
+    { long: 'last', short: 'n', argument: 'required', valueName: 'N', help: 'only the newest N' },
+    { long: 'name', argument: 'required', valueName: 'NAME', help: 'only jobs with this name' },
+    JSON_FLAG,
+  ],
+  async run(line) {
+    const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
+    const last = isCapped ? TABLE_ROWS + 1 : readLast(line);
+    const query = { active: line.has('active'), name: line.value('name'), last };
+    const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
+    const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
+    const now = currentTime();
+    const { cluster } = line;
+    line.report(
+      shown.map((records) => summarize(cluster, records, now)),
+      (jobs) => formatJobs(jobs, now),
+    );
+    if (shown.length < groups.length) say(`these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`);
+    return 0;
+  },
+};

@@ -1,0 +1,20 @@
+import type { Cluster } from '../../../clusters/cluster.ts';
+import { findJob } from '../../../clusters/submissions.ts';
+import type { JobRef } from '../../../slurm/job.ts';
+import type { CommandLine } from '../verb.ts';
+
+export const ONE_JOB = { usage: 'JOB', least: 1, most: 1 };
+export const SOME_JOBS = { usage: 'JOB...', least: 1, most: Number.POSITIVE_INFINITY };
+
+export const NAMING_JOBS = `
+JOB is an id (7), elements of an array (7_3, 7_[1-4]), or a name that only one job has, or only
+one active job.`;
+
+export function theJob(cluster: Cluster, line: CommandLine): Promise<JobRef> {
+  return findJob(cluster, line.operands[0] ?? '');
+}
+
+/** Finds them all before anything is done to any. */
+export function theJobs(cluster: Cluster, line: CommandLine): Promise<JobRef[]> {
+  return Promise.all([...new Set(line.operands)].map((operand) => findJob(cluster, operand)));
+}

@@ -1,0 +1,72 @@
+import { describeUnknown } from '../../core/nearest.ts';
+import { SLUICE_VERSION } from '../../platform/self.ts';
+import { print, printError } from '../../platform/stdio.ts';
+import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
+import { COMMANDS, type Group, type Leaf } from './commands.ts';
+import { COMMON_FLAGS, CommandLine, USAGE_STATUS, usageError, type Verb } from './verb.ts';
+
+const GROUP_FLAGS: readonly DocumentedFlag[] = [
+  ...COMMON_FLAGS,
+  { long: 'version', short: 'V', argument: 'none', help: 'show the version' },
+];
+
+function groupHelp(program: string, { summary, commands }: Group): string {
+  const rows = Object.entries(commands).map(([name, command]) => `  ${name.padEnd(10)}${command.summary}\n`);
+  const usage = `Usage: ${program} COMMAND [OPTION]...\n\n${summary}.\n\n${rows.join('')}`;
+  return `${formatHelp(usage, GROUP_FLAGS)}\n"${program} COMMAND --help" describes a command.\n`;
+}
+
+function verbHelp(program: string, summary: string, verb: Verb, flags: readonly DocumentedFlag[]): string {
+  const usage = `Usage: ${program} [OPTION]... ${verb.operands?.usage ?? ''}`.trimEnd();
+  return formatHelp(`${usage}\n\n${summary}.\n${verb.details ?? ''}`, flags);
+}
+
+function checkOperands({ program, operands }: CommandLine, verb: Verb): void {
+  const { usage, least, most } = verb.operands ?? { usage: '', least: 0, most: 0 };
+  if (operands.length < least) throw usageError(`"${program}" needs ${usage}`);
+  if (operands.length > most) throw usageError(`"${program}" did not expect ${JSON.stringify(operands[most])}`);
+}
+
+async function runLeaf(program: string, leaf: Leaf, args: readonly string[]): Promise<number> {
+  const { verb } = await leaf.load();
+  const flags = [...(verb.flags ?? []), ...COMMON_FLAGS];
+  const line = new CommandLine(program, args, flags, verb.stopAtOperand ?? false);
+  if (line.has('help')) {
+    print(verbHelp(program, leaf.summary, verb, flags));
+    return 0;
+  }
+  checkOperands(line, verb);
+  return verb.run(line);
+}
+
+function findCommand({ commands, aliases = {} }: Group, word: string): [name: string, command: Leaf | Group] {
+  const name = Object.hasOwn(aliases, word) ? aliases[word] : word;
+  const found = Object.entries(commands).find(([candidate]) => candidate === name);
+  if (!found) throw usageError(describeUnknown('command', word, Object.keys(commands)));
+  return found;
+}
+
+function runGroup(program: string, group: Group, args: readonly string[]): number | Promise<number> {
+  const line = new CommandLine(program, args, GROUP_FLAGS, true);
+  const [word, ...rest] = line.operands;
+  // Options that come before a command's name are passed on to it.
+  const options = args.slice(0, args.length - line.operands.length).filter((arg) => arg !== '--');
+  if (line.has('version')) {
+    print(`sluice ${SLUICE_VERSION}\n`);
+    return 0;
+  }
+  if (word === 'help') return runGroup(program, group, ['--help', ...rest]);
+  if (word === undefined) {
+    (line.has('help') ? print : printError)(groupHelp(program, group));
+    return line.has('help') ? 0 : USAGE_STATUS;
+  }
+  const [name, command] = findCommand(group, word);
+  const next = [...options, ...rest];
+  return 'commands' in command
+    ? runGroup(`${program} ${name}`, command, next)
+    : runLeaf(`${program} ${name}`, command, next);
+}
+
+export async function main(args: string[]): Promise<number> {
+  return runGroup('sluice', COMMANDS, args);
+}

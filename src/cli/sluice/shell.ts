@@ -1,0 +1,21 @@
+import { withCluster } from '../../clusters/open.ts';
+import { readSettings } from '../../clusters/settings.ts';
+import type { Verb } from './verb.ts';
+
+export const verb: Verb = {
+  operands: { usage: '[-- COMMAND [ARGUMENT]...]', least: 0, most: Number.POSITIVE_INFINITY },
+  stopAtOperand: true,
+  details: `
+It is like a login node: sbatch, srun and the rest act on the cluster, and the shell itself is not
+a job. The exit status is the shell's or the command's.`,
+  async run(line) {
+    const settings = await readSettings();
+    return withCluster(line.cluster, (cluster) =>
+      cluster.shell({
+        command: line.operands.length > 0 ? line.operands : undefined,
+        interactiveCommand: settings['shell-interactive-command'],
+        workDirectory: settings['shell-working-directory'],
+      }),
+    );
+  },
+};

@@ -1,0 +1,94 @@
+import { currentCluster } from '../../clusters/home.ts';
+import { nearest } from '../../core/nearest.ts';
+import { print, printError } from '../../platform/stdio.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
+import type { DocumentedFlag } from '../../slurm/help.ts';
+import { harmless } from './views/text.ts';
+
+export const USAGE_STATUS = 2;
+
+export const COMMON_FLAGS: readonly DocumentedFlag[] = [
+  {
+    long: 'cluster',
+    argument: 'required',
+    valueName: 'NAME',
+    help: 'default: $SLUICE_CLUSTER, else the one that "cluster use" chose, else local',
+  },
+  { long: 'project', argument: 'required', valueName: 'ID', help: 'the cloud project; a local cluster has none' },
+  { long: 'zone', argument: 'required', valueName: 'ZONE', help: 'the cloud zone; a local cluster has none' },
+  { long: 'help', short: 'h', argument: 'none', help: 'show this help' },
+];
+
+export const JSON_FLAG: DocumentedFlag = { long: 'json', argument: 'none', help: 'print JSON, for programs' };
+
+/** A command of `sluice`. Its line has been read and checked by the time that `run` is called. */
+export interface Verb {
+  /** What follows the options, as the help shows it, and how many words that may be. */
+  operands?: { usage: string; least: number; most: number };
+  /** The first operand is a program, and all that follows belongs to it. */
+  stopAtOperand?: boolean;
+  flags?: readonly DocumentedFlag[];
+  /** Help that follows the summary. */
+  details?: string;
+  /** Gives the exit status. */
+  run(line: CommandLine): number | Promise<number>;
+}
+
+export function usageError(message: string): CommandError {
+  return new CommandError(message, USAGE_STATUS);
+}
+
+/** A remark for the user, kept out of the command's output. */
+export function say(message: string): void {
+  printError(`sluice: ${harmless(message)}\n`);
+}
+
+export class CommandLine {
+  readonly given: GivenFlag<DocumentedFlag>[];
+  readonly operands: string[];
+
+  /** @param program The words that led here, such as `sluice job ls`. */
+  constructor(
+    readonly program: string,
+    readonly args: readonly string[],
+    flags: readonly DocumentedFlag[],
+    stopAtOperand: boolean,
+  ) {
+    try {
+      const parsed = parseArguments(args, flags, { program, stopAtOperand, usageStatus: USAGE_STATUS });
+      this.given = parsed.given;
+      this.operands = parsed.operands;
+    } catch (error) {
+      throw error instanceof CommandError ? withSuggestion(error, flags) : error;
+    }
+  }
+
+  get cluster(): string {
+    return this.value('cluster') ?? currentCluster();
+  }
+
+  has(long: string): boolean {
+    return this.given.some(({ flag }) => flag.long === long);
+  }
+
+  value(long: string): string | undefined {
+    return this.given.findLast(({ flag }) => flag.long === long)?.value;
+  }
+
+  /** Prints a result for programs if `--json` was given, and otherwise for people. */
+  report<Result>(result: Result, format: (result: Result) => string): void {
+    print(this.has('json') ? `${JSON.stringify(result, undefined, 2)}\n` : format(result));
+  }
+}
+
+function withSuggestion(error: CommandError, flags: readonly DocumentedFlag[]): CommandError {
+  const message = error.message.replace(/unrecognized option '--([^=']+).*/, (complaint: string, typed: string) => {
+    const meant = nearest(
+      typed,
+      flags.map((flag) => flag.long),
+    );
+    return meant === undefined ? complaint : `${complaint}: did you mean '--${meant}'?`;
+  });
+  return new CommandError(message, error.status, error.prefix);
+}

@@ -1,0 +1,124 @@
+import type { ClusterOverview } from '../../../clusters/cluster.ts';
+import type { ClusterConfig } from '../../../slurm/cluster.ts';
+import { compressHostlist } from '../../../slurm/hostlist.ts';
+import { nodeState } from '../../../slurm/node-state.ts';
+import { timestamp } from './job.ts';
+import { counted, formatFields, formatMemory, formatSpan, formatTableSection } from './text.ts';
+
+interface NodeView {
+  name: string;
+  /** Unknown while the cluster is stopped. */
+  state: string | null;
+  cpus: number;
+  memoryMb: number;
+  gpus: { type: string | null; count: number }[];
+  features: string[];
+}
+
+export interface ClusterView {
+  name: string;
+  type: string;
+  state: 'running' | 'stopped';
+  controller: { pid: number; version: string; startedAt: string } | null;
+  file: string | null;
+  stateDirectory: string;
+  strict: boolean;
+  enforce: boolean;
+  virtualNodes: boolean;
+  nodes: NodeView[];
+  queues: {
+    name: string;
+    default: boolean;
+    state: string;
+    nodes: string[];
+    maxTimeMinutes: number | null;
+    defaultTimeMinutes: number | null;
+  }[];
+  notices: string[];
+}
+
+function nodeViews({ config, nodes }: ClusterOverview): NodeView[] {
+  const states = new Map(nodes.map((node) => [node.name, nodeState(node)]));
+  return (nodes.length > 0 ? nodes : config.nodes).map(({ name, cpus, memory, gpus, features }) => ({
+    name,
+    state: states.get(name) ?? null,
+    cpus,
+    memoryMb: memory,
+    gpus: [...Map.groupBy(gpus, (gpu) => gpu.type ?? null)].map(([type, group]) => ({ type, count: group.length })),
+    features,
+  }));
+}
+
+export function clusterView(
+  overview: ClusterOverview,
+  places: Pick<ClusterView, 'file' | 'stateDirectory'>,
+): ClusterView {
+  const { config, controller, notices } = overview;
+  return {
+    name: config.name,
+    type: config.type,
+    state: controller ? 'running' : 'stopped',
+    controller: controller
+      ? { pid: controller.pid, version: controller.version, startedAt: timestamp(controller.startTime) }
+      : null,
+    ...places,
+    strict: config.strict,
+    enforce: config.enforce,
+    virtualNodes: config.virtual,
+    nodes: nodeViews(overview),
+    queues: config.partitions.map((partition) => ({
+      name: partition.name,
+      default: partition.default,
+      state: partition.state,
+      nodes: partition.nodes,
+      maxTimeMinutes: partition.maxTime ?? null,
+      defaultTimeMinutes: partition.defaultTime ?? null,
+    })),
+    notices,
+  };
+}
+
+/** Nodes that differ only in name share a row. */
+function mergeAlike(nodes: readonly NodeView[]): NodeView[] {
+  const groups = Map.groupBy(nodes, (node) => JSON.stringify({ ...node, name: '' })).values();
+  return [...groups].flatMap((group) =>
+    group.slice(0, 1).map((first) => ({ ...first, name: compressHostlist(group.map((node) => node.name)) })),
+  );
+}
+
+export function formatClusterView(view: ClusterView): string {
+  const { controller } = view;
+  return [
+    formatFields({
+      Cluster: view.name,
+      Type: view.virtualNodes ? `${view.type}, with virtual nodes` : view.type,
+      State: view.state,
+      Controller: controller && `process ${controller.pid}, version ${controller.version}`,
+      Strict: view.strict ? 'yes' : 'no',
+      'Memory limits': view.enforce ? 'enforced' : 'counted only',
+      File: view.file,
+      'State folder': view.stateDirectory,
+    }),
+    formatTableSection('Nodes', mergeAlike(view.nodes), {
+      NAMES: (node) => node.name,
+      STATE: (node) => node.state,
+      CPUS: (node) => node.cpus,
+      MEMORY: (node) => formatMemory(node.memoryMb),
+      GPUS: (node) => node.gpus.map(({ type, count }) => (type ? `${type}:${count}` : count)).join(),
+      FEATURES: (node) => node.features.join(),
+    }),
+    formatTableSection('Queues', view.queues, {
+      NAME: (queue) => (queue.default ? `${queue.name} (default)` : queue.name),
+      STATE: (queue) => queue.state,
+      NODES: (queue) => compressHostlist(queue.nodes),
+      'MAX TIME': (queue) => queue.maxTimeMinutes && formatSpan(queue.maxTimeMinutes * 60),
+      'DEFAULT TIME': (queue) => queue.defaultTimeMinutes && formatSpan(queue.defaultTimeMinutes * 60),
+    }),
+  ].join('');
+}
+
+/** `4 virtual nodes (node[1-4])`. */
+export function describeNodes({ nodes, virtual }: ClusterConfig): string {
+  const names = compressHostlist(nodes.map((node) => node.name));
+  return `${counted(nodes.length, virtual ? 'virtual node' : 'node')} (${names})`;
+}

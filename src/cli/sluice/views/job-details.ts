@@ -1,0 +1,216 @@
+import type { JobDetails, Mount } from '../../../clusters/cluster.ts';
+import type { Records } from '../../../clusters/submissions.ts';
+import { batchStreamPaths } from '../../../slurm/file-pattern.ts';
+import { compressHostlist } from '../../../slurm/hostlist.ts';
+import type { Job } from '../../../slurm/job.ts';
+import { jobLabel } from '../../../slurm/job-ref.ts';
+import { formatMoment } from '../../../slurm/moment.ts';
+import { isActive } from '../../../slurm/states.ts';
+import type { Step } from '../../../slurm/step.ts';
+import {
+  exitStatus,
+  formatCompletions,
+  formatState,
+  type JobSummary,
+  optionalTimestamp,
+  representative,
+  summarize,
+  timestamp,
+} from './job.ts';
+import {
+  counted,
+  formatFields,
+  formatMemory,
+  formatSection,
+  formatSpan,
+  formatTableSection,
+  harmless,
+} from './text.ts';
+
+/** People paste this view into bug reports. */
+const SECRET_NAME = /TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)/i;
+
+interface Amounts {
+  tasks: number;
+  cpus: number;
+  memoryMb: number;
+  gpus: number;
+}
+
+interface StepView {
+  id: string;
+  name: string;
+  state: string;
+  exitStatus: number | null;
+  nodes: string[];
+  tasks: number;
+  startedAt: string;
+  endedAt: string | null;
+  durationSeconds: number;
+}
+
+export interface JobView extends JobSummary {
+  account: string | null;
+  qos: string | null;
+  comment: string | null;
+  dependency: string | null;
+  command: string | null;
+  workDirectory: string;
+  stdout: string | null;
+  stderr: string | null;
+  request: Amounts & { nodes: number; timeLimitMinutes: number | null };
+  elements: JobSummary[];
+  nodes: (Amounts & { job: string; name: string; machine: string })[];
+  mounts: Mount[];
+  steps: StepView[];
+  environment: Record<string, string>;
+  script: string | null;
+}
+
+function stepView(job: Job, step: Step, now: number): StepView {
+  return {
+    id: `${jobLabel(job)}.${step.id}`,
+    name: step.name,
+    state: step.state,
+    exitStatus: isActive(step) ? null : exitStatus(step),
+    nodes: step.nodes,
+    tasks: step.tasks,
+    startedAt: timestamp(step.startTime),
+    endedAt: optionalTimestamp(step.endTime),
+    durationSeconds: Math.max(0, (step.endTime ?? now) - step.startTime),
+  };
+}
+
+function nodeViews(job: Job): JobView['nodes'] {
+  return job.nodes.map(({ name, machine, tasks, cpus, memory, gpus }) => ({
+    job: jobLabel(job),
+    name,
+    machine,
+    tasks,
+    cpus,
+    memoryMb: memory,
+    gpus: gpus.length,
+  }));
+}
+
+export function jobView(cluster: string, id: string, details: JobDetails, now: number): JobView {
+  const records = details.records.map((record) => record.job) as Records;
+  const job = representative(records);
+  const { spec, requested } = job;
+  const isSingle = records.length === 1 && !job.array?.folded;
+  const paths = isSingle && details.payload ? batchStreamPaths(job) : spec;
+  return {
+    ...summarize(cluster, records, now, id),
+    account: spec.account ?? null,
+    qos: spec.qos ?? null,
+    comment: spec.comment ?? null,
+    dependency: job.dependency ?? null,
+    command: spec.command ?? null,
+    workDirectory: spec.workDirectory,
+    stdout: paths.stdout ?? null,
+    stderr: paths.stderr ?? paths.stdout ?? null,
+    request: {
+      nodes: requested.nodes,
+      tasks: requested.tasks,
+      cpus: requested.cpus,
+      memoryMb: requested.memory,
+      gpus: requested.gpus,
+      timeLimitMinutes: job.timeLimit ?? null,
+    },
+    elements: job.array ? records.map((element) => summarize(cluster, [element], now, jobLabel(element))) : [],
+    nodes: records.flatMap(nodeViews),
+    mounts: details.mounts.map(({ name, mountPoint, readOnly }) => ({ name, mountPoint, readOnly })),
+    steps: details.records.flatMap((record) => record.steps.map((step) => stepView(record.job, step, now))),
+    environment: details.payload?.environment ?? {},
+    script: details.payload?.script ?? null,
+  };
+}
+
+function localTime(moment: string | null): string | null {
+  return moment && formatMoment(Date.parse(moment) / 1000);
+}
+
+function formatRequest({ nodes, tasks, cpus, memoryMb, gpus, timeLimitMinutes }: JobView['request']): string {
+  const parts = [
+    counted(nodes, 'node'),
+    counted(tasks, 'task'),
+    counted(cpus, 'CPU'),
+    memoryMb > 0 && `${formatMemory(memoryMb)} of memory`,
+    gpus > 0 && counted(gpus, 'GPU'),
+    timeLimitMinutes === null ? 'no time limit' : `at most ${formatSpan(timeLimitMinutes * 60)}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+function formatEnvironment(environment: Record<string, string>): string {
+  return Object.entries(environment)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, value]) => `${harmless(`${name}=${SECRET_NAME.test(name) ? '(hidden; see --json)' : value}`)}\n`)
+    .join('');
+}
+
+function formatScript(script: string | null): string {
+  return script ? `${script.trimEnd().replace(/[^\t\n]+/g, harmless)}\n` : '';
+}
+
+function formatHeader(view: JobView): string {
+  return formatFields({
+    Job: view.id,
+    Name: view.name,
+    User: view.user,
+    Queue: view.queue,
+    Account: view.account,
+    QOS: view.qos,
+    Comment: view.comment,
+    State: formatState(view),
+    'Exit status': view.exitStatus,
+    Completions: formatCompletions(view),
+    Dependency: view.dependency,
+    Request: formatRequest(view.request),
+    Submitted: localTime(view.submittedAt),
+    Started: localTime(view.startedAt),
+    Ended: localTime(view.endedAt),
+    Duration: view.startedAt && formatSpan(view.durationSeconds),
+    Command: view.command,
+    Directory: view.workDirectory,
+    Output: view.stdout,
+    Errors: view.stderr === view.stdout ? null : view.stderr,
+  });
+}
+
+export function formatJobView(view: JobView): string {
+  const elements = formatTableSection('Elements', view.elements, {
+    ID: (element) => element.id,
+    STATE: formatState,
+    EXIT: (element) => element.exitStatus,
+    DURATION: (element) => element.startedAt && formatSpan(element.durationSeconds),
+  });
+  return [
+    formatHeader(view),
+    view.elements.length > 1 ? elements : '',
+    formatTableSection('Nodes', view.nodes, {
+      JOB: (node) => node.job,
+      NODE: (node) => (node.name === node.machine ? node.name : `${node.name} (on ${node.machine})`),
+      TASKS: (node) => node.tasks,
+      CPUS: (node) => node.cpus,
+      MEMORY: (node) => (node.memoryMb > 0 ? formatMemory(node.memoryMb) : null),
+      GPUS: (node) => node.gpus,
+    }),
+    formatTableSection('Mounts', view.mounts, {
+      NAME: (mount) => mount.name,
+      PATH: (mount) => mount.mountPoint,
+      ACCESS: (mount) => (mount.readOnly ? 'read-only' : 'read-write'),
+    }),
+    formatTableSection('Steps', view.steps, {
+      ID: (step) => step.id,
+      NAME: (step) => step.name,
+      STATE: (step) => step.state,
+      EXIT: (step) => step.exitStatus,
+      NODES: (step) => compressHostlist(step.nodes),
+      TASKS: (step) => step.tasks,
+      DURATION: (step) => formatSpan(step.durationSeconds),
+    }),
+    formatSection('Environment', formatEnvironment(view.environment)),
+    formatSection('Script', formatScript(view.script)),
+  ].join('');
+}

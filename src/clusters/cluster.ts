@@ -1,0 +1,99 @@
+import type { ActionResult, ClusterStatus, Forecast, JobWithSteps } from '../protocol/controller-api.ts';
+import type { ClusterConfig, NodeStatus } from '../slurm/cluster.ts';
+import type { Exit, Job, JobRef } from '../slurm/job.ts';
+import type { BatchPayload, JobSpec } from '../slurm/request.ts';
+import type { JobState } from '../slurm/states.ts';
+
+export interface ClusterOverview {
+  config: ClusterConfig;
+  nodes: NodeStatus[];
+  /** Absent where no controller of ours is running. */
+  controller?: ClusterStatus['controller'];
+  notices: string[];
+}
+
+export interface QueueStatus {
+  name: string;
+  default: boolean;
+  state: string;
+  /** Each element of an array counts as a job. */
+  admitted: number;
+  pending: number;
+  /** Memory is in megabytes. */
+  resources: Record<'nodes' | 'cpus' | 'memory' | 'gpus', { used: number; total: number }>;
+}
+
+export interface BatchRequest {
+  spec: JobSpec;
+  payload: BatchPayload;
+  /** The cluster keeps the output that `spec` names no file for, rather than writing to the working directory. */
+  keepOutput?: boolean;
+}
+
+/** Every field that is given must match. */
+export interface JobQuery {
+  jobs?: JobRef[];
+  name?: string;
+  /** Only jobs that are active, and arrays that have an active element. */
+  active?: boolean;
+  /** Only this many of the newest. An array counts as one. */
+  last?: number;
+}
+
+export interface Mount {
+  name: string;
+  mountPoint: string;
+  readOnly: boolean;
+}
+
+export interface JobDetails {
+  records: JobWithSteps[];
+  /** Absent for a job that has no script. */
+  payload?: BatchPayload;
+  /** The storage that the cluster adds to what the job would see anyway. */
+  mounts: Mount[];
+}
+
+export interface JobOutcome {
+  state: JobState;
+  exit: Exit;
+}
+
+export type OutputEvent =
+  | { kind: 'data'; job: Job; stream: 'stdout' | 'stderr'; bytes: Uint8Array }
+  /** This job, or element of an array, has no more output. */
+  | { kind: 'end'; job: Job }
+  /** Nothing runs, for a reason that has not been given yet. */
+  | { kind: 'waiting'; reason: string };
+
+export interface ShellRequest {
+  /** A program and its arguments. Without them the shell is interactive. */
+  command?: string[];
+  /** A shell command line that starts the interactive shell. */
+  interactiveCommand?: string;
+  workDirectory?: string;
+}
+
+/**
+ * What the `sluice` verbs are written against. Nothing here assumes that the cluster's files or processes are on
+ * this machine. A reference to an array stands for all its elements.
+ */
+export interface Cluster {
+  readonly name: string;
+  describe(): Promise<ClusterOverview>;
+  queues(): Promise<QueueStatus[]>;
+  submit(request: BatchRequest): Promise<{ job: Job; notices: string[] }>;
+  /** Where and when a job would start, without submitting it. */
+  forecast(spec: JobSpec): Promise<Forecast>;
+  /** Active and ended jobs, oldest first, an array's elements together. */
+  jobs(query: JobQuery): Promise<Job[]>;
+  details(job: JobRef): Promise<JobDetails>;
+  /** The output so far or, with `follow`, until the job has ended. */
+  output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  /** Gives the worst outcome among an array's elements. */
+  awaitEnd(job: JobRef): Promise<JobOutcome>;
+  cancel(job: JobRef): Promise<ActionResult[]>;
+  /** Runs on this process's terminal, where the Slurm commands act on the cluster. Gives the exit status. */
+  shell(request: ShellRequest): Promise<number>;
+  close(): void;
+}

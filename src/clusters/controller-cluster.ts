@@ -1,0 +1,90 @@
+import type { Caller } from '../protocol/channel.ts';
+import type { ActionResult, ControllerApi, Forecast, JobFilter } from '../protocol/controller-api.ts';
+import type { Job, JobRef } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
+import type {
+  BatchRequest,
+  Cluster,
+  ClusterOverview,
+  JobDetails,
+  JobOutcome,
+  JobQuery,
+  Mount,
+  OutputEvent,
+  QueueStatus,
+  ShellRequest,
+} from './cluster.ts';
+import { queueStatus } from './queue-status.ts';
+import { submissionId } from './submissions.ts';
+
+/** The part of `Cluster` that our controller answers, wherever it runs. Subclasses know where files and shells are. */
+export abstract class ControllerCluster implements Cluster {
+  constructor(
+    readonly name: string,
+    protected readonly controller: Caller<ControllerApi> & { close(): void },
+  ) {}
+
+  abstract output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  abstract shell(request: ShellRequest): Promise<number>;
+  protected abstract withKeptOutput(spec: JobSpec): JobSpec;
+  protected abstract mounts(): Mount[];
+
+  async describe(): Promise<ClusterOverview> {
+    return { ...(await this.controller.call('describe')), nodes: await this.controller.call('nodes') };
+  }
+
+  async queues(): Promise<QueueStatus[]> {
+    const { config, nodes } = await this.describe();
+    const jobs = await this.controller.call('queue', {});
+    return config.partitions.map((partition) => queueStatus(partition, nodes, jobs));
+  }
+
+  submit({ spec, payload, keepOutput }: BatchRequest): Promise<{ job: Job; notices: string[] }> {
+    const token = crypto.randomUUID();
+    return this.controller.call('submit', { token, spec: keepOutput ? this.withKeptOutput(spec) : spec, payload });
+  }
+
+  forecast(spec: JobSpec): Promise<Forecast> {
+    return this.controller.call('forecast', { spec });
+  }
+
+  async jobs({ jobs, name, active, last }: JobQuery): Promise<Job[]> {
+    const filter: JobFilter = { jobs, names: name === undefined ? undefined : [name] };
+    if (!active && last === undefined) return this.history(filter);
+    // Filters match single records, so the submissions are chosen first and then fetched whole.
+    const found = active ? await this.controller.call('queue', filter) : await this.newest(filter, last ?? 0);
+    const ids = [...new Set(found.map(submissionId))].sort((a, b) => a - b).slice(-(last ?? found.length));
+    return ids.length === 0 ? [] : this.history({ jobs: ids.map((id) => ({ id })) });
+  }
+
+  async details(job: JobRef): Promise<JobDetails> {
+    const records = await this.controller.call('history', { jobs: [job], withSteps: true });
+    const hasScript = records[0]?.job.spec.origin === 'sbatch';
+    const payload = hasScript ? await this.controller.call('payload', { job }) : undefined;
+    return { records, payload, mounts: this.mounts() };
+  }
+
+  awaitEnd(job: JobRef): Promise<JobOutcome> {
+    return this.controller.call('awaitEnd', { job });
+  }
+
+  cancel(job: JobRef): Promise<ActionResult[]> {
+    return this.controller.call('act', { filter: { jobs: [job] }, action: { kind: 'cancel' } });
+  }
+
+  close(): void {
+    this.controller.close();
+  }
+
+  private async history(filter: JobFilter & { newest?: number }): Promise<Job[]> {
+    return (await this.controller.call('history', filter)).map(({ job }) => job);
+  }
+
+  /** Enough records to hold this many submissions, however many of them are the elements of arrays. */
+  private async newest(filter: JobFilter, submissions: number): Promise<Job[]> {
+    for (let newest = submissions; ; newest *= 8) {
+      const jobs = await this.history({ ...filter, newest });
+      if (jobs.length < newest || new Set(jobs.map(submissionId)).size >= submissions) return jobs;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// The user's own configuration: private to them, and never seen half written.
+
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tryLock } from '../platform/lock.ts';
+import { errorCode } from '../platform/system-error.ts';
+
+const LOCK_RETRY_MS = 20;
+const MARKED_ENCODINGS: Record<string, 'utf-16le' | 'utf-16be'> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+export function makePrivateDirectory(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Windows tools save UTF-16, which they mark in the first two bytes. */
+export function decodeFile(bytes: Uint8Array): string {
+  const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex');
+  return new TextDecoder(MARKED_ENCODINGS[mark]).decode(bytes);
+}
+
+export function readIfPresent(path: string): string | undefined {
+  try {
+    return decodeFile(readFileSync(path));
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export function writeAtomically(path: string, text: string): void {
+  makePrivateDirectory(dirname(path));
+  const draft = `${path}.${process.pid}.new`;
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, path);
+}
+
+/** Runs `action` while no other process holds the lock at this path. */
+export async function withLock<Result>(path: string, action: () => Result | Promise<Result>): Promise<Result> {
+  makePrivateDirectory(dirname(path));
+  let lock = tryLock(path);
+  while (!lock) {
+    await sleep(LOCK_RETRY_MS);
+    lock = tryLock(path);
+  }
+  try {
+    return await action();
+  } finally {
+    lock.release();
+  }
+}

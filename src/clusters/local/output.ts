@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Caller } from '../../protocol/channel.ts';
+import type { ControllerApi } from '../../protocol/controller-api.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { batchStreamPaths } from '../../slurm/file-pattern.ts';
+import type { Job, JobRef } from '../../slurm/job.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
+import { isActive } from '../../slurm/states.ts';
+import type { OutputEvent } from '../cluster.ts';
+import { refOf } from '../submissions.ts';
+import { GrowingFile } from './growing-file.ts';
+
+const STREAMS = ['stdout', 'stderr'] as const;
+const SHORTEST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 200;
+
+function hasStarted(job: Job): boolean {
+  return job.state !== 'PENDING' && job.nodes.length > 0;
+}
+
+/** Reads a job's output files. They are polled, since change notices do not work on shared file systems. */
+export class OutputReader {
+  /** By path, so that a file which two streams or elements share is read once. */
+  private readonly files = new Map<string, GrowingFile>();
+  /** The attempt that is being read, for each active job. */
+  private readonly attempts = new Map<number, number>();
+
+  constructor(
+    private readonly controller: Caller<ControllerApi>,
+    private readonly ref: JobRef,
+  ) {}
+
+  async *soFar(): AsyncGenerator<OutputEvent> {
+    const jobs = await this.fetch([this.ref]);
+    const started = jobs.filter(hasStarted);
+    if (started.length === 0 && jobs[0]?.state === 'PENDING') yield { kind: 'waiting', reason: jobs[0].reason };
+    for (const job of started) {
+      yield* this.read(job);
+      yield { kind: 'end', job };
+    }
+    await this.checkFound(started.filter((job) => !isActive(job)));
+  }
+
+  async *follow(): AsyncGenerator<OutputEvent> {
+    let refs = [this.ref];
+    let told = 'None';
+    for (let pause = SHORTEST_PAUSE_MS; ; pause = Math.min(pause * 1.25, LONGEST_PAUSE_MS)) {
+      // States are fetched before files are read, so the last read of an ended job is complete.
+      const jobs = await this.fetch(refs);
+      for (const job of jobs.filter(hasStarted)) yield* this.catchUp(job);
+      const active = jobs.filter(isActive);
+      const [next] = active;
+      if (!next) return;
+      if (!jobs.some(hasStarted) && ![told, 'None'].includes(next.reason)) {
+        told = next.reason;
+        yield { kind: 'waiting', reason: told };
+      }
+      refs = active.map(refOf);
+      await sleep(pause);
+    }
+  }
+
+  private async fetch(refs: JobRef[]): Promise<Job[]> {
+    const jobs = (await this.controller.call('history', { jobs: refs })).map(({ job }) => job);
+    const [first] = jobs;
+    if (first && first.spec.origin !== 'sbatch') {
+      throw new CommandError(`job ${jobLabel(first)} has no log: its output went to ${first.spec.origin}`);
+    }
+    return jobs;
+  }
+
+  private async *catchUp(job: Job): AsyncGenerator<OutputEvent> {
+    const attempt = this.attempts.get(job.id);
+    if (attempt !== job.restarts) {
+      // Until then, the files may still hold an earlier job's output.
+      if (isActive(job)) await this.controller.call('awaitStart', { jobId: job.id });
+      if (attempt !== undefined && job.spec.openMode !== 'append') {
+        for (const stream of STREAMS) this.file(job, stream).rewind();
+      }
+      this.attempts.set(job.id, job.restarts);
+    }
+    yield* this.read(job);
+    if (isActive(job)) return;
+    this.attempts.delete(job.id);
+    yield { kind: 'end', job };
+  }
+
+  private async *read(job: Job): AsyncGenerator<OutputEvent> {
+    for (const stream of STREAMS) {
+      for await (const bytes of this.file(job, stream).readNew()) yield { kind: 'data', job, stream, bytes };
+    }
+  }
+
+  private async checkFound(ended: readonly Job[]): Promise<void> {
+    for (const job of ended) {
+      if (await this.file(job, 'stdout').exists()) continue;
+      const path = JSON.stringify(batchStreamPaths(job).stdout);
+      throw new CommandError(`the output file of job ${jobLabel(job)}, ${path}, does not exist`);
+    }
+  }
+
+  private file(job: Job, stream: (typeof STREAMS)[number]): GrowingFile {
+    const path = batchStreamPaths(job)[stream];
+    const file = this.files.get(path) ?? new GrowingFile(path);
+    this.files.set(path, file);
+    return file;
+  }
+}

@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { constants } from 'node:os';
+import { delimiter } from 'node:path';
+import { commandDirectory } from '../../platform/self.ts';
+import { errorCode } from '../../platform/system-error.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import type { ShellRequest } from '../cluster.ts';
+import { clusterEnvironment } from '../home.ts';
+
+/** The variables with which the Slurm commands are ours, and act on this cluster. */
+export function slurmEnvironment(cluster: string): Record<string, string> {
+  const ours = commandDirectory();
+  const others = process.env.PATH ? process.env.PATH.split(delimiter).filter((folder) => folder !== ours) : [];
+  return { PATH: [ours, ...others].join(delimiter), ...clusterEnvironment(cluster) };
+}
+
+function commandOf({ command, interactiveCommand }: ShellRequest): string[] {
+  if (command) return command;
+  return interactiveCommand ? ['/bin/sh', '-c', interactiveCommand] : [process.env.SHELL || '/bin/sh'];
+}
+
+function launchFailure(program: string, error: unknown): CommandError {
+  return errorCode(error) === 'ENOENT'
+    ? new CommandError(`${JSON.stringify(program)}: command not found`, 127)
+    : new CommandError(`${JSON.stringify(program)} cannot be run (${errorCode(error)})`, 126);
+}
+
+export function runShell(cluster: string, request: ShellRequest): Promise<number> {
+  const cwd = request.workDirectory;
+  if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CommandError(`the shell's working directory ${JSON.stringify(cwd)} does not exist`);
+  }
+  const [program = '', ...args] = commandOf(request);
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...slurmEnvironment(cluster) }, stdio: 'inherit' });
+  // The terminal sends these to the child too, and what they mean is for the child to say.
+  for (const signal of ['SIGINT', 'SIGQUIT'] as const) process.on(signal, () => undefined);
+  for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
+  return new Promise((resolve, reject) => {
+    child.on('error', (error) => reject(launchFailure(program, error)));
+    child.on('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)));
+  });
+}

@@ -1,0 +1,45 @@
+import { CommandError } from '../../slurm/errors.ts';
+import { parseClusterFile } from '../cluster-file.ts';
+import { editYaml, type YamlPath } from '../yaml-file.ts';
+
+/** The common settings, which have flags. Each is valid, and written as it would be in the file. */
+export interface ClusterEdits {
+  name?: string;
+  type?: string;
+  strict?: string;
+  nodeCount?: string;
+  cpus?: string;
+  memory?: string;
+  gpus?: string;
+}
+
+/** Counts on from the first name, so that the nodes which remain keep theirs. */
+function nodeNames(count: number, firstName = 'node1'): string {
+  const [, prefix = '', digits = ''] = /^(.*?)(\d{0,9})$/.exec(firstName) ?? [];
+  if (count === 1) return firstName;
+  if (digits === '') return `${prefix},${nodeNames(count - 1, `${prefix}2`)}`;
+  return `${prefix}[${digits}-${String(Number(digits) + count - 1).padStart(digits.length, '0')}]`;
+}
+
+/** The text of a cluster file with these settings changed, and its comments kept. */
+export function editClusterFile(text: string, fileName: string, edits: ClusterEdits): string {
+  const file = parseClusterFile(text, fileName);
+  const { nodeCount, cpus, memory, gpus, name, ...general } = edits;
+  const changes: { path: YamlPath; value: unknown }[] = [];
+  const set = (parent: YamlPath, values: Record<string, unknown>): void => {
+    for (const [key, value] of Object.entries(values)) {
+      if (value !== undefined) changes.push({ path: [...parent, key], value });
+    }
+  };
+  set([], { name: name === file.name ? undefined : name, ...general });
+  if ([nodeCount, cpus, memory, gpus].some((value) => value !== undefined)) {
+    const [group, ...others] = file.nodes ?? [];
+    if (others.length > 0) {
+      throw new CommandError(`${fileName} has several groups of nodes, so flags cannot change them: edit the file`);
+    }
+    if (!group) set([], { nodes: [{ names: nodeNames(1) }] });
+    const names = nodeCount && nodeNames(Number(nodeCount), group?.names[0]);
+    set(['nodes', 0], { names, cpus, memory, gpus });
+  }
+  return changes.length > 0 ? editYaml(text, changes) : text;
+}

@@ -1,0 +1,125 @@
+// A controller reads its cluster file when it starts, so every change is: check, write, restart.
+
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterOverview } from '../../clusters/cluster.ts';
+import { isControllerRunning, stopController } from '../../clusters/controller-client.ts';
+import { readIfPresent, withLock, writeAtomically } from '../../clusters/files.ts';
+import { clusterPaths } from '../../clusters/home.ts';
+import { withCluster } from '../../clusters/open.ts';
+import { requireCluster, unchooseCluster } from '../../clusters/registry.ts';
+import { type ClusterEdits, editClusterFile } from '../../core/cluster-file/edit.ts';
+import type { ClusterConfig } from '../../slurm/cluster.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import type { Job } from '../../slurm/job.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
+import { isActive } from '../../slurm/states.ts';
+import { configFrom, stopMarker, storedConfig } from './inspect.ts';
+
+/** A cluster file, flags, or flags on top of a file. */
+export interface Definition {
+  source?: { text: string; fileName: string };
+  edits: ClusterEdits;
+}
+
+function exclusively<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
+  return withLock(join(dirname(clusterPaths(name).file), '.lock'), change);
+}
+
+function compose(name: string, { source, edits }: Definition): { text: string; config: ClusterConfig } {
+  const { file } = clusterPaths(name);
+  const { text: original, fileName } = source ?? { text: '', fileName: file };
+  const text = editClusterFile(original, fileName, { name, ...edits });
+  return { text, config: configFrom(name, text, fileName) };
+}
+
+function canStart(name: string): boolean {
+  try {
+    requireCluster(name);
+    storedConfig(name);
+    return true;
+  } catch (error) {
+    if (error instanceof CommandError) return false;
+    throw error;
+  }
+}
+
+/** Unknown for a stopped cluster whose file is broken, since no controller can be asked. */
+export async function activeJobs(name: string): Promise<Job[] | undefined> {
+  if (!existsSync(clusterPaths(name).state)) return [];
+  if (!isControllerRunning(name) && !canStart(name)) return undefined;
+  return (await withCluster(name, (cluster) => cluster.jobs({ active: true }))).filter(isActive);
+}
+
+function checkNothingInUseIsRemoved(jobs: readonly Job[], config: ClusterConfig): void {
+  const nodes = new Set(config.nodes.map((node) => node.name));
+  const partitions = new Set(config.partitions.map((partition) => partition.name));
+  for (const job of jobs) {
+    const node = job.nodes.find(({ machine }) => !nodes.has(machine))?.machine;
+    const partition = job.partition.split(',').find((name) => !partitions.has(name));
+    const removed = node ? `node ${node}` : partition && `partition ${partition}`;
+    if (removed) {
+      throw new CommandError(`cannot remove ${removed} while it has job ${jobLabel(job)}: wait for it, or cancel it`);
+    }
+  }
+}
+
+/** If the controller will not start with the new file, the old one is put back. */
+async function install(name: string, { text, config }: ReturnType<typeof compose>): Promise<ClusterOverview> {
+  const { file } = clusterPaths(name);
+  checkNothingInUseIsRemoved((await activeJobs(name)) ?? [], config);
+  const before = readIfPresent(file);
+  writeAtomically(file, text);
+  try {
+    await stopController(name, { cancelJobs: false });
+    return await startCluster(name);
+  } catch (error) {
+    if (before === undefined) rmSync(file, { force: true });
+    else writeAtomically(file, before);
+    throw error;
+  }
+}
+
+export function startCluster(name: string): Promise<ClusterOverview> {
+  rmSync(stopMarker(name), { force: true });
+  return withCluster(name, (cluster) => cluster.describe());
+}
+
+/** Running jobs go on, and the next command that needs the controller starts it again. */
+export async function stopCluster(name: string): Promise<void> {
+  requireCluster(name);
+  await stopController(name, { cancelJobs: false });
+  writeAtomically(stopMarker(name), '');
+}
+
+/** Repeating it changes nothing, and it never replaces a different cluster. */
+export function createCluster(name: string, definition: Definition): Promise<ClusterOverview & { isNew: boolean }> {
+  const wanted = compose(name, definition);
+  return exclusively(name, async () => {
+    if (!existsSync(clusterPaths(name).file)) return { ...(await install(name, wanted)), isNew: true };
+    if (!isDeepStrictEqual(storedConfig(name), wanted.config)) {
+      throw new CommandError(`cluster ${name} exists with other settings: change it with "sluice cluster update"`);
+    }
+    return { ...(await startCluster(name)), isNew: false };
+  });
+}
+
+/** Without a source it starts from the stored file, and so applies any edits that were made there by hand. */
+export function updateCluster(name: string, { source, edits }: Definition): Promise<ClusterOverview> {
+  requireCluster(name);
+  const { file } = clusterPaths(name);
+  return exclusively(name, () =>
+    install(name, compose(name, { source: source ?? { text: readIfPresent(file) ?? '', fileName: file }, edits })),
+  );
+}
+
+/** Cancels its jobs, and removes its processes, history, kept output and file. */
+export function deleteCluster(name: string): Promise<void> {
+  const { file, state, sockets } = clusterPaths(name);
+  return exclusively(name, async () => {
+    if (existsSync(state)) await stopController(name, { cancelJobs: true });
+    for (const path of [file, sockets, state]) rmSync(path, { recursive: true, force: true });
+    unchooseCluster(name);
+  });
+}
