@@ -14,7 +14,7 @@ import { exportEnvironment } from '../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath, toJobSpec } from '../slurm/options/job-spec.ts';
 import { type CommandLine, environmentSettings } from '../slurm/options/settings.ts';
-import type { Environment } from '../slurm/request.ts';
+import type { BatchPayload, Environment } from '../slurm/request.ts';
 import { optionContext, submitter, warnerFor } from './job-request.ts';
 
 type BatchLine = Pick<CommandLine, 'command' | 'settings' | 'operands'>;
@@ -36,7 +36,7 @@ export function prepareBatchJob(
   line: BatchLine,
   words: readonly string[],
   script?: Script,
-): { options: JobOptions; submission: Submission } {
+): { options: JobOptions; submission: Submission & { payload: BatchPayload } } {
   const context = optionContext();
   // A bad option is reported before the script is read, which may mean waiting for standard input.
   const { wrap } = parseJobOptions(line, context).values;

@@ -100,11 +100,13 @@ class OutputPrinter {
 export async function printOutput(
   cluster: Cluster,
   ref: JobRef,
-  { follow, label }: { follow: boolean; label: boolean },
+  { follow, label, quiet }: { follow: boolean; label: boolean; quiet?: boolean },
 ): Promise<boolean> {
   const printer = new OutputPrinter(ref, label);
   try {
-    for await (const event of cluster.output(ref, { follow })) printer.handle(event);
+    for await (const event of cluster.output(ref, { follow })) {
+      if (!quiet || event.kind !== 'waiting') printer.handle(event);
+    }
     return true;
   } catch (error) {
     if (errorCode(error) === 'EPIPE') return false;

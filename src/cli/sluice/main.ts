@@ -18,7 +18,8 @@ function groupHelp(program: string, { summary, commands }: Group): string {
 
 function verbHelp(program: string, summary: string, verb: Verb, flags: readonly DocumentedFlag[]): string {
   const usage = `Usage: ${program} [OPTION]... ${verb.operands?.usage ?? ''}`.trimEnd();
-  return formatHelp(`${usage}\n\n${summary}.\n${verb.details ?? ''}`, flags);
+  const own = formatHelp(`${usage}\n\n${summary}.\n${verb.details ?? ''}`, flags);
+  return verb.borrowed ? `${own}\n${verb.borrowed.help()}` : own;
 }
 
 function checkOperands({ program, operands }: CommandLine, verb: Verb): void {
@@ -30,7 +31,7 @@ function checkOperands({ program, operands }: CommandLine, verb: Verb): void {
 async function runLeaf(program: string, leaf: Leaf, args: readonly string[]): Promise<number> {
   const { verb } = await leaf.load();
   const flags = [...(verb.flags ?? []), ...COMMON_FLAGS];
-  const line = new CommandLine(program, args, flags, verb.stopAtOperand ?? false);
+  const line = new CommandLine(program, args, [...flags, ...(verb.borrowed?.flags ?? [])], verb.stopAtOperand ?? false);
   if (line.has('help')) {
     print(verbHelp(program, leaf.summary, verb, flags));
     return 0;

@@ -2,7 +2,7 @@ import { currentCluster } from '../../clusters/home.ts';
 import { nearest } from '../../core/nearest.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import { CommandError } from '../../slurm/errors.ts';
-import { type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
+import { type Flag, type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
 import { harmless } from './views/text.ts';
 
@@ -29,6 +29,8 @@ export interface Verb {
   /** The first operand is a program, and all that follows belongs to it. */
   stopAtOperand?: boolean;
   flags?: readonly DocumentedFlag[];
+  /** Another program's options, which it takes too. */
+  borrowed?: { flags: readonly Flag[]; help(): string };
   /** Help that follows the summary. */
   details?: string;
   /** Gives the exit status. */
@@ -45,14 +47,14 @@ export function say(message: string): void {
 }
 
 export class CommandLine {
-  readonly given: GivenFlag<DocumentedFlag>[];
+  readonly given: GivenFlag<Flag>[];
   readonly operands: string[];
 
   /** @param program The words that led here, such as `sluice job ls`. */
   constructor(
     readonly program: string,
     readonly args: readonly string[],
-    flags: readonly DocumentedFlag[],
+    flags: readonly Flag[],
     stopAtOperand: boolean,
   ) {
     try {
@@ -82,7 +84,7 @@ export class CommandLine {
   }
 }
 
-function withSuggestion(error: CommandError, flags: readonly DocumentedFlag[]): CommandError {
+function withSuggestion(error: CommandError, flags: readonly Flag[]): CommandError {
   const message = error.message.replace(/unrecognized option '--([^=']+).*/, (complaint: string, typed: string) => {
     const meant = nearest(
       typed,

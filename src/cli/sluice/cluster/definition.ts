@@ -3,9 +3,11 @@ import { decodeFile } from '../../../clusters/files.ts';
 import type { ClusterEdits } from '../../../core/cluster-file/edit.ts';
 import * as value from '../../../core/cluster-file/values.ts';
 import { parseClusterFile } from '../../../core/cluster-file.ts';
+import { readText } from '../../../platform/read-text.ts';
+import { encodeText } from '../../../platform/text.ts';
 import type { Definition } from '../../../provision/local/lifecycle.ts';
+import { CommandError, messageOf } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
-import { readUserFile } from '../user-file.ts';
 import { type CommandLine, usageError } from '../verb.ts';
 import { namedCluster } from './naming.ts';
 
@@ -46,12 +48,22 @@ function readEdits(line: CommandLine): ClusterEdits {
   return edits;
 }
 
+function readClusterFile(path: string): string {
+  let text: string | undefined;
+  try {
+    text = readText(path, MAX_FILE_BYTES);
+  } catch (error) {
+    throw new CommandError(`${path}: ${messageOf(error).replace(/^\w+: ([^,]*).*/s, '$1')}`);
+  }
+  if (text === undefined) throw new CommandError(`${path}: a cluster file may have at most ${MAX_FILE_BYTES} bytes`);
+  return decodeFile(encodeText(text));
+}
+
 /** The name is the command line's, or else the file's, or else the current cluster's. */
 export function readDefinition(line: CommandLine): { name: string; definition: Definition } {
   const edits = readEdits(line);
   const fileName = line.value('file');
-  const source =
-    fileName === undefined ? undefined : { fileName, text: decodeFile(readUserFile(fileName, MAX_FILE_BYTES)) };
+  const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
   const written = source && parseClusterFile(source.text, source.fileName).name;
   return { name: namedCluster(line) ?? written ?? line.cluster, definition: { source, edits } };
 }

@@ -1,0 +1,18 @@
+import { submissionId } from '../../clusters/submissions.ts';
+import { submitJob, submittingVerb } from './submission.ts';
+import { JSON_FLAG } from './verb.ts';
+import { currentTime, exitStatus, summarize } from './views/job.ts';
+
+export const verb = submittingVerb({
+  details: '\nAs with sbatch, its output goes to slurm-ID.out unless --output says otherwise.',
+  flags: [JSON_FLAG],
+  async submit(cluster, prepared, line) {
+    const { parsable, quiet, wait } = prepared.options.values;
+    const job = await submitJob(cluster, prepared);
+    line.report(summarize(cluster.name, [job], currentTime()), ({ id }) => {
+      if (parsable) return `${id}\n`;
+      return quiet ? '' : `Submitted batch job ${id}\n`;
+    });
+    return wait ? exitStatus(await cluster.awaitEnd({ id: submissionId(job) })) : 0;
+  },
+});

@@ -1,0 +1,55 @@
+// Whether the operands of `run` and `batch` name a batch script or a command.
+
+import { closeSync, openSync, readFileSync, readSync, type Stats, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { CommandError } from '../../slurm/errors.ts';
+import { LIMITS } from '../../slurm/limits.ts';
+import type { Script } from '../batch-submission.ts';
+
+const RUN_ARGUMENTS = '#!/bin/sh\nexec "$@"\n';
+const SCRIPT_NAME = /\.(sh|bash|slurm|sbatch)$/;
+const FOR_A_SHELL = /^#!.*\b(ba|da|k|z|t?c)?sh\b/;
+const ANY_EXECUTE_BIT = 0o111;
+
+function look(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function namesInterpreter(path: string): boolean {
+  const start = Buffer.alloc(2);
+  const fd = openSync(path, 'r');
+  readSync(fd, start);
+  closeSync(fd);
+  return start.toString() === '#!';
+}
+
+/** A batch script is run as a copy, which would part a Python program, say, from the modules beside it. */
+function runsInPlace(path: string, { mode, size }: Stats): boolean {
+  if ((mode & ANY_EXECUTE_BIT) === 0) return false;
+  if (size > LIMITS.scriptBytes || !namesInterpreter(path)) return !SCRIPT_NAME.test(path);
+  const text = readFileSync(path, 'latin1');
+  return !FOR_A_SHELL.test(text) && !/^#SBATCH/m.test(text);
+}
+
+/** The program to run, or nothing if the word names a batch script. */
+function programFor(word: string): string | undefined {
+  const file = look(word);
+  if (file?.isFIFO() || word === '/dev/stdin') return undefined;
+  if (!file?.isFile()) return SCRIPT_NAME.test(word) ? undefined : word;
+  if (runsInPlace(word, file)) return resolve(word);
+  if (namesInterpreter(word)) return undefined;
+  // Such as the file `hostname`, which holds what the command of that name once printed.
+  if (!/[./]/.test(word)) return word;
+  throw new CommandError(`${word} does not start with "#!": add that line, or name its interpreter before it`);
+}
+
+/** A script that runs the operands as a command, or nothing if they name a script of their own. */
+export function scriptForCommand([word, ...args]: readonly string[]): Script | undefined {
+  const program = word === undefined ? undefined : programFor(word);
+  if (program === undefined) return undefined;
+  return { name: basename(program), text: RUN_ARGUMENTS, arguments: [program, ...args] };
+}

@@ -1,0 +1,62 @@
+import type { Cluster } from '../../clusters/cluster.ts';
+import { submissionId } from '../../clusters/submissions.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import type { JobRef } from '../../slurm/job.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import { LABEL_FLAG, printOutput, SIGPIPE_STATUS } from './job-output.ts';
+import { submitJob, submittingVerb } from './submission.ts';
+import { say } from './verb.ts';
+import { describeOutcome, exitStatus } from './views/job.ts';
+
+/** Remembers a signal that comes before the job has an id, so that no job is left behind. */
+class Interruption {
+  /** The exit status that the signal would have caused. */
+  status?: number;
+  private readonly arrival = Promise.withResolvers<void>();
+
+  constructor() {
+    for (const name of ['INT', 'TERM', 'HUP'] as const) {
+      process.on(`SIG${name}`, () => {
+        // A closing terminal may hang up more than once, and must not get ahead of the cancellation.
+        if (this.status !== undefined && name === 'INT') process.exit(this.status);
+        this.status ??= 128 + SIGNALS[name];
+        this.arrival.resolve();
+      });
+    }
+  }
+
+  cancels(cluster: Cluster, job: JobRef): void {
+    this.arrival.promise
+      .then(() => cluster.cancel(job))
+      .catch((error: unknown) => say(`job ${job.id} could not be cancelled: ${messageOf(error)}`));
+  }
+}
+
+/** Nobody else is watching the job, so it does not outlive a failure to show its output. */
+async function watch(cluster: Cluster, job: JobRef, options: { label: boolean; quiet?: boolean }): Promise<boolean> {
+  let isShown = false;
+  try {
+    isShown = await printOutput(cluster, job, { ...options, follow: true });
+    return isShown;
+  } finally {
+    if (!isShown) await cluster.cancel(job);
+  }
+}
+
+export const verb = submittingVerb({
+  details: `
+The exit status is the job's, and Ctrl-C cancels it. Without --output no file is left here, and
+"sluice job logs" shows the output again.`,
+  flags: [LABEL_FLAG],
+  async submit(cluster, prepared, line) {
+    const { quiet } = prepared.options.values;
+    const interruption = new Interruption();
+    const job = { id: submissionId(await submitJob(cluster, { ...prepared, keepOutput: true })) };
+    interruption.cancels(cluster, job);
+    if (!(await watch(cluster, job, { label: line.has('label'), quiet }))) return SIGPIPE_STATUS;
+    const outcome = await cluster.awaitEnd(job);
+    const status = exitStatus(outcome);
+    if (status !== 0 && !quiet) say(`job ${job.id} ${describeOutcome(outcome.state, status)}`);
+    return interruption.status ?? status;
+  },
+});

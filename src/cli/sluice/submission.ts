@@ -1,0 +1,104 @@
+// What `run` and `batch` share.
+
+import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
+import { withCluster } from '../../clusters/open.ts';
+import { readSettings } from '../../clusters/settings.ts';
+import type { Forecast } from '../../protocol/controller-api.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
+import { compressHostlist } from '../../slurm/hostlist.ts';
+import type { Job } from '../../slurm/job.ts';
+import { formatMoment } from '../../slurm/moment.ts';
+import { describeOptions, documentedFlags } from '../../slurm/options/information.ts';
+import { type JobOptions, parseJobOptions } from '../../slurm/options/job-options.ts';
+import { absolutePath } from '../../slurm/options/job-spec.ts';
+import { flagsOf, parseCommandLine } from '../../slurm/options/settings.ts';
+import { prepareBatchJob } from '../batch-submission.ts';
+import { chosenCluster, optionContext } from '../job-request.ts';
+import { scriptForCommand } from './job-script.ts';
+import { COMMON_FLAGS, type CommandLine, say, USAGE_STATUS, usageError, type Verb } from './verb.ts';
+import { timestamp } from './views/job.ts';
+
+const OPERANDS = 'SCRIPT|COMMAND [ARGUMENT]...';
+
+const SCRIPTS_AND_COMMANDS = `
+Options come first, and override the script's #SBATCH lines. A command gets its arguments as they
+are, with no shell, and runs once: put srun before it to run it once for each task.`;
+
+/** These of sbatch's options are about sbatch itself. */
+const NOT_BORROWED = ['usage', 'version'];
+
+export interface PreparedJob extends BatchRequest {
+  options: JobOptions;
+}
+
+interface SubmittingVerb {
+  details: string;
+  flags: readonly DocumentedFlag[];
+  submit(cluster: Cluster, job: PreparedJob, line: CommandLine): Promise<number>;
+}
+
+/** sbatch has exit statuses of its own. */
+function failingWith<Result>(status: number, action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    throw error instanceof CommandError ? new CommandError(error.message, status, error.prefix) : error;
+  }
+}
+
+async function prepare({ program, args }: CommandLine, flags: readonly DocumentedFlag[]): Promise<PreparedJob> {
+  const line = parseCommandLine('sluice', args, { program, usageStatus: USAGE_STATUS, flags });
+  const { wrap } = failingWith(USAGE_STATUS, () => parseJobOptions(line, optionContext())).values;
+  if ((wrap === undefined) === (line.operands.length === 0)) {
+    throw usageError(`"${program}" needs either ${OPERANDS} or --wrap`);
+  }
+  const script = scriptForCommand(line.operands);
+  const { options, submission } = failingWith(1, () => prepareBatchJob(line, [program, ...args], script));
+  const { spec, payload } = submission;
+  if (script) spec.command = script.arguments.join(' ');
+  if (options.values.chdir === undefined) {
+    spec.workDirectory = absolutePath((await readSettings())['batch-working-directory'], spec.workDirectory);
+  }
+  if (options.values.verbose) for (const text of describeOptions(options)) say(text);
+  return { options, spec, payload };
+}
+
+function reportForecast(line: CommandLine, { startTime, partition, nodes }: Forecast): number {
+  line.report(
+    { startAt: timestamp(startTime), queue: partition, nodes },
+    () => `It would start at ${formatMoment(startTime)} on ${compressHostlist(nodes)} in queue ${partition}\n`,
+  );
+  return 0;
+}
+
+export async function submitJob(cluster: Cluster, { options, ...request }: PreparedJob): Promise<Job> {
+  const { job, notices } = await cluster.submit(request);
+  if (!options.values.quiet) for (const notice of notices) say(notice);
+  return job;
+}
+
+/** A verb that takes a script or a command, with sbatch's options besides its own. */
+export function submittingVerb(verb: SubmittingVerb): Verb {
+  const own = [...verb.flags, ...COMMON_FLAGS];
+  const isBorrowed = ({ long }: { long: string }): boolean =>
+    !NOT_BORROWED.includes(long) && !own.some((flag) => flag.long === long);
+  return {
+    operands: { usage: OPERANDS, least: 0, most: Number.POSITIVE_INFINITY },
+    stopAtOperand: true,
+    details: `${verb.details}\n${SCRIPTS_AND_COMMANDS}`,
+    flags: verb.flags,
+    borrowed: {
+      flags: flagsOf('sluice').filter(isBorrowed),
+      help: () => formatHelp('Job options:', documentedFlags('sluice', 'honoured').filter(isBorrowed)),
+    },
+    async run(line) {
+      const job = await prepare(line, own);
+      return withCluster(line.value('cluster') ?? chosenCluster(job.options), async (cluster) =>
+        job.options.values['test-only']
+          ? reportForecast(line, await cluster.forecast(job.spec))
+          : verb.submit(cluster, job, line),
+      );
+    },
+  };
+}
