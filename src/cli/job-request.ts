@@ -1,24 +1,21 @@
 // What sbatch, srun, salloc and the sluice verbs need from this process to turn their options into a job.
-import { existsSync } from 'node:fs';
-import { clusterPaths, currentCluster, DEFAULT_CLUSTER } from '../clusters/home.ts';
 import { currentDirectory, hostName, readEnvironment } from '../platform/process-state.ts';
 import { readText } from '../platform/read-text.ts';
 import { printError } from '../platform/stdio.ts';
-import { CommandError, messageOf } from '../slurm/errors.ts';
+import { describeSystemError } from '../platform/system-error.ts';
 import { LIMITS } from '../slurm/limits.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
 import type { Submitter } from '../slurm/options/job-spec.ts';
 import type { OptionContext } from '../slurm/options/option.ts';
 import type { Warn } from '../slurm/options/resources.ts';
+import { clusterAmong } from './slurm/cluster-option.ts';
 
 function readHostFile(path: string): string {
   let text: string | undefined;
   try {
     text = readText(path, LIMITS.scriptBytes);
   } catch (error) {
-    throw new Error(
-      messageOf(error).replace(/^\w+: (.)([^,]*).*/s, (_, first: string, rest) => first.toUpperCase() + rest),
-    );
+    throw new Error(describeSystemError(error));
   }
   if (text === undefined) throw new Error('File too large');
   return text;
@@ -40,20 +37,6 @@ export function submitter(words: readonly string[], name: string, command?: stri
   return { name, command, submitDirectory: currentDirectory(), submitHost: hostName(), submitLine: words.join(' ') };
 }
 
-function clusterExists(name: string): boolean {
-  return name === DEFAULT_CLUSTER || (/^\w[\w-]*$/.test(name) && existsSync(clusterPaths(name).file));
-}
-
-/** The first cluster in `--clusters` that exists; without that option, or for `all`, the current one. */
 export function chosenCluster({ values: { clusters } }: JobOptions): string {
-  if (!clusters || clusters.includes('all')) return currentCluster();
-  const chosen = clusters.find(clusterExists);
-  if (chosen !== undefined) return chosen;
-  throw new CommandError(
-    [
-      ...clusters.map((name) => `No cluster '${name}' known by database.`),
-      `'${clusters.join(',')}' can't be reached now, or it is an invalid entry for --cluster.  ` +
-        "Use 'sacctmgr list clusters' to see available clusters.",
-    ].join('\n'),
-  );
+  return clusterAmong(clusters?.join(','));
 }

@@ -1,13 +1,7 @@
 import { printError } from '../platform/stdio.ts';
-import { CommandError, messageOf, Refusal } from '../slurm/errors.ts';
+import { CommandError } from '../slurm/errors.ts';
+import { describeFailure } from './failure.ts';
 import { PROGRAMS } from './programs.ts';
-
-function describeFailure(name: string, error: unknown): string {
-  const kind = error instanceof CommandError ? error.prefix : 'error';
-  const prefix = { error: `${name}: error: `, fatal: `${name}: fatal: `, name: `${name}: `, none: '' }[kind];
-  const details = error instanceof Refusal ? error.details : [];
-  return [...details, ...messageOf(error).split('\n')].map((line) => `${prefix}${line}\n`).join('');
-}
 
 const calledAs = process.argv0.slice(process.argv0.lastIndexOf('/') + 1);
 const name = Object.hasOwn(PROGRAMS, calledAs) ? calledAs : 'sluice';

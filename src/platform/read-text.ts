@@ -3,10 +3,12 @@ import { errorCode } from './system-error.ts';
 import { decodeText, encodeText } from './text.ts';
 
 const CHUNK_BYTES = 64 * 1024;
+const MAX_LINE_BYTES = 1024 * 1024;
+const NEWLINE = 0x0a;
 
 /** Waits even if whoever shares the descriptor has made it non-blocking. */
-function readChunk(fd: number): Buffer {
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+function readChunk(fd: number, size = CHUNK_BYTES): Buffer {
+  const buffer = Buffer.allocUnsafe(size);
   for (;;) {
     try {
       return buffer.subarray(0, readSync(fd, buffer));
@@ -38,5 +40,16 @@ export function readText(source: string | number, maxBytes: number): string | un
     return readToEnd(fd, maxBytes);
   } finally {
     closeSync(fd);
+  }
+}
+
+/** The next line of standard input without its newline, or nothing at the end. Takes no byte beyond that line. */
+export function readLine(): string | undefined {
+  const bytes: number[] = [];
+  for (;;) {
+    const [byte] = readChunk(0, 1);
+    if (byte === undefined && bytes.length === 0) return undefined;
+    if (byte === undefined || byte === NEWLINE) return decodeText(Uint8Array.from(bytes));
+    if (bytes.push(byte) > MAX_LINE_BYTES) throw new Error(`a line of input is longer than ${MAX_LINE_BYTES} bytes`);
   }
 }

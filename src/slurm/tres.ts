@@ -1,10 +1,23 @@
 // Trackable resources, written as `cpu=2,mem=4G`.
 
+import type { NodeConfig } from './cluster.ts';
 import type { Job, Totals } from './job.ts';
 import { jobTotals } from './job-facts.ts';
 import type { Resources } from './request.ts';
 import { formatMegabytes } from './size.ts';
 import type { Step } from './step.ts';
+
+export const TRES_IDS = {
+  cpu: 1,
+  mem: 2,
+  energy: 3,
+  node: 4,
+  billing: 5,
+  'fs/disk': 6,
+  vmem: 7,
+  pages: 8,
+  'gres/gpu': 1001,
+} as const;
 
 export interface TresStyle {
   /** `sacct` sorts by name. The other commands keep the order of the resources' ids, which is the default. */
@@ -21,17 +34,28 @@ export function formatTres(amounts: Record<string, number>, style: TresStyle = {
   return (sortByName ? texts.toSorted() : texts).join(',');
 }
 
-function jobTres({ cpus, memory, nodes, gpus }: Totals, style?: TresStyle): string {
+/** All that these nodes have. */
+export function capacityOf(nodes: readonly NodeConfig[]): Omit<Totals, 'tasks'> {
+  const sum = (amount: (node: NodeConfig) => number): number => nodes.reduce((total, node) => total + amount(node), 0);
+  return {
+    nodes: nodes.length,
+    cpus: sum((node) => node.cpus),
+    memory: sum((node) => node.memory),
+    gpus: sum((node) => node.gpus.length),
+  };
+}
+
+export function totalsTres({ cpus, memory, nodes, gpus }: Omit<Totals, 'tasks'>, style?: TresStyle): string {
   return formatTres({ cpu: cpus, mem: memory, node: nodes, billing: cpus, 'gres/gpu': gpus }, style);
 }
 
 export function requestedTres(job: Job, style?: TresStyle): string {
-  return jobTres(job.requested, style);
+  return totalsTres(job.requested, style);
 }
 
 /** Empty until the job starts. */
 export function allocatedTres(job: Job, style?: TresStyle): string {
-  return job.nodes.length === 0 ? '' : jobTres(jobTotals(job), style);
+  return job.nodes.length === 0 ? '' : totalsTres(jobTotals(job), style);
 }
 
 export function stepTres({ cpus, memory, nodes, gpus }: Step, style?: TresStyle): string {

@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { clusterPaths, currentCluster, DEFAULT_CLUSTER } from '../../clusters/home.ts';
+import { clusterNameProblem } from '../../slurm/cluster.ts';
+import { CommandError } from '../../slurm/errors.ts';
+
+function clusterExists(name: string): boolean {
+  return name === DEFAULT_CLUSTER || (!clusterNameProblem(name) && existsSync(clusterPaths(name).file));
+}
+
+/** The first cluster in `--clusters` that exists; without that option, or for `all`, the current one. */
+export function clusterAmong(list: string | undefined): string {
+  const clusters = list?.split(',').filter(Boolean) ?? [];
+  if (clusters.length === 0 || clusters.includes('all')) return currentCluster();
+  const chosen = clusters.find(clusterExists);
+  if (chosen !== undefined) return chosen;
+  throw new CommandError(
+    [
+      ...clusters.map((name) => `No cluster '${name}' known by database.`),
+      `'${list}' can't be reached now, or it is an invalid entry for --cluster.  ` +
+        "Use 'sacctmgr list clusters' to see available clusters.",
+    ].join('\n'),
+  );
+}

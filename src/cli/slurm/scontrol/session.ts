@@ -1,0 +1,56 @@
+import { ControllerClient } from '../../../clusters/controller-client.ts';
+import { print, printError } from '../../../platform/stdio.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import type { View } from '../../../slurm/records/layout.ts';
+
+/** What lasts from one of scontrol's commands to the next. */
+export class Session {
+  oneLine = false;
+  details = false;
+  quiet = false;
+  finished = false;
+  status = 0;
+  private cluster?: string;
+  private client?: ControllerClient;
+
+  /** Made on first use, so that commands such as `show hostnames` work without a cluster. */
+  get controller(): ControllerClient {
+    this.client ??= new ControllerClient(this.cluster);
+    return this.client;
+  }
+
+  get view(): View {
+    const { oneLine, details } = this;
+    return { oneLine, details, now: Math.floor(Date.now() / 1000), timeFormat: process.env.SLURM_TIME_FORMAT };
+  }
+
+  /** Without a name, the current cluster. */
+  useCluster(name: string | undefined): void {
+    this.client?.close();
+    this.client = undefined;
+    this.cluster = name;
+  }
+
+  /** Reports a failure and carries on. */
+  complain(line: string): void {
+    this.status = 1;
+    if (!this.quiet) printError(`${line}\n`);
+  }
+
+  /** Slurm says this on standard output. */
+  notFound(what: string): void {
+    this.status = 1;
+    if (!this.quiet) print(`${what} not found\n`);
+  }
+}
+
+export type Action = (session: Session, args: string[]) => void | Promise<void>;
+
+/** For a feature of Slurm that has no counterpart here. */
+export function refuse(feature: string, reason: string): () => never {
+  return () => {
+    throw new CommandError(`${feature} is not supported: ${reason}`);
+  };
+}
+
+export const USE_CLUSTER_FILE = 'change the cluster file and run "sluice cluster update"';

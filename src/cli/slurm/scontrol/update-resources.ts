@@ -1,0 +1,86 @@
+import type { NodeChange, PartitionChange } from '../../../protocol/controller-api.ts';
+import type { PartitionState } from '../../../slurm/cluster.ts';
+import { parseTimeLimit } from '../../../slurm/duration.ts';
+import { CommandError, Refusal } from '../../../slurm/errors.ts';
+import { expandHostlist } from '../../../slurm/hostlist.ts';
+import { type Assignment, type KeywordTable, lookUp, splitList, unquote } from '../../../slurm/keywords.ts';
+import { abort, type Fields, merge, noChanges, readChanges } from './assignments.ts';
+import { refuse, type Session, USE_CLUSTER_FILE } from './session.ts';
+
+const NODE_STATES: KeywordTable<NodeChange['state']> = {
+  'dra[in] fail': 'drain',
+  'und[rain]': 'undrain',
+  'dow[n]': 'down',
+  'res[ume] idl[e]': 'resume',
+};
+
+const NODE_FIELDS: Fields<Partial<NodeChange>> = {
+  'nod[ename]': ({ value }) => ({ names: expandHostlist(value) }),
+  's[tate]': ({ text, value }) => {
+    const state = lookUp(NODE_STATES, value);
+    if (state) return { state };
+    const hint =
+      "Valid states are: DOWN DRAIN FAIL IDLE RESUME UNDRAIN\nNot all states are valid given a node's prior state";
+    throw new CommandError(`${abort(`Invalid input: ${text}`).message}\n${hint}`, 1, 'none');
+  },
+  'r[eason]': ({ value }) => ({ reason: unquote(value) }),
+  'f[eatures] ava[ilablefeatures] act[ivefeatures]': ({ value }) => ({ features: splitList(value) }),
+  'g[res]': refuse("changing a node's Gres", USE_CLUSTER_FILE),
+};
+
+const PARTITION_STATES: KeywordTable<PartitionState> = {
+  'u[p]': 'UP',
+  'd[own]': 'DOWN',
+  'dr[ain]': 'DRAIN',
+  'i[nactive]': 'INACTIVE',
+};
+
+const PARTITION_FIELDS: Fields<Partial<PartitionChange>> = {
+  'par[titionname]': ({ value }) => ({ name: value }),
+  'st[ate]': (given) => ({ state: choose(PARTITION_STATES, given, 'State values are UP, DOWN, DRAIN and INACTIVE') }),
+  'def[ault]': (given) => ({
+    default: choose({ 'y[es]': true, 'n[o]': false }, given, 'Default values are YES and NO'),
+  }),
+  'maxt[ime]': (given) => ({ maxTime: timeLimitIn(given) }),
+  'defaultt[ime]': (given) => ({ defaultTime: timeLimitIn(given) }),
+  'n[odes]': refuse("changing a partition's nodes", USE_CLUSTER_FILE),
+};
+
+function choose<Choice>(choices: KeywordTable<Choice>, { text, value }: Assignment, hint: string): Choice {
+  const choice = lookUp(choices, value);
+  if (choice === undefined) throw new CommandError(`Invalid input: ${text}\nAcceptable ${hint}`);
+  return choice;
+}
+
+function timeLimitIn({ text, value }: Assignment): number | 'unlimited' {
+  const limit = parseTimeLimit(value);
+  if (limit === undefined) throw new CommandError(`Invalid input ${text}`);
+  return limit;
+}
+
+async function reportRefusal(session: Session, request: Promise<void>): Promise<void> {
+  try {
+    await request;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    session.complain(`slurm_update error: ${error.message}`);
+  }
+}
+
+export async function updateNodes(session: Session, args: string[]): Promise<void> {
+  const { names = [], ...change } = merge(readChanges(args, NODE_FIELDS));
+  if (Object.keys(change).length === 0) throw noChanges();
+  if ((change.state === 'drain' || change.state === 'down') && !change.reason) {
+    throw new CommandError('You must specify a reason when DOWNING or DRAINING a node. Request denied', 1, 'none');
+  }
+  const { controller } = session;
+  const chosen =
+    names.join().toUpperCase() === 'ALL' ? (await controller.call('nodes')).map(({ name }) => name) : names;
+  await reportRefusal(session, controller.call('changeNodes', { names: chosen, ...change }));
+}
+
+export async function updatePartition(session: Session, args: string[]): Promise<void> {
+  const { name = '', ...change } = merge(readChanges(args, PARTITION_FIELDS));
+  if (Object.keys(change).length === 0) throw new CommandError(noChanges().message);
+  await reportRefusal(session, session.controller.call('changePartition', { name, ...change }));
+}

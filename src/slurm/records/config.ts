@@ -1,0 +1,77 @@
+import type { ClusterConfig } from '../cluster.ts';
+import { TRES_IDS } from '../tres.ts';
+import { SLURM_VERSION } from '../version.ts';
+import { fillFields, type Line, momentText, NULL, type View } from './layout.ts';
+
+interface Subject {
+  config: ClusterConfig;
+  controller: { host: string; startTime: number };
+  view: View;
+}
+
+const NAME_WIDTH = 23;
+
+/** The settings of a Slurm that behaves as this cluster does. Tools choose what to do by them. */
+const SETTINGS: Line<Subject> = {
+  AccountingStorageEnforce: 'none',
+  AccountingStorageHost: ({ controller }) => controller.host,
+  AccountingStorageTRES: Object.keys(TRES_IDS).join(','),
+  AccountingStorageType: 'accounting_storage/slurmdbd',
+  AccountingStoreFlags: 'job_comment',
+  BOOT_TIME: ({ controller, view }) => momentText(controller.startTime, view),
+  ClusterName: ({ config }) => config.name,
+  CompleteWait: '0 sec',
+  DefMemPerCPU: ({ config }) => config.defaults.memPerCpu,
+  DefMemPerNode: ({ config }) => (config.defaults.memPerCpu === undefined ? 'UNLIMITED' : undefined),
+  DependencyParameters: NULL,
+  DisableRootJobs: 'No',
+  EnforcePartLimits: 'NO',
+  Epilog: NULL,
+  FirstJobId: 1,
+  GresTypes: ({ config }) => (config.nodes.some((node) => node.gpus.length > 0) ? 'gpu' : NULL),
+  InactiveLimit: '0 sec',
+  JobAcctGatherType: 'jobacct_gather/linux',
+  JobDefaults: NULL,
+  JobFileAppend: 0,
+  JobRequeue: 1,
+  JobSubmitPlugins: NULL,
+  KillOnBadExit: 0,
+  KillWait: ({ config }) => `${config.killWait} sec`,
+  LaunchParameters: NULL,
+  Licenses: NULL,
+  MaxArraySize: ({ config }) => config.maxArraySize,
+  MaxMemPerNode: 'UNLIMITED',
+  MaxNodeCount: ({ config }) => config.nodes.length,
+  MinJobAge: ({ config }) => `${config.minJobAge} sec`,
+  MpiDefault: 'none',
+  OverTimeLimit: '0 min',
+  PreemptMode: 'OFF',
+  PreemptType: 'preempt/none',
+  PriorityType: 'priority/basic',
+  PrivateData: 'none',
+  Prolog: NULL,
+  PrologFlags: NULL,
+  RequeueExit: NULL,
+  RequeueExitHold: NULL,
+  SchedulerParameters: NULL,
+  SchedulerType: 'sched/backfill',
+  SelectType: 'select/cons_tres',
+  SelectTypeParameters: 'CR_CORE_MEMORY',
+  'SlurmctldHost[0]': ({ controller }) => controller.host,
+  SLURM_VERSION,
+  SwitchType: 'switch/none',
+  TaskPlugin: 'task/none',
+  TopologyPlugin: 'topology/none',
+  TrackWCKey: 'No',
+  WaitTime: '0 sec',
+};
+
+export function formatPing(host: string): string {
+  return `Slurmctld(primary) at ${host} is UP\n`;
+}
+
+export function formatConfig(subject: Subject): string {
+  const settings = fillFields(SETTINGS, subject).map(([name, value]) => `${name.padEnd(NAME_WIDTH)} = ${value}\n`);
+  const heading = `Configuration data as of ${momentText(subject.view.now, subject.view)}`;
+  return `${heading}\n${settings.join('')}\n${formatPing(subject.controller.host)}`;
+}
