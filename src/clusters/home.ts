@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { shortHash } from '../platform/hash.ts';
 import { errorCode } from '../platform/system-error.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
@@ -49,7 +50,7 @@ export function clusterPaths(name: string): ClusterPaths {
   const sockets =
     Buffer.byteLength(state) <= MAX_SOCKET_DIRECTORY_BYTES
       ? state
-      : `/tmp/sluice-${process.getuid?.()}-${Bun.hash(state).toString(36)}`;
+      : `/tmp/sluice-${process.getuid?.()}-${shortHash(state)}`;
   return {
     file: join(configDirectory(), 'clusters', `${name}.yaml`),
     state,

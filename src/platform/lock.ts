@@ -1,5 +1,5 @@
 import { dlopen } from 'bun:ffi';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 
 const EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
 
@@ -17,4 +17,11 @@ export function tryLock(path: string): Lock | undefined {
   if (flock(fd, EXCLUSIVE_WITHOUT_WAITING) === 0) return { release: () => closeSync(fd) };
   closeSync(fd);
   return undefined;
+}
+
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const lock = tryLock(path);
+  lock?.release();
+  return lock === undefined;
 }

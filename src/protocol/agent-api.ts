@@ -1,3 +1,4 @@
+import type { EndCause } from '../core/jobs/entry.ts';
 import type { Exit, Job } from '../slurm/job.ts';
 import type { BatchPayload } from '../slurm/request.ts';
 import type { Step, StepId } from '../slurm/step.ts';
@@ -32,7 +33,7 @@ export interface Launch {
   environment: Record<string, string>;
 }
 
-export type EndCause = 'cancelled' | 'timeout' | 'requeued' | 'nodeFailure' | 'outOfMemory' | 'launchFailure';
+export type { EndCause };
 
 /** Reports may arrive twice, but always in order. */
 export type Report =

@@ -37,6 +37,12 @@ type Handler = (params: unknown, bytes: Uint8Array) => unknown;
 
 const MAX_FRAME_BYTES = 1024 ** 3;
 
+interface ChannelOptions {
+  maxFrameBytes?: number;
+  /** Each answer waits for this, and becomes its failure if it fails. */
+  beforeAnswer?(): Promise<void>;
+}
+
 /** The connection closed before a call was answered, so the call may or may not have taken effect. */
 export class Disconnected extends Error {}
 
@@ -52,11 +58,11 @@ export class Channel<Remote, Local = Record<never, never>> implements Caller<Rem
   constructor(
     private readonly wire: Wire,
     handlers?: Handlers<Local>,
-    maxFrameBytes: number = MAX_FRAME_BYTES,
+    private readonly options: ChannelOptions = {},
   ) {
     this.closed = this.closing.promise;
     this.handlers = (handlers ?? {}) as Record<string, Handler>;
-    const reader = new FrameReader(maxFrameBytes);
+    const reader = new FrameReader(options.maxFrameBytes ?? MAX_FRAME_BYTES);
     wire.start({
       data: (chunk) => {
         try {
@@ -125,6 +131,7 @@ export class Channel<Remote, Local = Record<never, never>> implements Caller<Rem
       const handler = Object.hasOwn(this.handlers, name) ? this.handlers[name] : undefined;
       if (!handler) throw new Error(`unknown call "${name}": the two sides are different versions of sluice`);
       const value = await handler(params, bytes);
+      if (this.options.beforeAnswer) await this.options.beforeAnswer();
       if (id !== undefined) this.send({ id, value });
     } catch (error) {
       const refusal = error instanceof Refusal ? { code: error.code, details: error.details } : {};

@@ -1,10 +1,14 @@
 import type { AccountBook } from '../core/accounts/book.ts';
+import type { HistoryFilter, JobFilter, QueueFilter } from '../core/jobs/filter.ts';
+import type { JobChanges } from '../core/jobs/update.ts';
 import type { ClusterConfig, NodeStatus, PartitionState } from '../slurm/cluster.ts';
 import type { RefusalCode } from '../slurm/errors.ts';
 import type { Exit, Job, JobRef } from '../slurm/job.ts';
-import type { BatchPayload, JobSpec, Resources } from '../slurm/request.ts';
-import type { JobState, ShownState } from '../slurm/states.ts';
+import type { BatchPayload, JobSpec } from '../slurm/request.ts';
+import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
+
+export type { HistoryFilter, JobChanges, JobFilter, QueueFilter };
 
 export interface ClusterStatus {
   /** Partitions are as they stand now, with any `scontrol update` applied. */
@@ -12,37 +16,6 @@ export interface ClusterStatus {
   controller: { pid: number; host: string; version: string; startTime: number };
   /** What the user should know about how this cluster runs, such as a fallback in use. */
   notices: string[];
-}
-
-/** Every list that is given must match; within a list, any entry may. */
-export interface JobFilter {
-  /** An array's id matches all its elements. A folded record is narrowed to the elements named. */
-  jobs?: JobRef[];
-  names?: string[];
-  /** Names or uids. */
-  users?: string[];
-  partitions?: string[];
-  accounts?: string[];
-  qos?: string[];
-  nodes?: string[];
-}
-
-export interface QueueFilter extends JobFilter {
-  /** Default: jobs that are active. Ended jobs stay in the queue for `minJobAge`. */
-  states?: ShownState[] | 'all';
-}
-
-export interface HistoryFilter extends JobFilter {
-  /** With a window, jobs that were in one of these states during it. */
-  states?: JobState[];
-  /** Jobs that were eligible or running between these moments. */
-  since?: number;
-  until?: number;
-  /** Include the earlier attempts of requeued jobs. */
-  allAttempts?: boolean;
-  /** Only this many of the newest. */
-  newest?: number;
-  withSteps?: boolean;
 }
 
 export interface JobWithSteps {
@@ -63,40 +36,6 @@ export type JobAction =
   | { kind: 'requeue'; hold: boolean }
   | { kind: 'notify'; message: string }
   | { kind: 'update'; changes: JobChanges };
-
-/** An empty text or list clears its field. */
-export interface JobChanges
-  extends Partial<
-    Pick<
-      JobSpec,
-      | 'name'
-      | 'partitions'
-      | 'account'
-      | 'qos'
-      | 'wckey'
-      | 'comment'
-      | 'timeLimit'
-      | 'minTime'
-      | 'begin'
-      | 'deadline'
-      | 'dependency'
-      | 'nice'
-      | 'priority'
-      | 'requeue'
-      | 'workDirectory'
-      | 'stdin'
-      | 'stdout'
-      | 'stderr'
-      | 'mailUser'
-      | 'mailTypes'
-    >
-  > {
-  /** Minutes to add to the time limit; may be negative. */
-  extendTime?: number;
-  /** Zero removes the limit. */
-  throttle?: number;
-  resources?: Resources;
-}
 
 /** What became of one job, or of a reference that matched none. */
 export interface ActionResult {

@@ -30,6 +30,7 @@ const REFUSALS = {
   nodeConfiguration: 'Requested node configuration is not available',
   nodesBusy: 'Requested nodes are busy',
   nodesUnavailable: 'Required node not available (down, drained or reserved)',
+  notTopPriority: 'Immediate execution impossible, insufficient priority',
   partitionConfiguration: 'Requested partition configuration not available now',
   partitionUnavailable: 'Required partition not available (inactive or drain)',
   taskMemory: 'Memory required by task is not available',

@@ -1,0 +1,154 @@
+import { type Entry, familyOf, type Outcome, severityOf } from '../core/jobs/entry.ts';
+import { isNamedBy } from '../core/jobs/filter.ts';
+import { Lifecycle } from '../core/jobs/lifecycle.ts';
+import { Queue } from '../core/jobs/queue.ts';
+import { start } from '../core/jobs/transitions.ts';
+import type { Engine, Situation } from '../engines/engine.ts';
+import type { Launch } from '../protocol/agent-api.ts';
+import { indicesOf } from '../slurm/array.ts';
+import type { ClusterConfig } from '../slurm/cluster.ts';
+import { Refusal } from '../slurm/errors.ts';
+import type { Job, JobRef, User } from '../slurm/job.ts';
+import { isActive } from '../slurm/states.ts';
+import { JobActions } from './job-actions.ts';
+import { JobFinder } from './job-finder.ts';
+import { Runs } from './runs.ts';
+import { SiteState } from './site-state.ts';
+import { JobStore } from './store/job-store.ts';
+import type { Journal } from './store/journal.ts';
+import { Watchers } from './watchers.ts';
+
+/** Slurm waits for a job's credentials to expire before it runs the job again. We only keep it from spinning. */
+const REQUEUE_PAUSE_SECONDS = { strict: 121, own: 1 };
+/** Timers stand still while a laptop sleeps, so a long wait is taken in parts. */
+const LONGEST_SLEEP_MS = 60_000;
+
+export interface ControllerSetting {
+  config: ClusterConfig;
+  owner: User;
+  engine: Engine;
+  journal: Journal;
+  /** Set in every process of every job. */
+  jobEnvironment: Launch['environment'];
+}
+
+export function now(): number {
+  return Math.floor(Date.now() / 1000);
+}
+
+/** The event loop. Any change to a job is followed by one scheduling pass, in the same transaction. */
+export class Controller {
+  readonly site: SiteState;
+  readonly store: JobStore;
+  readonly queue: Queue;
+  readonly lifecycle: Lifecycle;
+  readonly runs: Runs;
+  readonly finder: JobFinder;
+  readonly actions: JobActions;
+  private readonly watchers = new Watchers();
+  private passDue = false;
+  private stopped = false;
+  private alarm?: NodeJS.Timeout;
+
+  constructor(readonly setting: ControllerSetting) {
+    const { config, engine, journal } = setting;
+    const site = new SiteState(config, journal, setting.owner);
+    const store = new JobStore(journal);
+    const queue = new Queue({
+      ledger: store,
+      now,
+      partitions: () => site.config.partitions,
+      requeuePause: REQUEUE_PAUSE_SECONDS[config.strict ? 'strict' : 'own'],
+      changed: (entry) => this.onChange(entry),
+    });
+    const lifecycle = new Lifecycle(queue);
+    const finder = new JobFinder(queue, store, config.minJobAge);
+    const runs = new Runs({
+      queue,
+      lifecycle,
+      store,
+      durable: () => journal.durable(),
+      summonAgent: (machine) => engine.summonAgent(machine),
+      launchContext: {
+        cluster: { name: config.name, enforce: config.enforce, killWait: config.killWait },
+        environment: setting.jobEnvironment,
+      },
+      launched: ({ job }) => this.watchers.poke(job.id),
+    });
+    this.site = site;
+    this.store = store;
+    this.queue = queue;
+    this.lifecycle = lifecycle;
+    this.finder = finder;
+    this.runs = runs;
+    this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
+    queue.restore(store.active());
+    this.requestPass();
+  }
+
+  situation(): Situation {
+    return { now: now(), nodes: this.site.nodes(), holders: [...this.queue.index.holders()].map(({ job }) => job) };
+  }
+
+  requestPass(): void {
+    if (this.passDue) return;
+    this.passDue = true;
+    queueMicrotask(() => this.pass());
+  }
+
+  pass(): void {
+    if (!this.passDue) return;
+    const { queue } = this;
+    queue.ringAlarms();
+    const situation = this.situation();
+    if (!this.stopped) {
+      this.setting.engine.schedule({
+        ...situation,
+        demands: queue.demands(),
+        grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)),
+        defer: ({ job }, reason, expectedStart) => Object.assign(job, { reason, expectedStart }),
+      });
+    }
+    this.passDue = false;
+    this.runs.dispatch();
+
+    clearTimeout(this.alarm);
+    const next = queue.nextAlarm;
+    if (next !== undefined) {
+      this.alarm = setTimeout(() => this.requestPass(), Math.min(next * 1000 - Date.now(), LONGEST_SLEEP_MS));
+    }
+  }
+
+  /** No job starts from now on. */
+  stopScheduling(): void {
+    this.stopped = true;
+  }
+
+  awaitStart(jobId: number, abandoned?: Promise<void>): Promise<Job> {
+    const entry = this.finder.byId(jobId);
+    if (!entry) throw new Refusal('invalidJobId');
+    const probe = (): Job | undefined => (this.runs.isReady(entry) || !isActive(entry.job) ? entry.job : undefined);
+    return this.watchers.until(jobId, probe, abandoned);
+  }
+
+  async awaitEnd(ref: JobRef, abandoned?: Promise<void>): Promise<Outcome> {
+    const { index } = this.queue;
+    const isOver = (): true | undefined =>
+      index.matching({ id: ref.id }).some(({ job }) => isNamedBy(job, ref)) ? undefined : true;
+    await this.watchers.until(ref.id, isOver, abandoned);
+    const targets = ref.tasks ? [...indicesOf(ref.tasks)].map((task) => ({ id: ref.id, task })) : [{ id: ref.id }];
+    const outcomes = targets.flatMap((target) => this.store.outcome(target) ?? []);
+    const worst = outcomes.sort((a, b) => severityOf(b) - severityOf(a))[0];
+    if (!worst) throw new Refusal('invalidJobId');
+    return worst;
+  }
+
+  private onChange(entry: Entry): void {
+    this.runs.noteChange(entry);
+    this.requestPass();
+    // Later, since the queue may be in the middle of a change, with an element between two entries.
+    queueMicrotask(() => {
+      for (const id of new Set([entry.job.id, familyOf(entry.job)])) this.watchers.poke(id);
+    });
+  }
+}

@@ -1,0 +1,203 @@
+// Keeps the agents in step with the jobs that hold resources. What an agent is told always follows from a job's
+// entry as it is on disk, so telling it again, after a restart of either side, is safe.
+
+import type { Entry } from '../core/jobs/entry.ts';
+import type { Lifecycle } from '../core/jobs/lifecycle.ts';
+import type { Queue } from '../core/jobs/queue.ts';
+import { CLEAN_EXIT, worseExit } from '../core/jobs/transitions.ts';
+import type { AgentApi, EndCause, Hello, Launch, Report, RunId } from '../protocol/agent-api.ts';
+import { type Channel, Disconnected } from '../protocol/channel.ts';
+import { messageOf } from '../slurm/errors.ts';
+import type { Job } from '../slurm/job.ts';
+import { log } from './log.ts';
+import type { JobStore } from './store/job-store.ts';
+
+const SUMMON_INTERVAL_MS = 100;
+
+export type AgentChannel = Pick<Channel<AgentApi>, 'call' | 'tell' | 'closed'>;
+
+export interface RunsSetting {
+  queue: Queue;
+  lifecycle: Lifecycle;
+  store: JobStore;
+  durable(): Promise<void>;
+  summonAgent(machine: string): void;
+  /** The parts of a launch that are the same for every job. */
+  launchContext: Pick<Launch, 'cluster' | 'environment'>;
+  /** A job's agents are ready for steps. */
+  launched(entry: Entry): void;
+}
+
+export function runOf({ id, restarts }: Job): RunId {
+  return { jobId: id, restarts };
+}
+
+function leadOf({ job }: Entry): string {
+  return job.nodes[0]?.machine ?? '';
+}
+
+export class Runs {
+  private readonly agents = new Map<string, { channel: AgentChannel; incarnation: string }>();
+  private readonly changed = new Set<Entry>();
+  /** Those that their lead agent has been sent since it last said hello. */
+  private readonly sent = new WeakSet<Entry>();
+  private readonly ready = new WeakSet<Entry>();
+  private summoning?: NodeJS.Timeout;
+
+  constructor(private readonly setting: RunsSetting) {}
+
+  isReady(entry: Entry): boolean {
+    return this.ready.has(entry);
+  }
+
+  /** The lead agent of a job that it has been sent. */
+  agentOf(entry: Entry): AgentChannel | undefined {
+    return this.sent.has(entry) ? this.agents.get(leadOf(entry))?.channel : undefined;
+  }
+
+  /** Notes a change that the job's agent may need to hear of, at the next `dispatch`. */
+  noteChange(entry: Entry): void {
+    this.changed.add(entry);
+  }
+
+  dispatch(): void {
+    const entries = [...this.changed].filter((entry) => this.holds(entry));
+    for (const entry of entries) this.advance(entry);
+    this.changed.clear();
+    this.summonMissing();
+  }
+
+  greet(channel: AgentChannel, { name, incarnation, runs, reports }: Hello): void {
+    const agent = { channel, incarnation };
+    this.agents.set(name, agent);
+    void channel.closed.then(() => this.part(name, agent));
+    this.record(reports);
+
+    const known = new Set(runs.map((run) => this.entryOf(run)));
+    for (const run of runs) if (!this.entryOf(run)) channel.tell('terminate', { run, cause: 'cancelled' });
+    for (const entry of this.holdersOn(name)) {
+      this.noteChange(entry);
+      if (leadOf(entry) !== name) continue;
+      if (known.has(entry)) {
+        this.sent.add(entry);
+        this.markReady(entry);
+      } else if (entry.agent === undefined || entry.agent === incarnation) {
+        this.sent.delete(entry);
+      } else {
+        this.abandon(entry, 'nodeFailure');
+      }
+    }
+  }
+
+  record(reports: readonly Report[]): void {
+    const { lifecycle, store } = this.setting;
+    for (const report of reports) {
+      const entry = this.entryOf(report.kind === 'step' ? report.step : report.run);
+      if (!entry) continue;
+      if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time);
+      else if (report.kind === 'ended') this.finish(entry, report);
+      else store.saveStep(report.step);
+    }
+  }
+
+  retireAgents(): void {
+    clearTimeout(this.summoning);
+    for (const { channel } of this.agents.values()) channel.tell('retire');
+  }
+
+  private holds(entry: Entry): boolean {
+    return this.setting.queue.index.holders().has(entry);
+  }
+
+  private holdersOn(machine: string): Entry[] {
+    return [...this.setting.queue.index.holders()].filter(({ job }) => job.nodes.some((node) => node.machine === machine));
+  }
+
+  private entryOf({ jobId, restarts }: RunId): Entry | undefined {
+    const entry = this.setting.queue.index.get(jobId);
+    return entry?.job.restarts === restarts && this.holds(entry) ? entry : undefined;
+  }
+
+  private advance(entry: Entry): void {
+    const { job, ending } = entry;
+    const lead = this.agents.get(leadOf(entry));
+    if (lead && this.sent.has(entry)) {
+      void this.whenDurable(() =>
+        ending
+          ? lead.channel.call('terminate', { run: runOf(job), cause: ending, by: job.cancelledBy })
+          : lead.channel.call('update', { job }),
+      );
+    } else if (ending && (lead || entry.agent === undefined)) {
+      this.abandon(entry, ending);
+    } else if (lead && job.nodes.every((node) => this.agents.has(node.machine))) {
+      entry.agent = lead.incarnation;
+      this.setting.store.save(entry);
+      this.sent.add(entry);
+      void this.whenDurable(() => this.launch(lead.channel, entry));
+    }
+  }
+
+  private async launch(channel: AgentChannel, entry: Entry): Promise<void> {
+    const { job, detached } = entry;
+    await channel.call('launch', {
+      job,
+      payload: this.setting.store.payload(job),
+      detached,
+      ...this.setting.launchContext,
+    });
+    this.markReady(entry);
+  }
+
+  private markReady(entry: Entry): void {
+    this.ready.add(entry);
+    this.setting.launched(entry);
+  }
+
+  private async whenDurable(send: () => Promise<void>): Promise<void> {
+    try {
+      await this.setting.durable();
+      await send();
+    } catch (error) {
+      // What a lost agent missed is made up for when it says hello again.
+      if (!(error instanceof Disconnected)) log(`a call to an agent failed: ${messageOf(error)}`);
+    }
+  }
+
+  private finish(entry: Entry, end: Extract<Report, { kind: 'ended' }>): void {
+    const { store, lifecycle } = this.setting;
+    for (const step of store.steps(entry.job)) {
+      if (step.endTime === undefined) store.saveStep({ ...step, state: 'CANCELLED', endTime: end.time });
+      if (step.id !== 'batch') entry.job.derivedExit = worseExit(entry.job.derivedExit, step.exit);
+    }
+    lifecycle.finish(entry, end);
+  }
+
+  /** Ends a job that no agent is running. */
+  private abandon(entry: Entry, cause: EndCause): void {
+    const exit = cause === 'launchFailure' ? { code: 1, signal: 0 } : CLEAN_EXIT;
+    this.finish(entry, { kind: 'ended', run: runOf(entry.job), cause, exit, time: this.setting.queue.setting.now() });
+  }
+
+  private part(name: string, agent: unknown): void {
+    if (this.agents.get(name) !== agent) return;
+    this.agents.delete(name);
+    this.summonMissing();
+  }
+
+  /** Asks again and again while any is missing, since an agent may exit just after it was found running. */
+  private summonMissing(): void {
+    const holders = [...this.setting.queue.index.holders()];
+    const needed = new Set(holders.flatMap(({ job }) => job.nodes.map((node) => node.machine)));
+    const missing = needed.difference(this.agents);
+    for (const machine of missing) {
+      try {
+        this.setting.summonAgent(machine);
+      } catch (error) {
+        log(messageOf(error));
+        for (const entry of this.holdersOn(machine)) if (!this.agentOf(entry)) this.abandon(entry, 'launchFailure');
+      }
+    }
+    clearTimeout(this.summoning);
+    if (missing.size > 0) this.summoning = setTimeout(() => this.summonMissing(), SUMMON_INTERVAL_MS);
+  }
+}

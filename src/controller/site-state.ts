@@ -1,0 +1,83 @@
+import { type AccountBook, newAccountBook } from '../core/accounts/book.ts';
+import type { Site } from '../core/jobs/admission.ts';
+import { changedOutage } from '../core/node-status.ts';
+import type { NodeChange, PartitionChange, SavedAccounts } from '../protocol/controller-api.ts';
+import type { ClusterConfig, NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
+import { Refusal } from '../slurm/errors.ts';
+import type { User } from '../slurm/job.ts';
+import { StoredDocument } from './store/documents.ts';
+import type { Journal } from './store/journal.ts';
+
+function changedPartition(partition: Partition, change: PartitionChange): Partition {
+  if (partition.name !== change.name) return change.default ? { ...partition, default: false } : partition;
+  const minutes = (value: number | 'unlimited' | undefined): number | undefined =>
+    value === 'unlimited' ? undefined : value;
+  return {
+    ...partition,
+    state: change.state ?? partition.state,
+    default: change.default ?? partition.default,
+    maxTime: minutes(change.maxTime ?? partition.maxTime),
+    defaultTime: minutes(change.defaultTime ?? partition.defaultTime),
+  };
+}
+
+/**
+ * The cluster file with administrators' changes on top. As in Slurm, outages and accounts are kept, while changes to
+ * what the file describes (partitions, features) last until the controller reads it again.
+ */
+export class SiteState implements Site {
+  private readonly outages: StoredDocument<[node: string, outage: Outage][]>;
+  private readonly savedAccounts: StoredDocument<SavedAccounts>;
+
+  constructor(
+    public config: ClusterConfig,
+    journal: Journal,
+    owner: User,
+  ) {
+    this.outages = new StoredDocument(journal, 'outages', []);
+    this.savedAccounts = new StoredDocument(journal, 'accounts', {
+      revision: 0,
+      book: newAccountBook(config.name, owner.name),
+    });
+  }
+
+  get accounts(): AccountBook {
+    return this.savedAccounts.value.book;
+  }
+
+  readAccounts(): SavedAccounts {
+    return this.savedAccounts.value;
+  }
+
+  saveAccounts({ revision, book }: SavedAccounts): void {
+    if (revision !== this.savedAccounts.value.revision) throw new Refusal('conflict');
+    this.savedAccounts.save({ revision: revision + 1, book });
+  }
+
+  nodes(): (NodeConfig & { outage?: Outage })[] {
+    const outages = new Map(this.outages.value);
+    return this.config.nodes.map((node) =>
+      outages.has(node.name) ? { ...node, outage: outages.get(node.name) } : node,
+    );
+  }
+
+  changeNodes({ names, state, reason = '', features }: NodeChange, by: User, time: number): void {
+    const named = new Set(names);
+    if (!named.isSubsetOf(new Set(this.config.nodes.map((node) => node.name)))) throw new Refusal('invalidNodeName');
+    const outages = new Map(this.outages.value);
+    for (const name of named) {
+      const outage = changedOutage(outages.get(name), state, { reason, user: by.name, uid: by.uid, time });
+      if (outage) outages.set(name, outage);
+      else outages.delete(name);
+    }
+    this.outages.save([...outages]);
+    const nodes = this.config.nodes.map((node) => (features && named.has(node.name) ? { ...node, features } : node));
+    this.config = { ...this.config, nodes };
+  }
+
+  changePartition(change: PartitionChange): void {
+    const { partitions } = this.config;
+    if (!partitions.some(({ name }) => name === change.name)) throw new Refusal('invalidPartition');
+    this.config = { ...this.config, partitions: partitions.map((partition) => changedPartition(partition, change)) };
+  }
+}

@@ -1,0 +1,131 @@
+import { type Entry, familyOf, type Ledger, type Outcome, severityOf, type Target } from '../../core/jobs/entry.ts';
+import type { SqlValue } from '../../platform/database.ts';
+import { hasIndex } from '../../slurm/array.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { BatchPayload } from '../../slurm/request.ts';
+import { isActive } from '../../slurm/states.ts';
+import type { Step } from '../../slurm/step.ts';
+import type { Journal } from './journal.ts';
+
+export interface EndedQuery {
+  /** Job ids and array ids. */
+  ids?: readonly number[];
+  endedSince?: number;
+  allAttempts?: boolean;
+}
+
+interface EntryRow {
+  entry: string;
+}
+
+const ENDED = 'end_time IS NOT NULL AND NOT superseded';
+
+function readEntry(row: EntryRow): Entry {
+  return JSON.parse(row.entry) as Entry;
+}
+
+/** Jobs, their steps and their scripts, for good. */
+export class JobStore implements Ledger {
+  private lastJobId: number;
+
+  constructor(private readonly journal: Journal) {
+    this.lastJobId = this.rows<{ id: number | null }>('SELECT max(id) AS id FROM jobs')[0]?.id ?? 0;
+  }
+
+  nextJobId(): number {
+    return ++this.lastJobId;
+  }
+
+  save(entry: Entry): void {
+    const { job } = entry;
+    const ended = !isActive(job);
+    this.journal.write(
+      'INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      job.id,
+      job.restarts,
+      familyOf(job),
+      job.array?.taskId ?? null,
+      job.state,
+      severityOf(job),
+      job.startTime ?? null,
+      ended ? (job.endTime ?? job.submitTime) : null,
+      Number(ended && entry.requeue !== undefined),
+      JSON.stringify(entry),
+    );
+  }
+
+  active(): Entry[] {
+    return this.rows<EntryRow>('SELECT entry FROM jobs WHERE end_time IS NULL ORDER BY id').map(readEntry);
+  }
+
+  /** The newest submissions first. */
+  ended({ ids, endedSince = 0, allAttempts }: EndedQuery): Iterable<Entry> {
+    const attempts = allAttempts ? '' : 'AND NOT superseded';
+    const named = 'SELECT value FROM json_each(?2)';
+    // The plus signs choose the index: by id if there are ids, and otherwise by end time if there is a window.
+    const query = ids
+      ? `+end_time >= ?1 AND (id IN (${named}) OR family IN (${named})) ${attempts} ORDER BY +family DESC`
+      : `${endedSince ? '' : '+'}end_time >= ?1 ${attempts} ORDER BY ${endedSince ? '+' : ''}family DESC`;
+    const values = ids ? [endedSince, JSON.stringify(ids)] : [endedSince];
+    return this.journal.database.each<EntryRow>(`SELECT entry FROM jobs WHERE ${query}`, ...values).map(readEntry);
+  }
+
+  outcome({ id, task }: Target): Outcome | undefined {
+    const [scope, ...values]: [string, ...SqlValue[]] =
+      task === undefined ? ['(id = ?1 OR family = ?1)', id] : ['family = ?1 AND task = ?2', id, task];
+    const [row] = this.rows<EntryRow & { started: number }>(
+      `SELECT entry, max(start_time) OVER () AS started FROM jobs WHERE ${scope} AND +${ENDED} ORDER BY severity DESC LIMIT 1`,
+      ...values,
+    );
+    const job = row ? readEntry(row).job : task === undefined ? undefined : this.endedFolded(id, task);
+    return job && { state: job.state, exit: job.exit, startTime: row?.started ?? job.startTime ?? 0 };
+  }
+
+  endedTasks(arrayId: number): number[] {
+    const query = `SELECT task FROM jobs WHERE family = ? AND task IS NOT NULL AND +${ENDED}`;
+    return this.rows<{ task: number }>(query, arrayId).map((row) => row.task);
+  }
+
+  saveStep(step: Step): void {
+    const position = step.id === 'batch' ? -1 : step.id;
+    const values = [step.jobId, step.restarts, position, JSON.stringify(step)];
+    this.journal.write('INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?)', ...values);
+  }
+
+  steps({ id, restarts }: Job): Step[] {
+    const query = 'SELECT step FROM steps WHERE job = ? AND restarts = ? ORDER BY position';
+    return this.rows<{ step: string }>(query, id, restarts).map((row) => JSON.parse(row.step) as Step);
+  }
+
+  saveSubmission(family: number, token: string, payload: BatchPayload | undefined): void {
+    this.journal.write(
+      'INSERT INTO submissions VALUES (?, ?, ?)',
+      family,
+      token,
+      payload ? JSON.stringify(payload) : null,
+    );
+  }
+
+  submittedWith(token: string): number | undefined {
+    return this.rows<{ family: number }>('SELECT family FROM submissions WHERE token = ?', token)[0]?.family;
+  }
+
+  payload(job: Job): BatchPayload | undefined {
+    const [row] = this.rows<{ payload: string | null }>(
+      'SELECT payload FROM submissions WHERE family = ?',
+      familyOf(job),
+    );
+    return row?.payload ? (JSON.parse(row.payload) as BatchPayload) : undefined;
+  }
+
+  /** Elements that were cancelled while folded share one row. */
+  private endedFolded(arrayId: number, task: number): Job | undefined {
+    return this.rows<EntryRow>(`SELECT entry FROM jobs WHERE family = ? AND task IS NULL AND +${ENDED}`, arrayId)
+      .map((row) => readEntry(row).job)
+      .find((job) => hasIndex(job.array?.folded ?? [], task));
+  }
+
+  private rows<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.journal.database.all<Row>(sql, ...values);
+  }
+}

@@ -1,0 +1,65 @@
+import { Database, type SqlValue } from '../../platform/database.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { migrate } from './schema.ts';
+
+/**
+ * Gathers all writes of one turn of the event loop into one transaction. After a failed write the controller's
+ * memory is ahead of the disk, so the failure is final: nothing more is acknowledged, and `failed` ends the process.
+ */
+export class Journal {
+  readonly database: Database;
+  readonly failed: Promise<Error>;
+  private readonly failure = Promise.withResolvers<Error>();
+  private error?: Error;
+  private transaction?: PromiseWithResolvers<void>;
+
+  constructor(private readonly path: string) {
+    this.failed = this.failure.promise;
+    try {
+      this.database = new Database(path);
+      migrate(this.database);
+    } catch (error) {
+      throw new Error(`cannot open the job database ${path}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  write(sql: string, ...values: SqlValue[]): void {
+    this.attempt(() => {
+      if (!this.transaction) {
+        this.database.run('BEGIN');
+        this.transaction = Promise.withResolvers();
+        setImmediate(() => this.commit());
+      }
+      this.database.run(sql, ...values);
+    });
+  }
+
+  /** Answers once all that has been written so far is on disk. */
+  async durable(): Promise<void> {
+    await this.transaction?.promise;
+    if (this.error) throw this.error;
+  }
+
+  close(): void {
+    this.commit();
+    this.database.close();
+  }
+
+  private commit(): void {
+    const { transaction } = this;
+    if (!transaction) return;
+    this.transaction = undefined;
+    this.attempt(() => this.database.run('COMMIT'));
+    transaction.resolve();
+  }
+
+  private attempt(action: () => void): void {
+    if (this.error) return;
+    try {
+      action();
+    } catch (error) {
+      this.error = new Error(`cannot write to the job database ${this.path}: ${messageOf(error)}`, { cause: error });
+      this.failure.resolve(this.error);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import { admit, enqueue } from '../core/jobs/admission.ts';
+import type { Entry } from '../core/jobs/entry.ts';
+import { openVenues, requestedVenues } from '../core/jobs/venues.ts';
+import type { Forecast, Submission } from '../protocol/controller-api.ts';
+import { Refusal, type RefusalCode } from '../slurm/errors.ts';
+import type { Job, User } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
+import { type Controller, now } from './controller.ts';
+
+/** How long an `srun` or `salloc` that was waiting has to come back after the controller restarts. */
+const RECONNECT_PATIENCE_MS = 30_000;
+
+function whyNotNow({ hold, reason }: Job): RefusalCode {
+  if (hold) return 'jobHeld';
+  if (reason.startsWith('Dependency')) return 'dependency';
+  if (reason.startsWith('Partition')) return 'partitionConfiguration';
+  if (reason === 'Priority') return 'notTopPriority';
+  return reason.includes('Node') ? 'nodesUnavailable' : 'nodesBusy';
+}
+
+/** Takes in new jobs, and drops those without a script whose command has gone while they wait. */
+export class Submissions {
+  /** The connection that waits for each such job. */
+  private readonly waiters = new WeakMap<Entry, Promise<void>>();
+
+  constructor(private readonly controller: Controller) {
+    const patience = new Promise<void>((resolve) => {
+      setTimeout(resolve, RECONNECT_PATIENCE_MS).unref();
+    });
+    for (const entry of controller.queue.index.all()) this.tie(entry, patience);
+  }
+
+  submit({ token, spec, payload, immediate, detached }: Submission, user: User, disconnected: Promise<void>): Job {
+    const { queue, store, site, finder, lifecycle } = this.controller;
+    const earlier = store.submittedWith(token);
+    const repeated = earlier === undefined ? undefined : finder.byId(earlier);
+    if (repeated) {
+      this.tie(repeated, disconnected);
+      return repeated.job;
+    }
+
+    const entry = { ...admit(queue, spec, user, site), detached };
+    store.saveSubmission(entry.job.id, token, payload);
+    enqueue(queue, entry);
+    this.controller.pass();
+    if (immediate && entry.job.state === 'PENDING') {
+      const refusal = new Refusal(whyNotNow(entry.job));
+      lifecycle.cancel({ entry });
+      throw refusal;
+    }
+    this.tie(entry, disconnected);
+    return entry.job;
+  }
+
+  forecast(spec: JobSpec, user: User): Forecast {
+    const { queue, site, setting } = this.controller;
+    const { job } = admit(queue, spec, user, site);
+    const open = openVenues(job.spec, site.config.partitions);
+    const venues = typeof open === 'string' ? requestedVenues(job.spec, site.config.partitions) : open;
+    const prospect = setting.engine.forecast(this.controller.situation(), { job, venues });
+    if (!prospect) throw new Refusal('nodeConfiguration');
+    return {
+      jobId: job.id,
+      startTime: Math.max(prospect.start, spec.begin ?? now()),
+      cpus: prospect.nodes.reduce((sum, node) => sum + node.cpus, 0),
+      nodes: prospect.nodes.map((node) => node.name),
+      partition: prospect.venue.partition.name,
+    };
+  }
+
+  /** Cancels a job without a script if it is still pending when its latest waiter is gone. */
+  tie(entry: Entry, gone: Promise<void>): void {
+    if (entry.job.spec.origin === 'sbatch' || entry.job.state !== 'PENDING') return;
+    this.waiters.set(entry, gone);
+    void gone.then(() => {
+      const isOrphan = this.waiters.get(entry) === gone && entry.job.state === 'PENDING';
+      return isOrphan && this.controller.lifecycle.cancel({ entry }, entry.job.user.uid);
+    });
+  }
+}

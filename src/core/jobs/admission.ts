@@ -1,0 +1,116 @@
+import { countIndices, hasIndex, parseArraySpec } from '../../slurm/array.ts';
+import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { ArrayPlace, Job, User } from '../../slurm/job.ts';
+import { LIMITS } from '../../slurm/limits.ts';
+import type { JobSpec } from '../../slurm/request.ts';
+import { type AccountBook, defaultAccount, defaultQos } from '../accounts/book.ts';
+import { checkFeasible, checkNames } from '../placement/feasibility.ts';
+import { requestedTotals } from '../placement/shape.ts';
+import { singleIndex } from './array-split.ts';
+import { jobConditions } from './dependency.ts';
+import type { Entry } from './entry.ts';
+import type { Queue } from './queue.ts';
+import { CLEAN_EXIT, hold, priorityOf } from './transitions.ts';
+import { requestedVenues } from './venues.ts';
+
+/** What a request is held against. */
+export interface Site {
+  config: ClusterConfig;
+  accounts: AccountBook;
+}
+
+function partitionsFor(spec: JobSpec, { partitions }: ClusterConfig): Partition[] {
+  const named = spec.partitions?.map((name) => {
+    const partition = partitions.find((one) => one.name === name);
+    if (!partition) throw new Refusal('invalidPartition', [`invalid partition specified: ${name}`]);
+    return partition;
+  });
+  const wanted = named?.length ? [...new Set(named)] : partitions.filter((one) => one.default);
+  if (wanted.length === 0) throw new Refusal('noDefaultPartition');
+  if (wanted.every(({ state }) => state === 'DRAIN' || state === 'INACTIVE')) throw new Refusal('partitionUnavailable');
+  return wanted;
+}
+
+/** Accounts are not enforced. Slurm then charges one that the user lacks to their default; otherwise we keep it. */
+function accountFor(spec: JobSpec, user: User, { config, accounts }: Site): string | undefined {
+  const asked = spec.account?.toLowerCase();
+  const isTheirs = accounts.associations.some((one) => one.user === user.name && one.account === asked);
+  return asked && (isTheirs || !config.strict) ? asked : (defaultAccount(accounts, user.name) ?? asked);
+}
+
+/** The fields of a job that follow from its spec. Refuses a spec that could never run. */
+export function judgeSpec(
+  asked: JobSpec,
+  user: User,
+  site: Site,
+): Pick<Job, 'spec' | 'partition' | 'timeLimit' | 'requested'> {
+  const { config } = site;
+  const partitions = partitionsFor(asked, config);
+  if (asked.reservation) throw new Refusal('invalidReservation');
+  if (asked.licenses) throw new Refusal('invalidLicenses');
+
+  const { memPerCpu } = config.defaults;
+  const memory = asked.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
+  const resources = { ...asked.resources, memory };
+  checkNames(resources, config.nodes);
+  const requested = requestedTotals(resources);
+  if (requested.tasks > LIMITS.tasks)
+    throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);
+  const members = partitions.map((partition) => new Set(partition.nodes));
+  const nodes = members.map((names) => config.nodes.filter((node) => names.has(node.name)));
+  checkFeasible(resources, nodes, config.strict);
+
+  const account = accountFor(asked, user, site);
+  const qos = asked.qos || defaultQos(site.accounts, user.name, account);
+  const names = partitions.map((partition) => partition.name);
+  const spec: JobSpec = { ...asked, resources, account, qos, partitions: names };
+  const timeLimit = requestedVenues(spec, partitions)[0]?.timeLimit;
+  return { spec, partition: names.join(','), timeLimit, requested };
+}
+
+function readArray(text: string, { maxArraySize, strict }: ClusterConfig): Omit<ArrayPlace, 'jobId'> {
+  const { ranges = [], throttle } = parseArraySpec(text) ?? {};
+  const [min, max] = [ranges[0]?.first, ranges.at(-1)?.last];
+  if (min === undefined || max === undefined || max >= maxArraySize) {
+    const advice = `--array takes indices from 0 to ${maxArraySize - 1}, such as 0-9, 1,3,5 or 0-99:2%4`;
+    throw new Refusal('invalidArray', strict ? [] : [advice]);
+  }
+  const step = Number(/^[^,]*:(\d+)[^,]*$/.exec(text)?.[1] ?? 1);
+  return { folded: ranges, throttle, count: countIndices(ranges), min, max, step };
+}
+
+/** Makes the entry for a submission, or refuses it. Takes a job id only once nothing can be refused. */
+export function admit(queue: Queue, asked: JobSpec, user: User, site: Site): Entry {
+  const array = asked.array === undefined ? undefined : readArray(asked.array, site.config);
+  const judged = judgeSpec(asked, user, site);
+  const dependency = queue.dependencies.read(asked.dependency);
+  const id = queue.setting.ledger.nextJobId();
+  const now = queue.setting.now();
+  const job: Job = {
+    id,
+    restarts: 0,
+    ...judged,
+    user,
+    state: 'PENDING',
+    reason: 'None',
+    priority: priorityOf(asked),
+    array: array && { jobId: id, ...array },
+    nodes: [],
+    submitTime: now,
+    eligibleTime: now,
+    exit: CLEAN_EXIT,
+    derivedExit: CLEAN_EXIT,
+  };
+  if (asked.hold || asked.priority === 0) hold(job, 'user');
+  return { job, dependency };
+}
+
+/** Queues an admitted entry. */
+export function enqueue(queue: Queue, entry: Entry): void {
+  const paired = jobConditions(entry.dependency).filter(({ kind }) => kind === 'aftercorr');
+  const decided = paired.flatMap(({ target }) => queue.setting.ledger.endedTasks(target.id));
+  // Elements whose counterparts have ended already must be judged apart from the rest, and before them.
+  const decidedHere = [...new Set(decided)].filter((task) => hasIndex(entry.job.array?.folded ?? [], task));
+  queue.addSplit(entry, decidedHere.map(singleIndex));
+}

@@ -1,0 +1,54 @@
+import type { Exit, Job } from '../../slurm/job.ts';
+import type { JobState } from '../../slurm/states.ts';
+import type { Dependency } from './dependency.ts';
+
+export type EndCause = 'cancelled' | 'timeout' | 'requeued' | 'nodeFailure' | 'outOfMemory' | 'launchFailure';
+
+/** A job, and what else must survive a restart in order to manage it. Stored as JSON. */
+export interface Entry {
+  job: Job;
+  /** The conditions that remain. `job.dependency` is their text. */
+  dependency?: Dependency;
+  /** Why its processes are being ended. */
+  ending?: EndCause;
+  /** Once they have ended, queue it again. */
+  requeue?: 'held' | 'free';
+  /** The incarnation of the lead agent that was sent the launch. */
+  agent?: string;
+  /** No command holds this allocation. */
+  detached?: boolean;
+}
+
+export interface Outcome {
+  /** `COMPLETED` only if every job completed. */
+  state: JobState;
+  exit: Exit;
+  /** When the last of them started. */
+  startTime: number;
+}
+
+/** A job, all elements of an array, or one element. */
+export interface Target {
+  id: number;
+  task?: number;
+}
+
+/** Where entries are kept for good. Writes are seen by reads at once. */
+export interface Ledger {
+  nextJobId(): number;
+  save(entry: Entry): void;
+  /** The worst outcome among the target's jobs that have ended. */
+  outcome(target: Target): Outcome | undefined;
+  /** The indices of an array's elements that have ended. */
+  endedTasks(arrayId: number): number[];
+}
+
+/** The id of the submission that a job came from. */
+export function familyOf(job: Job): number {
+  return job.array?.jobId ?? job.id;
+}
+
+/** Orders outcomes: any failure is worse than success, and a higher exit status is worse still. */
+export function severityOf({ state, exit }: { state: JobState; exit: Exit }): number {
+  return state === 'COMPLETED' ? 0 : 1 + (exit.signal ? 128 + exit.signal : exit.code);
+}

@@ -1,0 +1,225 @@
+// Invariants. Every active job is in the index, and every change to one is saved in the ledger before control
+// returns. A pending job is in `ready` exactly when only resources keep it from starting. All changes go through
+// `change`, which keeps those true and lets the jobs that depend on the changed one react.
+
+import { hasIndex } from '../../slurm/array.ts';
+import type { Partition } from '../../slurm/cluster.ts';
+import type { IndexRange, Job } from '../../slurm/job.ts';
+import { isActive } from '../../slurm/states.ts';
+import type { Venue } from '../placement/backfill.ts';
+import { SortedList } from '../sorted-list.ts';
+import { singleIndex, splitOff } from './array-split.ts';
+import { formatDependency, isHopeless, jobConditions } from './dependency.ts';
+import { DependencyJudge } from './dependency-judge.ts';
+import { type Entry, familyOf, type Ledger } from './entry.ts';
+import { JobIndex } from './job-index.ts';
+import { closePending, nextAttempt } from './transitions.ts';
+import { openVenues } from './venues.ts';
+
+export interface QueueSetting {
+  ledger: Ledger;
+  now(): number;
+  partitions(): readonly Partition[];
+  /** Seconds before a requeued job may start again. */
+  requeuePause: number;
+  /** Called once a changed entry is saved. It must not change the queue. */
+  changed(entry: Entry): void;
+}
+
+/** A job that only lacks resources. A folded array stands for its next element. */
+export interface Demand {
+  job: Job;
+  venues: Venue[];
+}
+
+interface Alarm {
+  at: number;
+  entry: Entry;
+}
+
+function byPriority({ job: a }: Demand, { job: b }: Demand): number {
+  const task = (job: Job): number => job.array?.taskId ?? job.array?.folded?.[0]?.first ?? 0;
+  return b.priority - a.priority || familyOf(a) - familyOf(b) || task(a) - task(b);
+}
+
+/** The active jobs, and which of them may start. */
+export class Queue {
+  readonly index = new JobIndex();
+  readonly dependencies: DependencyJudge;
+  private readonly ready = new SortedList<Demand>(byPriority);
+  private readonly alarms = new SortedList<Alarm>((a, b) => a.at - b.at || a.entry.job.id - b.entry.job.id);
+  private readonly places = new Map<Entry, { demand?: Demand; alarm?: Alarm }>();
+  /** A work list rather than recursion, since one end can bring down a long chain of dependents. */
+  private readonly toReview = new Set<Entry>();
+  private starts = 0;
+
+  constructor(readonly setting: QueueSetting) {
+    this.dependencies = new DependencyJudge(this.index, setting.ledger);
+  }
+
+  /** Takes up the entries that were active when the controller last ran. */
+  restore(entries: readonly Entry[]): void {
+    for (const entry of entries) this.index.add(entry);
+    this.reviewAll();
+  }
+
+  /** Judges every pending job again, as after a change to a partition. */
+  reviewAll(): void {
+    for (const entry of this.index.all()) this.toReview.add(entry);
+    this.settle();
+  }
+
+  /** Takes in a new entry, with some of its elements split off before anything is judged. */
+  addSplit(entry: Entry, parts: readonly IndexRange[][]): void {
+    this.apply(entry);
+    for (const elements of parts) this.apply(this.split(entry, elements));
+    this.settle();
+  }
+
+  /** Takes in an entry, or applies a change to a known one. */
+  change(entry: Entry, mutate?: () => void): void {
+    this.apply(entry, mutate);
+    this.settle();
+  }
+
+  /** Applies a change to some elements of a folded entry, or to the whole of any other. */
+  changeElements(entry: Entry, elements: IndexRange[], mutate: (part: Entry) => void): Entry {
+    const part = this.split(entry, elements);
+    this.change(part, () => mutate(part));
+    return part;
+  }
+
+  /** Starts a demand's job, or its array's next element. */
+  start({ job }: Demand, mutate: (part: Entry) => void): Entry {
+    const entry = this.index.get(job.id);
+    if (entry?.job.state !== 'PENDING') throw new Error(`job ${job.id} is not waiting to start`);
+    this.starts++;
+    return this.changeElements(entry, singleIndex(job.array?.folded?.[0]?.first ?? 0), mutate);
+  }
+
+  /** By priority. Jobs may be started along the way: an array comes up again for as long as its elements start. */
+  *demands(): Generator<Demand, undefined> {
+    let position = 0;
+    for (let demand = this.ready.at(0); demand; demand = this.ready.at(position)) {
+      const startsBefore = this.starts;
+      yield demand;
+      if (this.starts === startsBefore) position++;
+    }
+  }
+
+  /** The next moment at which the passing of time alone changes a job. */
+  get nextAlarm(): number | undefined {
+    return this.alarms.at(0)?.at;
+  }
+
+  ringAlarms(): void {
+    const now = this.setting.now();
+    for (let position = 0; ; position++) {
+      const alarm = this.alarms.at(position);
+      if (!alarm || alarm.at > now) break;
+      this.toReview.add(alarm.entry);
+    }
+    this.settle();
+  }
+
+  private split(entry: Entry, elements: IndexRange[]): Entry {
+    if (!entry.job.array?.folded) return entry;
+    let part = entry;
+    this.apply(entry, () => {
+      part = splitOff(entry, elements, () => this.setting.ledger.nextJobId());
+    });
+    return part;
+  }
+
+  private apply(entry: Entry, mutate?: () => void): void {
+    const { job } = entry;
+    if (this.index.get(job.id) === entry) {
+      for (const dependent of this.index.dependents(job)) this.toReview.add(dependent);
+      this.unlist(entry);
+      this.index.delete(entry);
+    }
+    mutate?.();
+    job.dependency = entry.dependency && formatDependency(entry.dependency);
+    if (isActive(job)) this.index.add(entry);
+    this.setting.ledger.save(entry);
+    // At once, so that no dependent takes the end of an attempt for the end of the job.
+    if (entry.requeue && !isActive(job)) this.apply(nextAttempt(entry, this.setting.now(), this.setting.requeuePause));
+
+    this.toReview.add(entry);
+    if (job.array?.throttle) for (const sibling of this.index.pendingIn(job.array.jobId)) this.toReview.add(sibling);
+    if (job.array?.taskId !== undefined && !isActive(job)) this.freeCounterparts(job, job.array.taskId);
+    this.setting.changed(entry);
+  }
+
+  /** Elements that wait with `aftercorr` need their own entries once their fates differ. */
+  private freeCounterparts(ended: Job, task: number): void {
+    for (const dependent of this.index.dependents(ended)) {
+      const paired = jobConditions(dependent.dependency).some(({ kind }) => kind === 'aftercorr');
+      if (paired && hasIndex(dependent.job.array?.folded ?? [], task))
+        this.apply(this.split(dependent, singleIndex(task)));
+    }
+  }
+
+  private settle(): void {
+    for (const entry of this.toReview) {
+      this.toReview.delete(entry);
+      if (entry.job.state === 'PENDING' && this.index.get(entry.job.id) === entry) this.review(entry);
+    }
+  }
+
+  private review(entry: Entry): void {
+    const { job } = entry;
+    const now = this.setting.now();
+    const { remaining, reviewAt } = entry.dependency ? this.dependencies.judge(job, entry.dependency, now) : {};
+    if ((remaining && formatDependency(remaining)) !== job.dependency) {
+      this.apply(entry, () => {
+        entry.dependency = remaining;
+      });
+    } else if (remaining && isHopeless(remaining) && job.spec.killOnInvalidDependency) {
+      this.apply(entry, () => closePending(job, 'CANCELLED', now, 'DependencyNeverSatisfied'));
+    } else if (now > lastStart(job)) {
+      this.apply(entry, () => closePending(job, 'DEADLINE', now, 'DeadLine'));
+    } else {
+      this.list(entry, now, reviewAt);
+    }
+  }
+
+  private list(entry: Entry, now: number, reviewAt: number | undefined): void {
+    const { job } = entry;
+    const { begin = now } = job.spec;
+    const verdict = this.ownObstacle(entry, now) ?? openVenues(job.spec, this.setting.partitions());
+    const at = Math.min(reviewAt ?? Infinity, begin > now ? begin : Infinity, lastStart(job) + 1);
+    const demand = typeof verdict === 'string' ? undefined : { job, venues: verdict };
+    const alarm = at < Infinity ? { at, entry } : undefined;
+
+    this.unlist(entry);
+    this.places.set(entry, { demand, alarm });
+    if (demand) this.ready.add(demand);
+    if (alarm) this.alarms.add(alarm);
+    // These follow from the rest of the entry, so they need no saving. The engine refines `Priority`.
+    job.reason = typeof verdict === 'string' ? verdict : 'Priority';
+    job.expectedStart = begin > now ? begin : undefined;
+    job.eligibleTime =
+      job.hold || entry.dependency ? undefined : begin > now ? begin : Math.min(now, job.eligibleTime ?? now);
+  }
+
+  private ownObstacle({ job, dependency }: Entry, now: number): string | undefined {
+    if (job.hold) return job.reason;
+    if (dependency) return isHopeless(dependency) ? 'DependencyNeverSatisfied' : 'Dependency';
+    if ((job.spec.begin ?? now) > now) return 'BeginTime';
+    const { throttle = Infinity, jobId = job.id } = job.array ?? {};
+    return this.index.holdersIn(jobId).size >= throttle ? 'JobArrayTaskLimit' : undefined;
+  }
+
+  private unlist(entry: Entry): void {
+    const { demand, alarm } = this.places.get(entry) ?? {};
+    if (demand) this.ready.delete(demand);
+    if (alarm) this.alarms.delete(alarm);
+    this.places.delete(entry);
+  }
+}
+
+/** The last moment at which a job can start and still meet its deadline. */
+function lastStart({ spec, timeLimit }: Job): number {
+  return (spec.deadline ?? Infinity) - (spec.minTime ?? timeLimit ?? 0) * 60;
+}

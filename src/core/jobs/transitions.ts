@@ -1,0 +1,135 @@
+// The job state machine. Each function changes one entry in place, and is meant to be run by `Queue.change`.
+//
+//   PENDING -> RUNNING <-> SUSPENDED
+//      |          |  \-> (outcome settled, `completing`) -\
+//      \----------\---------------------------------------+-> ended -> PENDING again, if requeued
+
+import type { AllocatedNode, Exit, Job } from '../../slurm/job.ts';
+import type { JobSpec } from '../../slurm/request.ts';
+import { describeSignal } from '../../slurm/signals.ts';
+import type { JobState } from '../../slurm/states.ts';
+import type { Venue } from '../placement/backfill.ts';
+import type { EndCause, Entry } from './entry.ts';
+
+export const CLEAN_EXIT: Exit = { code: 0, signal: 0 };
+
+const BASE_PRIORITY = 10_000;
+
+const ENDINGS: Record<EndCause, { state: JobState; reason: string }> = {
+  cancelled: { state: 'CANCELLED', reason: 'None' },
+  timeout: { state: 'TIMEOUT', reason: 'TimeLimit' },
+  requeued: { state: 'REQUEUED', reason: 'None' },
+  nodeFailure: { state: 'NODE_FAIL', reason: 'NodeDown' },
+  outOfMemory: { state: 'OUT_OF_MEMORY', reason: 'OutOfMemory' },
+  launchFailure: { state: 'FAILED', reason: 'JobLaunchFailure' },
+};
+
+/** Zero is kept for held jobs. */
+export function priorityOf({ priority, nice = 0 }: JobSpec): number {
+  return Math.max(1, priority ?? BASE_PRIORITY - nice);
+}
+
+export function isRequeueable({ spec }: Job): boolean {
+  return spec.origin === 'sbatch' && spec.requeue !== false;
+}
+
+export function hold(job: Job, by: 'user' | 'admin', reason = by === 'user' ? 'JobHeldUser' : 'JobHeldAdmin'): void {
+  Object.assign(job, { hold: by, priority: 0, reason } satisfies Partial<Job>);
+}
+
+export function release(job: Job): void {
+  if (job.hold)
+    Object.assign(job, { hold: undefined, priority: priorityOf(job.spec), reason: 'None' } satisfies Partial<Job>);
+}
+
+export function closePending(
+  job: Job,
+  state: JobState,
+  now: number,
+  reason: string = job.hold ? job.reason : 'None',
+): void {
+  Object.assign(job, { state, reason, startTime: now, endTime: now, expectedStart: undefined } satisfies Partial<Job>);
+}
+
+export function start(job: Job, { partition, timeLimit }: Venue, nodes: AllocatedNode[], now: number): void {
+  const untilDeadline = Math.floor(((job.spec.deadline ?? Infinity) - now) / 60);
+  Object.assign(job, {
+    state: 'RUNNING',
+    reason: 'None',
+    partition: partition.name,
+    timeLimit: untilDeadline < (timeLimit ?? Infinity) ? Math.max(1, untilDeadline) : timeLimit,
+    nodes,
+    eligibleTime: job.eligibleTime ?? now,
+    startTime: now,
+    expectedStart: undefined,
+  } satisfies Partial<Job>);
+}
+
+export function suspend(job: Job, now: number): void {
+  job.state = 'SUSPENDED';
+  job.suspendTime = now;
+}
+
+export function resume(job: Job, now: number): void {
+  job.state = 'RUNNING';
+  job.suspendedSeconds = (job.suspendedSeconds ?? 0) + Math.max(0, now - (job.suspendTime ?? now));
+  job.suspendTime = undefined;
+}
+
+/** Settles the outcome of a job whose processes remain. The first cause wins. */
+export function beginEnding(entry: Entry, cause: EndCause, now: number): void {
+  const { job } = entry;
+  if (entry.ending) return;
+  if (job.state === 'SUSPENDED') resume(job, now);
+  entry.ending = cause;
+  if (cause === 'nodeFailure' && isRequeueable(job)) entry.requeue ??= 'free';
+  Object.assign(job, ENDINGS[cause], { completing: true, endTime: Math.max(now, job.startTime ?? now) });
+}
+
+function failureReason({ code, signal }: Exit): string | undefined {
+  if (signal !== 0) return `RaisedSignal:${signal}(${describeSignal(signal)})`;
+  return code === 0 ? undefined : 'NonZeroExitCode';
+}
+
+/** No process of the job remains. */
+export function finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
+  const { job } = entry;
+  if (end.cause) beginEnding(entry, end.cause, end.time);
+  if (!entry.ending) {
+    if (job.state === 'SUSPENDED') resume(job, end.time);
+    const failure = failureReason(end.exit);
+    job.state = failure ? 'FAILED' : 'COMPLETED';
+    job.reason = failure ?? 'None';
+    job.endTime = Math.max(end.time, job.startTime ?? end.time);
+  }
+  job.completing = undefined;
+  job.exit = end.exit;
+}
+
+/** The entry for running an ended job again, under the same id. */
+export function nextAttempt({ job, requeue }: Entry, now: number, pauseSeconds: number): Entry {
+  const next: Job = {
+    id: job.id,
+    restarts: job.restarts + 1,
+    spec: { ...job.spec, begin: now + pauseSeconds },
+    user: job.user,
+    state: 'PENDING',
+    reason: 'None',
+    priority: priorityOf(job.spec),
+    partition: job.spec.partitions?.join(',') ?? job.partition,
+    timeLimit: job.timeLimit,
+    array: job.array,
+    requested: job.requested,
+    nodes: [],
+    submitTime: now,
+    exit: CLEAN_EXIT,
+    derivedExit: CLEAN_EXIT,
+  };
+  if (requeue === 'held') hold(next, 'user', 'job requeued in held state');
+  else if (job.hold) hold(next, job.hold);
+  return { job: next };
+}
+
+export function worseExit(a: Exit, b: Exit): Exit {
+  return (b.code - a.code || b.signal - a.signal) > 0 ? b : a;
+}

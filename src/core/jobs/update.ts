@@ -1,0 +1,102 @@
+import { Refusal } from '../../slurm/errors.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { JobSpec, Resources } from '../../slurm/request.ts';
+import { isActive } from '../../slurm/states.ts';
+import { judgeSpec, type Site } from './admission.ts';
+import type { DependencyJudge } from './dependency-judge.ts';
+import type { Entry } from './entry.ts';
+import { hold, priorityOf, release } from './transitions.ts';
+
+/** An empty text or list clears its field. */
+export interface JobChanges
+  extends Partial<
+    Pick<
+      JobSpec,
+      | 'name'
+      | 'partitions'
+      | 'account'
+      | 'qos'
+      | 'wckey'
+      | 'comment'
+      | 'timeLimit'
+      | 'minTime'
+      | 'begin'
+      | 'deadline'
+      | 'dependency'
+      | 'nice'
+      | 'priority'
+      | 'requeue'
+      | 'workDirectory'
+      | 'stdin'
+      | 'stdout'
+      | 'stderr'
+      | 'mailUser'
+      | 'mailTypes'
+    >
+  > {
+  /** Minutes to add to the time limit; may be negative. */
+  extendTime?: number;
+  /** Zero removes the limit. */
+  throttle?: number;
+  resources?: Resources;
+}
+
+const PENDING_ONLY = [
+  'partitions',
+  'account',
+  'begin',
+  'dependency',
+  'resources',
+  'workDirectory',
+  'stdin',
+  'stdout',
+  'stderr',
+] as const satisfies (keyof JobChanges)[];
+
+function changedSpec(job: Job, { extendTime, throttle: _, resources, ...fields }: JobChanges): JobSpec {
+  const isEmpty = (value: unknown): boolean => value === '' || (Array.isArray(value) && value.length === 0);
+  const cleared = Object.entries(fields).map(([key, value]) => [key, isEmpty(value) ? undefined : value] as const);
+  const spec: JobSpec = { ...job.spec, ...Object.fromEntries(cleared) };
+  spec.name = fields.name ?? job.spec.name;
+  spec.workDirectory = fields.workDirectory || job.spec.workDirectory;
+  if (resources) spec.resources = { ...spec.resources, ...resources };
+  if (extendTime !== undefined) {
+    if (job.timeLimit === undefined || job.timeLimit + extendTime <= 0) throw new Refusal('invalidTimeLimit');
+    spec.timeLimit = job.timeLimit + extendTime;
+  }
+  return spec;
+}
+
+/** Judges changes to a job, and gives the function that makes them, which cannot fail. */
+export function planUpdate(
+  { job }: Entry,
+  changes: JobChanges,
+  site: Site,
+  dependencies: DependencyJudge,
+): (entry: Entry) => void {
+  if (!isActive(job) || job.completing) throw new Refusal('jobFinished');
+  const pending = job.state === 'PENDING';
+  if (!pending && PENDING_ONLY.some((field) => changes[field] !== undefined)) throw new Refusal('jobNotPending');
+
+  const spec = changedSpec(job, changes);
+  const timeChanged = spec.timeLimit !== job.spec.timeLimit;
+  const timeLimit = timeChanged ? (spec.timeLimit === 'unlimited' ? undefined : spec.timeLimit) : job.timeLimit;
+  const rejudge = pending && (changes.partitions ?? changes.resources ?? changes.account ?? changes.qos) !== undefined;
+  const fields = rejudge ? judgeSpec(spec, job.user, site) : { spec, timeLimit };
+  const dependency = dependencies.read(changes.dependency, job);
+
+  return (entry) => {
+    const changed = Object.assign(entry.job, fields);
+    if (changes.dependency !== undefined) entry.dependency = dependency;
+    if (changes.throttle !== undefined && changed.array) {
+      changed.array = { ...changed.array, throttle: changes.throttle || undefined };
+    }
+    if (changes.priority === 0) {
+      changed.spec = { ...changed.spec, priority: undefined };
+      hold(changed, 'admin');
+    } else if (changes.priority !== undefined) {
+      release(changed);
+    }
+    if (!changed.hold) changed.priority = priorityOf(changed.spec);
+  };
+}

@@ -1,0 +1,120 @@
+import type { NodeConfig, Partition } from '../../slurm/cluster.ts';
+import { compressHostlist } from '../../slurm/hostlist.ts';
+import type { Job } from '../../slurm/job.ts';
+import { emptyNode, fit, type Share } from './fit.ts';
+import { type Shape, shapeOf } from './shape.ts';
+import { type Booking, Timeline } from './timeline.ts';
+
+/** A job without a time limit is planned as if it ran for a year. */
+const UNLIMITED_SECONDS = 365 * 24 * 3600;
+/** How many waiting jobs a pass looks at, and to how many of them it promises a start. */
+export const BACKFILL_DEPTH = 500;
+const MAX_PROMISES = 16;
+
+/** A partition that a job may run in, and its time limit there in minutes. */
+export interface Venue {
+  partition: Partition;
+  timeLimit?: number;
+}
+
+export type Verdict =
+  { kind: 'start'; venue: Venue; shares: readonly Share[] } | { kind: 'wait'; reason: string; expectedStart?: number };
+
+export interface ClusterLoad {
+  now: number;
+  nodes: readonly (NodeConfig & { outage?: unknown })[];
+  /** The jobs that hold resources. */
+  holders: Iterable<Job>;
+}
+
+function plannedSeconds(timeLimit: number | undefined): number {
+  return timeLimit === undefined ? UNLIMITED_SECONDS : timeLimit * 60;
+}
+
+function bookingOf(job: Job, now: number): Booking {
+  const limitReached = (job.startTime ?? now) + (job.suspendedSeconds ?? 0) + plannedSeconds(job.timeLimit);
+  // As in Slurm, a suspended job gives up its CPUs and keeps the rest.
+  const shares = job.state === 'SUSPENDED' ? job.nodes.map((node) => ({ ...node, cpus: 0 })) : job.nodes;
+  return { start: now, end: job.completing ? now + 1 : Math.max(now + 1, limitReached), shares };
+}
+
+/**
+ * One scheduling pass. Jobs are considered in order of priority. One that cannot start is promised the earliest
+ * possible start, and a later job may go ahead of it only if that promise is kept.
+ */
+export class Backfill {
+  private readonly timeline: Timeline;
+  private readonly nodes: Map<string, ClusterLoad['nodes'][number]>;
+  private readonly blockedPartitions = new Set<string>();
+  private promises = 0;
+
+  /** @param promiseWholeNodes Keep other jobs off a promised node altogether, as Slurm does. */
+  constructor(
+    private readonly load: ClusterLoad,
+    private readonly promiseWholeNodes: boolean,
+  ) {
+    this.nodes = new Map(load.nodes.map((node) => [node.name, node]));
+    this.timeline = new Timeline(
+      load.nodes.filter((node) => !node.outage),
+      load.now,
+    );
+    for (const job of load.holders) this.timeline.book(bookingOf(job, load.now));
+  }
+
+  /** Nothing more can start, and the first in line has been told what it waits for. */
+  get isExhausted(): boolean {
+    return this.promises > 0 && this.timeline.isFull;
+  }
+
+  consider(job: Job, venues: readonly Venue[]): Verdict {
+    const shape = shapeOf(job.spec.resources);
+    for (const venue of venues) {
+      const booking = this.timeline.fitNow(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
+      if (!booking) continue;
+      this.timeline.book(booking);
+      return { kind: 'start', venue, shares: booking.shares };
+    }
+
+    const possible = venues.filter((venue) => this.fitsWhenIdle(shape, venue, false));
+    if (possible.length === 0) return { kind: 'wait', reason: this.whyImpossible(shape, venues) };
+    const firstInLine = possible.some((venue) => !this.blockedPartitions.has(venue.partition.name));
+    for (const venue of possible) this.blockedPartitions.add(venue.partition.name);
+    return {
+      kind: 'wait',
+      reason: firstInLine ? 'Resources' : 'Priority',
+      expectedStart: this.promise(shape, possible),
+    };
+  }
+
+  /** Where and when a job would start if it were next. */
+  earliest(shape: Shape, venues: readonly Venue[]): { venue: Venue; booking: Booking } | undefined {
+    const options = venues.flatMap((venue) => {
+      const request = [shape, venue.partition.nodes, plannedSeconds(venue.timeLimit)] as const;
+      const booking = this.timeline.fitNow(...request) ?? this.timeline.fitLater(...request);
+      return booking ? [{ venue, booking }] : [];
+    });
+    return options.sort((a, b) => a.booking.start - b.booking.start)[0];
+  }
+
+  /** Gives the promised start, unless it depends on a job without a time limit. */
+  private promise(shape: Shape, venues: readonly Venue[]): number | undefined {
+    const booking = this.promises++ < MAX_PROMISES ? this.earliest(shape, venues)?.booking : undefined;
+    if (!booking) return undefined;
+    const wholeNode = (share: Share): Share => ({ ...share, cpus: this.nodes.get(share.machine)?.cpus ?? share.cpus });
+    this.timeline.book(this.promiseWholeNodes ? { ...booking, shares: booking.shares.map(wholeNode) } : booking);
+    return booking.start < this.load.now + UNLIMITED_SECONDS / 2 ? booking.start : undefined;
+  }
+
+  private fitsWhenIdle(shape: Shape, { partition }: Venue, withOutages: boolean): boolean {
+    const nodes = partition.nodes.flatMap((name) => this.nodes.get(name) ?? []);
+    return fit(shape, nodes.filter((node) => withOutages || !node.outage).map(emptyNode)) !== undefined;
+  }
+
+  private whyImpossible(shape: Shape, venues: readonly Venue[]): string {
+    if (!venues.some((venue) => this.fitsWhenIdle(shape, venue, true))) return 'PartitionConfig';
+    const unavailable = [...shape.required].filter((name) => this.nodes.get(name)?.outage);
+    return unavailable.length > 0
+      ? `ReqNodeNotAvail, UnavailableNodes:${compressHostlist(unavailable)}`
+      : 'Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions';
+  }
+}

@@ -1,0 +1,64 @@
+import type { NodeConfig } from '../../slurm/cluster.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Resources } from '../../slurm/request.ts';
+import { emptyNode, fit } from './fit.ts';
+import { needsOnNode, requestedTotals, type Shape, shapeOf } from './shape.ts';
+
+/** Refuses a request that names what the cluster does not have, or that contradicts itself. */
+export function checkNames(resources: Resources, nodes: readonly NodeConfig[]): void {
+  const { gpus, memory, minNodes = 1, otherGres = [] } = resources;
+  if (otherGres.length > 0) throw new Refusal('invalidGres');
+  if (gpus?.perJob && gpus.perJob < minNodes)
+    throw new Refusal('invalidGres', ['Failed to validate job spec, --gpus < -N']);
+  if (memory?.per === 'gpu' && !gpus) {
+    throw new Refusal('invalidGres', [
+      `Requested mem_per_tres=gres/gpu:${memory.megabytes} but did not request any GPU.`,
+    ]);
+  }
+
+  const { required, excluded, constraint } = shapeOf(resources);
+  const names = new Set(nodes.map((node) => node.name));
+  if (!required.union(excluded).isSubsetOf(names) || !required.isDisjointFrom(excluded)) {
+    throw new Refusal('invalidNodeName');
+  }
+  if (!constraint.names.every((name) => nodes.some((node) => node.features.includes(name)))) {
+    throw new Refusal('invalidFeature');
+  }
+}
+
+/** Slurm's words for a request that is too much for every single node. */
+function perNodeShortfall(shape: Shape, nodes: readonly NodeConfig[]): string[] {
+  const { memory } = shape.resources;
+  const { cpus } = needsOnNode(shape, 1, 0);
+  if (nodes.every((node) => node.cpus < cpus)) return ['CPU count per node can not be satisfied'];
+  if (memory && nodes.every((node) => node.memory < memory.megabytes))
+    return ['Memory specification can not be satisfied'];
+  return [];
+}
+
+function describeCapacity(nodes: readonly NodeConfig[]): string {
+  const most = (amount: (node: NodeConfig) => number): number =>
+    nodes.reduce((max, node) => Math.max(max, amount(node)), 0);
+  const size = `${most((node) => node.cpus)} CPUs, ${most((node) => node.memory)}M of memory and ${most((node) => node.gpus.length)} GPUs`;
+  return nodes.length === 1
+    ? `There is 1 node, with ${size}`
+    : `There are ${nodes.length} nodes, with at most ${size} each`;
+}
+
+/**
+ * Refuses a request that no partition could hold even when idle.
+ * @param strict Follow Slurm, which queues a job that only needs more nodes or CPUs than there are, and explains less.
+ */
+export function checkFeasible(resources: Resources, partitions: readonly NodeConfig[][], strict: boolean): void {
+  const shape = shapeOf(resources);
+  if (partitions.some((nodes) => fit(shape, nodes.map(emptyNode)))) return;
+
+  const candidates = [...new Set(partitions.flat())];
+  const shortfall = perNodeShortfall(shape, candidates);
+  if (!strict) throw new Refusal('nodeConfiguration', [...shortfall, describeCapacity(candidates)]);
+
+  const wanted = requestedTotals(resources);
+  const outgrows = (nodes: readonly NodeConfig[]): boolean =>
+    wanted.nodes > nodes.length || wanted.cpus > nodes.reduce((sum, node) => sum + node.cpus, 0);
+  if (shortfall.length > 0 || !partitions.some(outgrows)) throw new Refusal('nodeConfiguration', shortfall);
+}

@@ -1,0 +1,110 @@
+import type { Totals } from '../../slurm/job.ts';
+import type { Resources } from '../../slurm/request.ts';
+import { type Constraint, parseConstraint } from './constraint.ts';
+
+/** A request with the counts that its options imply worked out. */
+export interface Shape {
+  resources: Resources;
+  constraint: Constraint;
+  required: ReadonlySet<string>;
+  excluded: ReadonlySet<string>;
+  minNodes: number;
+  maxNodes: number;
+  /** Take this many nodes if they are free, even if fewer would do. */
+  wantedNodes: number;
+  /** Absent when it follows from the number of nodes. */
+  tasks?: number;
+  tasksPerNode?: number;
+  /** Tasks come in groups of this size, which share a GPU. */
+  grain: number;
+  /** GPUs that may be split between nodes in any way. */
+  pooledGpus: number;
+}
+
+function impliedTasks({ tasks, gpus, tasksPerGpu }: Resources): number | undefined {
+  if (tasks !== undefined || !gpus?.perJob) return tasks;
+  if (gpus.perTask) return Math.max(1, Math.floor(gpus.perJob / gpus.perTask));
+  return tasksPerGpu && gpus.perJob * tasksPerGpu;
+}
+
+function impliedTasksPerNode({ tasks, tasksPerNode, gpus, tasksPerGpu }: Resources): number | undefined {
+  if (tasksPerNode !== undefined || !gpus?.perNode) return tasksPerNode;
+  if (tasksPerGpu) return gpus.perNode * tasksPerGpu;
+  return gpus.perTask && tasks === undefined ? Math.max(1, Math.floor(gpus.perNode / gpus.perTask)) : undefined;
+}
+
+function deriveShape(resources: Resources): Shape {
+  const { gpus, tasksPerGpu } = resources;
+  const required = new Set(resources.requiredNodes);
+  const tasks = impliedTasks(resources);
+  const tasksPerNode = impliedTasksPerNode(resources);
+  const pooledGpus = gpus?.perNode || gpus?.perTask || tasksPerGpu ? 0 : (gpus?.perJob ?? 0);
+  const nodesForGpus = gpus?.perJob && gpus.perNode ? Math.ceil(gpus.perJob / gpus.perNode) : 1;
+  const nodesForTasks = tasks && tasksPerNode ? Math.ceil(tasks / tasksPerNode) : 1;
+  const minNodes = Math.max(resources.minNodes ?? 1, required.size, nodesForGpus, nodesForTasks);
+  const maxNodes = Math.min(resources.maxNodes ?? Infinity, tasks ?? Infinity, pooledGpus || Infinity);
+  const greedy = resources.spread ? maxNodes < Infinity : resources.maxNodes !== undefined && !resources.useMinNodes;
+  return {
+    resources,
+    constraint: parseConstraint(resources.constraint),
+    required,
+    excluded: new Set(resources.excludedNodes),
+    minNodes,
+    maxNodes,
+    wantedNodes: greedy ? maxNodes : minNodes,
+    tasks,
+    tasksPerNode,
+    grain: tasksPerNode ? 1 : (tasksPerGpu ?? 1),
+    pooledGpus,
+  };
+}
+
+const shapes = new WeakMap<Resources, Shape>();
+
+/** Remembered, since every scheduling pass asks again. */
+export function shapeOf(resources: Resources): Shape {
+  const shape = shapes.get(resources) ?? deriveShape(resources);
+  shapes.set(resources, shape);
+  return shape;
+}
+
+export interface Needs {
+  cpus: number;
+  memory: number;
+  gpus: number;
+}
+
+/** What one node must give to run so many tasks and hold so many of the pooled GPUs. */
+export function needsOnNode(shape: Shape, tasks: number, pooledGpus: number): Needs {
+  const {
+    gpus: request,
+    tasksPerGpu,
+    cpusPerTask = 1,
+    cpusPerGpu = 0,
+    minCpusPerNode = 1,
+    overcommit,
+  } = shape.resources;
+  const gpus = Math.max(
+    pooledGpus,
+    request?.perNode ?? 0,
+    (request?.perTask ?? 0) * tasks,
+    tasksPerGpu ? Math.ceil(tasks / tasksPerGpu) : 0,
+  );
+  const slots = overcommit ? 1 : (shape.tasksPerNode ?? tasks);
+  const cpus = Math.max(slots * cpusPerTask, gpus * cpusPerGpu, minCpusPerNode);
+  return { cpus, gpus, memory: memoryFor(shape, { tasks, cpus, gpus }) };
+}
+
+export function memoryFor({ resources: { memory } }: Shape, on: { tasks: number; cpus: number; gpus: number }): number {
+  return memory ? memory.megabytes * { node: 1, cpu: on.cpus, gpu: on.gpus, task: on.tasks }[memory.per] : 0;
+}
+
+/** The least that satisfies a request, supposing that nodes are as large as need be. */
+export function requestedTotals(resources: Resources): Totals {
+  const shape = shapeOf(resources);
+  const nodes = shape.minNodes;
+  const tasks = shape.tasks ?? nodes * (shape.tasksPerNode ?? shape.grain);
+  const average = needsOnNode(shape, tasks / nodes, shape.pooledGpus / nodes);
+  const total = (amount: number): number => Math.round(amount * nodes);
+  return { nodes, tasks, cpus: total(average.cpus), memory: total(average.memory), gpus: total(average.gpus) };
+}

@@ -1,0 +1,78 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Daemon, startDaemon } from '../../platform/daemon.ts';
+import { shortHash } from '../../platform/hash.ts';
+import { isLocked } from '../../platform/lock.ts';
+import { makePrivateDirectory } from '../../platform/private-directory.ts';
+import { commandDirectory } from '../../platform/self.ts';
+import type { AgentSettings } from '../../protocol/agent-api.ts';
+import type { NodeNaming } from './node-naming.ts';
+
+const STOP_POLL_MS = 10;
+const STOP_PATIENCE_MS = 10_000;
+
+export interface AgentHome {
+  state: string;
+  sockets: string;
+  controllerSocket: string;
+  reviveCommand: string[];
+  environment: Record<string, string>;
+}
+
+/** The agents of this machine's nodes. They outlive the controller, so their locks tell which of them run. */
+export class AgentProcesses {
+  private readonly children = new Map<string, Daemon>();
+
+  constructor(
+    private readonly home: AgentHome,
+    private readonly naming: NodeNaming,
+  ) {}
+
+  /** Hashed, since a socket's path must be short and a node's name need not be. */
+  addressOf(machine: string): string {
+    return join(this.home.sockets, `agent-${shortHash(machine)}.sock`);
+  }
+
+  summon(machine: string): void {
+    const directory = join(this.home.state, 'nodes', machine);
+    const log = join(directory, 'agent.log');
+    const fate = this.children.get(machine)?.fate();
+    if (fate === 'running') return;
+    this.children.delete(machine);
+    if (fate === 'failed') throw new Error(`the agent of ${machine} failed; see ${log}`);
+
+    makePrivateDirectory(directory);
+    if (isLocked(join(directory, 'agent.lock'))) return;
+    const { controllerSocket: controllerAddress, reviveCommand, environment } = this.home;
+    const settings: AgentSettings = { name: machine, address: this.addressOf(machine), controllerAddress, directory, reviveCommand };
+    const command = this.naming.onNode(machine, [join(commandDirectory(), 'sluice-agent'), JSON.stringify(settings)]);
+    this.children.set(machine, startDaemon(command, log, environment));
+  }
+
+  async stopAll(): Promise<void> {
+    const nodes = join(this.home.state, 'nodes');
+    const names = existsSync(nodes) ? readdirSync(nodes) : [];
+    await Promise.all(names.map((name) => this.stop(name, join(nodes, name))));
+  }
+
+  private async stop(machine: string, directory: string): Promise<void> {
+    const deadline = performance.now() + STOP_PATIENCE_MS;
+    for (;;) {
+      const holdsLock = isLocked(join(directory, 'agent.lock'));
+      if (!holdsLock && this.children.get(machine)?.fate() !== 'running') return;
+      if (holdsLock) signalAgent(directory, performance.now() < deadline ? 'SIGTERM' : 'SIGKILL');
+      await sleep(STOP_POLL_MS);
+    }
+  }
+}
+
+/** The recorded id is believed only if that process really is the agent of this folder. */
+function signalAgent(directory: string, signal: NodeJS.Signals): void {
+  try {
+    const pid = Number(readFileSync(join(directory, 'agent.pid'), 'utf8'));
+    if (readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(JSON.stringify(directory))) process.kill(pid, signal);
+  } catch {
+    // It has not written its id yet, or has just ended: the caller looks again.
+  }
+}

@@ -1,0 +1,56 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { findTool, outputOf } from '../../platform/run-tool.ts';
+import type { ClusterConfig } from '../../slurm/cluster.ts';
+
+/** How nodes get names that resolve inside a job. */
+export interface NodeNaming {
+  notices: string[];
+  nameInJobs(machine: string): string;
+  /** The command that runs `command` as that node. */
+  onNode(machine: string, command: readonly string[]): string[];
+}
+
+const OWN_NAMES: NodeNaming = { notices: [], nameInJobs: (machine) => machine, onNode: (_, command) => [...command] };
+
+/** Takes the host name, the hosts file, and the command. */
+const BECOME_NODE = 'hostname "$1" && mount --bind "$2" /etc/hosts && shift 2 && exec "$@"';
+
+/** Every address in 127.0.0.0/8 is this machine. One for each node lets an address lead back to the right name. */
+function loopbackAddresses({ nodes }: ClusterConfig): Map<string, string> {
+  return new Map(nodes.map(({ name }, index) => [name, `127.${index >> 14}.${((index >> 7) & 127) + 2}.${(index & 127) + 1}`]));
+}
+
+function writeHostsFile(config: ClusterConfig, path: string): void {
+  const system = existsSync('/etc/hosts') ? readFileSync('/etc/hosts', 'utf8') : '';
+  // Ours come first, so that they win over real hosts of the same name.
+  const ours = [...loopbackAddresses(config)].map(([name, address]) => `${address} ${name}\n`);
+  // In place, since agents that are running have this very file mounted.
+  writeFileSync(path, ours.join('') + system, { mode: 0o644 });
+}
+
+function inNamespaces(hostsFile: string, withUserNamespace: boolean): NodeNaming {
+  const unshare = [findTool('unshare') ?? 'unshare', '--uts', '--mount', '--propagation', 'slave'];
+  const asUser = withUserNamespace ? ['--user', '--map-current-user', '--keep-caps'] : [];
+  const dropCapabilities = withUserNamespace ? ['setpriv', '--inh-caps=-all', '--ambient-caps=-all'] : [];
+  const becomeNode = [...unshare, ...asUser, '/bin/sh', '-c', BECOME_NODE, 'sh'];
+  return { ...OWN_NAMES, onNode: (machine, command) => [...becomeNode, machine, hostsFile, ...dropCapabilities, ...command] };
+}
+
+function byLoopbackAddress(config: ClusterConfig): NodeNaming {
+  const addresses = loopbackAddresses(config);
+  const [first] = addresses;
+  const notice =
+    'this system forbids the namespaces that give virtual nodes their host names, so jobs see the nodes as ' +
+    `loopback addresses (${first?.join(' is ')}), and \`hostname\` gives this machine's name`;
+  return { ...OWN_NAMES, notices: [notice], nameInJobs: (machine) => addresses.get(machine) ?? machine };
+}
+
+/** Tries the real thing, since no setting says reliably what a kernel, a container or AppArmor will allow. */
+export function nodeNaming(config: ClusterConfig, stateDirectory: string): NodeNaming {
+  if (!config.virtual) return OWN_NAMES;
+  const hostsFile = join(stateDirectory, 'hosts');
+  writeHostsFile(config, hostsFile);
+  const ways = (process.getuid?.() === 0 ? [false, true] : [true]).map((asUser) => inNamespaces(hostsFile, asUser));
+  return ways.find((way) => outputOf(way.onNode('probe', ['true'])) !== undefined) ?? byLoopbackAddress(config);
+}

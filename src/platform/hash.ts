@@ -1,0 +1,4 @@
+/** A short name for a text. Not for secrets. */
+export function shortHash(text: string): string {
+  return Bun.hash.xxHash64(text).toString(36);
+}
