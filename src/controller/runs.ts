@@ -110,7 +110,9 @@ export class Runs {
   }
 
   private holdersOn(machine: string): Entry[] {
-    return [...this.setting.queue.index.holders()].filter(({ job }) => job.nodes.some((node) => node.machine === machine));
+    return [...this.setting.queue.index.holders()].filter(({ job }) =>
+      job.nodes.some((node) => node.machine === machine),
+    );
   }
 
   private entryOf({ jobId, restarts }: RunId): Entry | undefined {

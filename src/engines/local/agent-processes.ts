@@ -45,7 +45,13 @@ export class AgentProcesses {
     makePrivateDirectory(directory);
     if (isLocked(join(directory, 'agent.lock'))) return;
     const { controllerSocket: controllerAddress, reviveCommand, environment } = this.home;
-    const settings: AgentSettings = { name: machine, address: this.addressOf(machine), controllerAddress, directory, reviveCommand };
+    const settings: AgentSettings = {
+      name: machine,
+      address: this.addressOf(machine),
+      controllerAddress,
+      directory,
+      reviveCommand,
+    };
     const command = this.naming.onNode(machine, [join(commandDirectory(), 'sluice-agent'), JSON.stringify(settings)]);
     this.children.set(machine, startDaemon(command, log, environment));
   }

@@ -39,7 +39,13 @@ export class LocalEngine implements Engine {
 
   forecast(situation: Situation, { job, venues }: Demand): Prospect | undefined {
     const earliest = new Backfill(situation, this.config.strict).earliest(shapeOf(job.spec.resources), venues);
-    return earliest && { venue: earliest.venue, start: earliest.booking.start, nodes: this.allocate(earliest.booking.shares) };
+    return (
+      earliest && {
+        venue: earliest.venue,
+        start: earliest.booking.start,
+        nodes: this.allocate(earliest.booking.shares),
+      }
+    );
   }
 
   summonAgent(machine: string): void {

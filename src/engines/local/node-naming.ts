@@ -18,7 +18,9 @@ const BECOME_NODE = 'hostname "$1" && mount --bind "$2" /etc/hosts && shift 2 &&
 
 /** Every address in 127.0.0.0/8 is this machine. One for each node lets an address lead back to the right name. */
 function loopbackAddresses({ nodes }: ClusterConfig): Map<string, string> {
-  return new Map(nodes.map(({ name }, index) => [name, `127.${index >> 14}.${((index >> 7) & 127) + 2}.${(index & 127) + 1}`]));
+  return new Map(
+    nodes.map(({ name }, index) => [name, `127.${index >> 14}.${((index >> 7) & 127) + 2}.${(index & 127) + 1}`]),
+  );
 }
 
 function writeHostsFile(config: ClusterConfig, path: string): void {
@@ -34,7 +36,10 @@ function inNamespaces(hostsFile: string, withUserNamespace: boolean): NodeNaming
   const asUser = withUserNamespace ? ['--user', '--map-current-user', '--keep-caps'] : [];
   const dropCapabilities = withUserNamespace ? ['setpriv', '--inh-caps=-all', '--ambient-caps=-all'] : [];
   const becomeNode = [...unshare, ...asUser, '/bin/sh', '-c', BECOME_NODE, 'sh'];
-  return { ...OWN_NAMES, onNode: (machine, command) => [...becomeNode, machine, hostsFile, ...dropCapabilities, ...command] };
+  return {
+    ...OWN_NAMES,
+    onNode: (machine, command) => [...becomeNode, machine, hostsFile, ...dropCapabilities, ...command],
+  };
 }
 
 function byLoopbackAddress(config: ClusterConfig): NodeNaming {

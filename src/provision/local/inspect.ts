@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ClusterOverview } from '../../clusters/cluster.ts';
-import { isControllerRunning } from '../../clusters/controller-client.ts';
+import { isControllerRunning } from '../../clusters/controller-process.ts';
 import { readIfPresent } from '../../clusters/files.ts';
 import { clusterPaths } from '../../clusters/home.ts';
 import { withCluster } from '../../clusters/open.ts';

@@ -1,4 +1,4 @@
-import { isControllerRunning } from '../../../clusters/controller-client.ts';
+import { isControllerRunning } from '../../../clusters/controller-process.ts';
 import { clusterNames } from '../../../clusters/registry.ts';
 import { storedConfig } from '../../../provision/local/inspect.ts';
 import { messageOf } from '../../../slurm/errors.ts';
