@@ -1,0 +1,89 @@
+import type { ControllerClient } from '../../clusters/controller-client.ts';
+import { print } from '../../platform/stdio.ts';
+import type { JobWithSteps } from '../../protocol/controller-api.ts';
+import { formatTable } from '../../slurm/columns.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { formatColumnNames } from '../../slurm/report/column-list.ts';
+import type { Units } from '../../slurm/report/view.ts';
+import { ACCOUNTING_COLUMNS, accountingColumns, FORMATS } from '../../slurm/sacct/columns.ts';
+import { formatAccountingJson } from '../../slurm/sacct/json.ts';
+import type { AccountingRow } from '../../slurm/sacct/record.ts';
+import { accountingRows } from '../../slurm/sacct/rows.ts';
+import { SIZE_UNITS } from '../../slurm/size.ts';
+import { existingClusters } from '../named-clusters.ts';
+import { readCommandLine } from './report/command-line.ts';
+import { withCluster } from './report/session.ts';
+import { tableStyle } from './report/table.ts';
+import { type AccountingLine, SACCT } from './sacct/command.ts';
+import { formatPayload } from './sacct/payloads.ts';
+import { type Query, readQuery } from './sacct/query.ts';
+
+export async function main(args: string[]): Promise<number> {
+  const line = readCommandLine(SACCT, args);
+  if (!line) return 0;
+  if (line.has('helpformat')) {
+    print(formatColumnNames(ACCOUNTING_COLUMNS));
+    return 0;
+  }
+  if (line.operands.length > 0) throw new CommandError(['Unknown arguments:', ...line.operands].join('\n '));
+  if (line.has('completion') || line.has('file')) throw new CommandError('Slurm job completion is disabled', 1, 'none');
+
+  const query = readQuery(line);
+  const clusters = existingClusters(line.has('allclusters') ? undefined : line.gathered('clusters'));
+  const part = (['batch-script', 'env-vars'] as const).find((name) => line.has(name));
+  if (part) await printPayloads(line, query, clusters, part);
+  else await printRecords(line, query, clusters);
+  return 0;
+}
+
+async function findRecords(client: ControllerClient, { filter, tests }: Query): Promise<JobWithSteps[]> {
+  const records = await client.call('history', filter);
+  return records.filter(({ job }) => tests.every((test) => test(job)));
+}
+
+/** `-o`, `-b` and `-l` add up, in the order given. */
+function requestedFormat(line: AccountingLine): string {
+  const uses = line.uses('format', 'brief', 'long');
+  const formats = uses.map(({ name, value }) => (name === 'brief' || name === 'long' ? FORMATS[name] : value));
+  return formats.join(',') || process.env.SACCT_FORMAT || FORMATS.default;
+}
+
+function requestedUnits(line: AccountingLine): Units | undefined {
+  const letter = line.value('units')?.charAt(0);
+  if (letter === undefined) return line.has('noconvert') ? 'original' : undefined;
+  const unit = SIZE_UNITS.find((candidate) => candidate === letter.toUpperCase());
+  if (unit) return unit;
+  line.complain(`Invalid unit type '${letter}'. Possible options are '${SIZE_UNITS.join('')}'`);
+  throw new CommandError('Invalid unit type', 1, 'fatal');
+}
+
+async function printRecords(line: AccountingLine, query: Query, clusters: readonly string[]): Promise<void> {
+  const columns = accountingColumns(requestedFormat(line));
+  const display = { units: requestedUnits(line), expandPatterns: line.has('expand-patterns') };
+  const rowsOf = (cluster: string): Promise<AccountingRow[]> =>
+    withCluster(cluster, display, async (client, view) =>
+      (await findRecords(client, query)).flatMap((record) => accountingRows(record, query.choice, view)),
+    );
+  const rows = (await Promise.all(clusters.map(rowsOf))).flat();
+  if (line.has('json')) print(formatAccountingJson(rows, clusters[0] ?? ''));
+  else print(formatTable(columns, rows, tableStyle(line, line.value('delimiter'))));
+}
+
+async function printPayloads(
+  line: AccountingLine,
+  query: Query,
+  clusters: readonly string[],
+  part: 'batch-script' | 'env-vars',
+): Promise<void> {
+  if (!query.filter.jobs) {
+    const subject = part === 'batch-script' ? 'job scripts' : 'the environment';
+    const message = `When requesting ${subject} you must also request specific jobs with the '-j' option.`;
+    throw new CommandError(message, 1, 'fatal');
+  }
+  for (const cluster of clusters) {
+    await withCluster(cluster, {}, async (client) => {
+      const records = await findRecords(client, query);
+      for (const { job } of records) print(await formatPayload(client, job, part, !line.has('noheader')));
+    });
+  }
+}

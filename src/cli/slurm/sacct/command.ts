@@ -1,0 +1,56 @@
+import { type CommandLine, DOCUMENT_OPTIONS, FEDERATION_OPTIONS, type ReportCommand } from '../report/command-line.ts';
+import { TABLE_OPTIONS } from '../report/table.ts';
+
+const OPTIONS = {
+  jobs: { short: 'j', value: 'IDS', help: 'Only these jobs, array elements or steps, whenever they ran' },
+  starttime: { short: 'S', value: 'TIME', help: 'Only jobs that waited or ran after this; by default, midnight' },
+  endtime: { short: 'E', value: 'TIME', help: 'Only jobs that waited or ran before this' },
+  truncate: { short: 'T', help: "Cut jobs' times to those two moments" },
+  state: { short: 's', value: 'STATES', help: 'Only jobs in these states between those moments; by default, now' },
+  name: { value: 'NAMES', help: 'Only jobs with these names' },
+  user: { short: 'u', value: 'USERS', alias: 'uid', help: 'Only jobs of these users; by default, your own' },
+  allusers: { short: 'a', help: "Everyone's jobs" },
+  group: { short: 'g', value: 'GROUPS', alias: 'gid', help: 'Only jobs of these groups' },
+  accounts: { short: 'A', value: 'NAMES', help: 'Only jobs of these accounts' },
+  associations: { short: 'x', value: 'IDS', help: 'Only jobs of these associations' },
+  partition: { short: 'r', value: 'NAMES', help: 'Only jobs in these partitions' },
+  qos: { short: 'q', value: 'NAMES', help: 'Only jobs with these QOS' },
+  wckeys: { short: 'W', value: 'KEYS', help: 'Only jobs with these workload keys' },
+  nodelist: { short: 'N', value: 'NODES', help: 'Only jobs and steps that ran on these nodes' },
+  nnodes: { short: 'i', value: 'MIN[-MAX]', help: 'Only jobs with this many nodes' },
+  ncpus: { short: 'I', value: 'MIN[-MAX]', help: 'Only jobs with this many CPUs' },
+  'timelimit-min': { short: 'k', value: 'TIME', help: 'Only jobs with this time limit' },
+  'timelimit-max': { short: 'K', value: 'TIME', help: 'With --timelimit-min, also longer limits up to this' },
+  constraints: { short: 'C', value: 'FEATURES', help: 'Only jobs that asked for all these features' },
+  reason: { short: 'R', value: 'REASONS', help: 'Only jobs that were kept waiting for these reasons' },
+  flags: { short: 'F', value: 'FLAGS', help: 'Only jobs that were started in these ways' },
+  clusters: { short: 'M', value: 'NAMES', help: 'Report on these clusters' },
+  allclusters: { short: 'L', help: 'The same as --clusters=all' },
+  allocations: { short: 'X', help: 'Leave out steps' },
+  duplicates: { short: 'D', help: 'Include the earlier attempts of requeued jobs' },
+  array: { help: 'Print a line for each array element' },
+  brief: { short: 'b', help: 'Print the id, the state and the exit code' },
+  long: { short: 'l', help: 'Print what each step used' },
+  delimiter: { value: 'TEXT', help: 'With --parsable or --parsable2, use this instead of "|"' },
+  units: { value: 'K|M|G|T|P', help: 'Print sizes in this unit' },
+  'expand-patterns': { help: 'Fill in the patterns in file names' },
+  'batch-script': { short: 'B', help: 'Print the scripts of the jobs named' },
+  'env-vars': { help: 'Print the environments that the jobs named were submitted with' },
+  completion: { short: 'c', help: 'Refused: there is no separate log of completed jobs' },
+  file: { short: 'f', value: 'FILE', help: 'Refused, like --completion' },
+  'use-local-uid': { help: 'Accepted, with no effect' },
+  'whole-hetjob': { value: 'yes|no', optional: true, help: 'Accepted, with no effect' },
+  ...FEDERATION_OPTIONS,
+  ...DOCUMENT_OPTIONS,
+  ...TABLE_OPTIONS,
+};
+
+export type AccountingLine = CommandLine<keyof typeof OPTIONS>;
+
+export const SACCT: ReportCommand<keyof typeof OPTIONS> = {
+  name: 'sacct',
+  synopsis: '[options]',
+  purpose: 'List jobs and their steps, past and present, with what they used.',
+  hint: false,
+  options: OPTIONS,
+};

@@ -1,0 +1,68 @@
+import { currentUser, findUser } from '../../../platform/identity.ts';
+import type { HistoryFilter } from '../../../protocol/controller-api.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import { expandHostlist } from '../../../slurm/hostlist.ts';
+import { parseSelections } from '../../../slurm/report/selection.ts';
+import { JOB_TESTS, type JobTest, parseRecordedStates, timeLimitBetween } from '../../../slurm/sacct/filters.ts';
+import type { RowChoice } from '../../../slurm/sacct/rows.ts';
+import { timeWindow } from '../../../slurm/sacct/window.ts';
+import { currentSecond } from '../report/session.ts';
+import type { AccountingLine } from './command.ts';
+
+/** What the options of sacct select. An option that is repeated adds to its list. */
+export interface Query {
+  filter: HistoryFilter;
+  /** The conditions that the controller does not apply. */
+  tests: JobTest[];
+  choice: RowChoice;
+}
+
+/** Unless jobs are named, users other than root see their own. */
+function readUsers(line: AccountingLine, byJob: boolean): string[] | undefined {
+  const users = line.gathered('user');
+  const unknown = users?.find((user) => !findUser(user));
+  if (unknown !== undefined) throw new CommandError(`Invalid user id: ${unknown}`);
+  if (line.has('allusers')) return undefined;
+  if (users || byJob) return users;
+  const { uid } = currentUser();
+  return uid === 0 ? undefined : [String(uid)];
+}
+
+function readTests(line: AccountingLine): JobTest[] {
+  const least = line.value('timelimit-min');
+  const tests = JOB_TESTS.flatMap(([name, parse]) => {
+    const entries = line.gathered(name);
+    return entries ? parse(entries) : [];
+  });
+  return least === undefined ? tests : [...tests, timeLimitBetween(least, line.value('timelimit-max'))];
+}
+
+export function readQuery(line: AccountingLine): Query {
+  const selections = parseSelections(line.gathered('jobs') ?? []);
+  const byJob = selections.length > 0;
+  const stateNames = line.gathered('state');
+  const states = stateNames && parseRecordedStates(stateNames);
+  const request = { start: line.value('starttime'), end: line.value('endtime'), byJob, byState: states !== undefined };
+  const window = timeWindow(request, currentSecond());
+  const nodes = line.gathered('nodelist')?.flatMap(expandHostlist);
+  const jobsOnly = line.has('allocations');
+  const filter = {
+    ...window,
+    jobs: byJob ? selections.map(({ job }) => job) : undefined,
+    states,
+    nodes,
+    users: readUsers(line, byJob),
+    names: line.gathered('name'),
+    partitions: line.gathered('partition'),
+    accounts: line.gathered('accounts')?.map((name) => name.toLowerCase()),
+    qos: line.gathered('qos')?.map((name) => name.toLowerCase()),
+    allAttempts: line.has('duplicates'),
+    withSteps: !jobsOnly,
+  };
+  const truncateTo = line.has('truncate') ? window : undefined;
+  return {
+    filter,
+    tests: readTests(line),
+    choice: { selections, jobsOnly, unfolded: line.has('array'), nodes, truncateTo },
+  };
+}

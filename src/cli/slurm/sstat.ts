@@ -1,0 +1,83 @@
+import type { ControllerClient } from '../../clusters/controller-client.ts';
+import { currentCluster } from '../../clusters/home.ts';
+import { print } from '../../platform/stdio.ts';
+import type { JobWithSteps } from '../../protocol/controller-api.ts';
+import { formatTable } from '../../slurm/columns.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { formatJobRef } from '../../slurm/job-ref.ts';
+import { formatColumnNames, selectColumns } from '../../slurm/report/column-list.ts';
+import { parseSelections, type Selection, splitList } from '../../slurm/report/selection.ts';
+import { NO_USAGE } from '../../slurm/report/usage-fields.ts';
+import { FORMATS, STATUS_COLUMNS } from '../../slurm/sstat/columns.ts';
+import type { Step } from '../../slurm/step.ts';
+import { readCommandLine } from './report/command-line.ts';
+import { withCluster } from './report/session.ts';
+import { TABLE_OPTIONS, tableStyle } from './report/table.ts';
+
+const SSTAT = {
+  name: 'sstat',
+  synopsis: '[options] -j <job(.stepid)>',
+  purpose: 'Show what running steps have used so far.',
+  hint: false,
+  options: {
+    jobs: { short: 'j', value: 'IDS', help: 'These steps; a job stands for its first running step after the script' },
+    allsteps: { short: 'a', help: 'Let a job stand for all its running steps' },
+    pidformat: { short: 'i', help: "Print each step's nodes and process ids" },
+    ...TABLE_OPTIONS,
+  },
+};
+
+export async function main(args: string[]): Promise<number> {
+  const line = readCommandLine(SSTAT, args);
+  if (!line) return 0;
+  if (line.has('helpformat')) {
+    print(formatColumnNames(STATUS_COLUMNS));
+    return 0;
+  }
+  const selections = parseSelections([...(line.gathered('jobs') ?? []), ...line.operands.flatMap(splitList)]);
+  if (selections.length === 0) throw new CommandError("You didn't give me any jobs to stat.");
+  const formats = line.uses('format', 'pidformat').map(({ value }) => value ?? FORMATS.pids);
+  const columns = selectColumns(formats.join(',') || FORMATS.default, STATUS_COLUMNS);
+  const style = tableStyle(line);
+
+  print(formatTable(columns, [], style));
+  await withCluster(
+    currentCluster(),
+    { units: line.has('noconvert') ? 'original' : undefined },
+    async (client, view) => {
+      for (const selection of selections) {
+        const running = await client.call('runningSteps', { filter: { jobs: [selection.job] }, measure: true });
+        const rows = running.flatMap(({ job, steps }) =>
+          chosenSteps(steps, selection, line.has('allsteps')).map((step) => ({
+            job,
+            step,
+            usage: step.usage ?? NO_USAGE,
+            view,
+          })),
+        );
+        print(formatTable(columns, rows, { ...style, header: false }));
+        const problem = rows.length === 0 ? await explainAbsence(client, selection, running) : undefined;
+        if (problem) line.complain(problem);
+      }
+    },
+  );
+  return 0;
+}
+
+function chosenSteps(steps: readonly Step[], { step: wanted }: Selection, all: boolean): readonly Step[] {
+  if (wanted !== undefined) return steps.filter(({ id }) => String(id) === wanted);
+  return all ? steps : steps.filter(({ id }) => id !== 'batch').slice(0, 1);
+}
+
+/** Slurm says nothing about a job that runs only its script. */
+async function explainAbsence(
+  client: ControllerClient,
+  { job, step }: Selection,
+  running: readonly JobWithSteps[],
+): Promise<string | undefined> {
+  if (running.some(({ steps }) => steps.length > 0)) {
+    return step === undefined ? undefined : `StepId=${formatJobRef(job)}.${step} not found running.`;
+  }
+  const known = await client.call('queue', { jobs: [job], states: 'all' });
+  return known.length > 0 ? `No steps running for job ${job.id}` : `couldn't get steps for job ${job.id}`;
+}

@@ -1,0 +1,60 @@
+// How the records of a job array become rows.
+
+import { countIndices, formatRanges, indicesOf, unite } from '../array.ts';
+import type { ArrayPlace, Job } from '../job.ts';
+import { jobLabel } from '../job-ref.ts';
+import type { Selection } from './selection.ts';
+import type { View } from './view.ts';
+
+const DEFAULT_INDEX_BYTES = 64;
+const ELLIPSIS = '...';
+
+/** `3`, or for a folded record `1-9%2`, with a long list of indices cut short. */
+export function indexText({ taskId, folded, throttle }: ArrayPlace, view: View): string {
+  if (!folded) return String(taskId);
+  const room = view.indexBytes ?? DEFAULT_INDEX_BYTES;
+  const indices = formatRanges(folded);
+  const fits = room <= ELLIPSIS.length || indices.length <= room - ELLIPSIS.length || indices.includes(':');
+  const shown = fits ? indices : indices.slice(0, room - ELLIPSIS.length - 1) + ELLIPSIS;
+  return throttle ? `${shown}%${throttle}` : shown;
+}
+
+export function shortJobLabel(job: Job, view: View): string {
+  return job.array?.folded ? `${job.array.jobId}_[${indexText(job.array, view)}]` : jobLabel(job);
+}
+
+/** One row for each element of a folded record. */
+export function unfold(job: Job): Job[] {
+  if (!job.array?.folded) return [job];
+  const { folded, ...array } = job.array;
+  return Array.from(indicesOf(folded), (taskId) => ({ ...job, array: { ...array, taskId } }));
+}
+
+/** A folded record that was narrowed to the elements asked for is shown as just those: `7_2` or `7_[2-3]`. */
+export function asSelected(job: Job, selections: readonly Selection[]): Job {
+  const { array } = job;
+  if (!array?.folded) return job;
+  const named = selections.filter((selection) => selection.job.id === array.jobId);
+  if (named.length === 0 || named.some((selection) => !selection.job.tasks)) return job;
+  const narrowed = { ...job, array: { ...array, throttle: undefined } };
+  return countIndices(array.folded) === 1 ? (unfold(narrowed)[0] ?? narrowed) : narrowed;
+}
+
+function waitingKey(job: Job): string | undefined {
+  if (!job.array || job.state !== 'PENDING' || job.completing) return undefined;
+  return `${job.array.jobId} ${job.partition} ${job.reason}`;
+}
+
+/** Puts waiting elements that have records of their own back into the folded row that waits for the same reason. */
+export function refold(jobs: readonly Job[]): Job[] {
+  const groups = Map.groupBy(jobs, (job) => waitingKey(job) ?? job);
+  return [...groups.values()].flatMap((group) => {
+    const lead = group.find((job) => job.array?.folded);
+    if (!lead?.array || group.length === 1) return group;
+    const ranges = group.flatMap(({ array }) => {
+      const index = array?.taskId ?? 0;
+      return array?.folded ?? { first: index, last: index, step: 1 };
+    });
+    return { ...lead, array: { ...lead.array, folded: unite(ranges) } };
+  });
+}

@@ -1,0 +1,134 @@
+// The format language of squeue and sinfo: `-o '%.9P %j'` and `-O partition:.9,name`.
+
+import { fitText, MAX_WIDTH, padText } from '../padding.ts';
+import type { View } from './view.ts';
+
+/** Text that overflows a right-aligned column. Any other cell is cut to its column's width. */
+export interface Uncut {
+  uncut: string;
+}
+
+export type Cell = string | number | Uncut;
+
+export interface Field<Row> {
+  /** Its name in `-o` and `--sort`. */
+  letter?: string;
+  title: string | Uncut;
+  /** @param size The width of the column, or zero. */
+  value(row: Row, view: View, size: number): Cell;
+  /** What `--sort` compares, where the value would give the wrong order. */
+  order?(row: Row, view: View): string | number;
+}
+
+/** By the names that `-O` knows. */
+export type Fields<F> = Readonly<Record<string, F>>;
+
+interface Placement<F> {
+  field: F;
+  /** Negative aligns left; zero neither pads nor cuts. */
+  width: number;
+}
+
+export interface Layout<F> {
+  parts: (Placement<F> | string)[];
+  /** The letters or names that stand for no field. Slurm complains about these and carries on. */
+  unknown: string[];
+}
+
+export interface FormatRequest {
+  style: 'letters' | 'names';
+  text: string;
+}
+
+const DEFAULT_NAMED_SIZE = 20;
+
+function widthOf(dot: string, digits: string | number): number {
+  const size = Math.min(Number(digits), MAX_WIDTH);
+  return dot ? size : -size;
+}
+
+export function fieldOfLetter<F extends { letter?: string }>(fields: Fields<F>, letter: string): F | undefined {
+  return Object.values(fields).find((field) => field.letter === letter);
+}
+
+/** The letters that `%all` stands for, lower case first. */
+export function allLetters(fields: Fields<{ letter?: string }>): string[] {
+  const letters = Object.values(fields).flatMap((field) => field.letter ?? []);
+  return [/[a-z]/, /[A-Z]/].flatMap((kind) => letters.filter((letter) => kind.test(letter)).sort());
+}
+
+function parseLetters<F extends { letter?: string }>(format: string, fields: Fields<F>): Layout<F> {
+  const [prefix = '', ...entries] = format.split(/%+/);
+  const layout: Layout<F> = { parts: [prefix], unknown: [] };
+  for (const entry of entries.filter(Boolean)) {
+    const [, dot = '', digits = '', letter = '', suffix = ''] = /^(\.?)(\d*)(.?)(.*)$/su.exec(entry) ?? [];
+    const field = fieldOfLetter(fields, letter);
+    if (field) layout.parts.push({ field, width: widthOf(dot, digits) }, suffix);
+    else {
+      layout.parts.push(`%${entry}`);
+      layout.unknown.push(letter);
+    }
+  }
+  return layout;
+}
+
+function parseNames<F>(format: string, fields: Fields<F>): Layout<F> {
+  const byName = new Map(Object.entries(fields).map(([name, field]) => [name.toLowerCase(), field]));
+  const layout: Layout<F> = { parts: [], unknown: [] };
+  for (const entry of format.split(',').filter(Boolean)) {
+    const [, name = '', dot = '', digits = DEFAULT_NAMED_SIZE, suffix = ''] =
+      /^([^:]*)(?::(\.?)(\d*)(.*))?$/s.exec(entry) ?? [];
+    const field = byName.get(name.toLowerCase());
+    if (field) layout.parts.push({ field, width: widthOf(dot, digits) });
+    else layout.unknown.push(name);
+    layout.parts.push(suffix);
+  }
+  return layout;
+}
+
+export function parseLayout<F extends { letter?: string }>(request: FormatRequest, fields: Fields<F>): Layout<F> {
+  return request.style === 'letters' ? parseLetters(request.text, fields) : parseNames(request.text, fields);
+}
+
+export function fieldsOf<F>(layout: Layout<F>): F[] {
+  return layout.parts.flatMap((part) => (typeof part === 'string' ? [] : [part.field]));
+}
+
+/** A line for each field that the style can name, with the title of its column. */
+export function describeFields(
+  fields: Fields<Pick<Field<never>, 'letter' | 'title'>>,
+  style: FormatRequest['style'],
+): string {
+  const lines = Object.entries(fields).flatMap(([name, { letter, title }]) => {
+    if (style === 'names') return `${name.padEnd(DEFAULT_NAMED_SIZE)}${cellText(title)}\n`;
+    return letter ? `%${letter} ${name}\n` : [];
+  });
+  return lines.sort().join('');
+}
+
+export function cellText(cell: Cell): string {
+  return typeof cell === 'object' ? cell.uncut : String(cell);
+}
+
+function place(cell: Cell, width: number): string {
+  if (width === 0) return cellText(cell);
+  return typeof cell === 'object' && width > 0 ? padText(cell.uncut, width) : fitText(cellText(cell), width);
+}
+
+function formatLine<F>(layout: Layout<F>, cell: (field: F, size: number) => Cell): string {
+  let line = '';
+  for (const part of layout.parts) {
+    line += typeof part === 'string' ? part : place(cell(part.field, Math.abs(part.width)), part.width);
+  }
+  return `${line}\n`;
+}
+
+export function formatListing<Row>(
+  layout: Layout<Field<Row>>,
+  rows: readonly Row[],
+  view: View,
+  header: boolean,
+): string {
+  const lines = rows.map((row) => formatLine(layout, (field, size) => field.value(row, view, size)));
+  return (header ? formatLine(layout, (field) => field.title) : '') + lines.join('');
+}

@@ -1,0 +1,21 @@
+import { formatMoment } from '../moment.ts';
+
+/** What a report needs to know besides its records. */
+export interface View {
+  cluster: string;
+  now: number;
+  /** SLURM_TIME_FORMAT. */
+  timeFormat?: string;
+  /** SLURM_BITSTR_LEN: the room for a folded array's indices. Zero is unlimited. */
+  indexBytes?: number;
+  units?: Units;
+  /** Fill in the patterns in file names. */
+  expandPatterns?: boolean;
+}
+
+/** `--noconvert`, or the unit that `--units` names. By default, the largest unit that loses nothing. */
+export type Units = 'original' | 'K' | 'M' | 'G' | 'T' | 'P';
+
+export function momentText(seconds: number | undefined, view: View, absent: string): string {
+  return seconds === undefined ? absent : formatMoment(seconds, view.timeFormat, view.now);
+}

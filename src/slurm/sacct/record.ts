@@ -1,0 +1,52 @@
+// A job as accounting sees it, which is not quite as the queue does.
+
+import type { Exit, Job } from '../job.ts';
+import { elapsedSeconds } from '../job-facts.ts';
+import type { UsageRow } from '../report/usage-fields.ts';
+import type { Step } from '../step.ts';
+
+/** The row of a job, or with `step`, of one of its steps. */
+export interface AccountingRow extends UsageRow {
+  job: Job;
+  /** The steps whose CPU time the row sums up. */
+  counted: readonly Step[];
+}
+
+const NO_EXIT: Exit = { code: 0, signal: 0 };
+/** A job that was ended from outside is recorded before its script dies. */
+const ENDED_FROM_OUTSIDE = new Set(['CANCELLED', 'TIMEOUT', 'REQUEUED', 'PREEMPTED']);
+
+export function hasRun(job: Job): boolean {
+  return job.nodes.length > 0;
+}
+
+export function recordedExit({ job, step }: AccountingRow): Exit {
+  return step?.exit ?? (ENDED_FROM_OUTSIDE.has(job.state) ? NO_EXIT : job.exit);
+}
+
+/** Why a job could not be considered for running. Waiting its turn does not count. */
+export function recordedReason(job: Job): string {
+  return hasRun(job) || job.reason === 'Priority' || job.reason === 'Resources' ? 'None' : job.reason;
+}
+
+export function elapsedOf({ job, step, view }: AccountingRow): number {
+  if (!step) return elapsedSeconds(job, view.now);
+  return Math.max(0, (step.endTime ?? job.suspendTime ?? view.now) - step.startTime);
+}
+
+export function suspendedSeconds(job: Job, now: number): number {
+  const current = job.state === 'SUSPENDED' ? now - (job.suspendTime ?? now) : 0;
+  return (job.suspendedSeconds ?? 0) + current;
+}
+
+/** From when it became eligible until it started. */
+export function plannedSeconds(job: Job, now: number): number {
+  const until = job.startTime ?? job.endTime ?? now;
+  return Math.max(0, until - (job.eligibleTime ?? until));
+}
+
+export function cpuSeconds({ counted }: AccountingRow): { user: number; system: number; total: number } {
+  const user = counted.reduce((sum, { usage }) => sum + (usage?.userSeconds ?? 0), 0);
+  const system = counted.reduce((sum, { usage }) => sum + (usage?.systemSeconds ?? 0), 0);
+  return { user, system, total: user + system };
+}

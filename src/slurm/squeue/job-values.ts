@@ -1,0 +1,25 @@
+// What squeue derives from a job, for its columns and its JSON alike.
+
+import type { Job } from '../job.ts';
+import { parseMegabytes } from '../size.ts';
+
+/** A job that was cancelled while it waited starts and ends at the same moment. */
+export function startOf(job: Job): number | undefined {
+  return job.startTime ?? job.endTime ?? job.expectedStart;
+}
+
+export function minCpusPerNode({ spec: { resources } }: Job): number {
+  return Math.max(resources.minCpusPerNode ?? 0, (resources.cpusPerTask ?? 1) * (resources.tasksPerNode ?? 1));
+}
+
+export function temporaryDisk({ spec }: Job): number {
+  return parseMegabytes(spec.recorded?.tmp ?? '') ?? 0;
+}
+
+export function batchHost({ nodes }: Job): string | undefined {
+  return nodes[0]?.name;
+}
+
+export function isRequeueable({ spec }: Job): boolean {
+  return spec.requeue ?? true;
+}

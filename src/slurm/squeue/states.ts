@@ -1,0 +1,18 @@
+import { CommandError } from '../errors.ts';
+import { FOREIGN_STATE_CODES, isForeignState } from '../report/foreign-states.ts';
+import { parseState, SHOWN_STATES, type ShownState } from '../states.ts';
+
+export const STATE_NAMES = [...SHOWN_STATES, ...Object.keys(FOREIGN_STATE_CODES)];
+
+function invalidState(text: string): CommandError {
+  return new CommandError(`Invalid job state specified: ${text}\nValid job states include: ${STATE_NAMES.join(',')}`);
+}
+
+export function parseQueueStates(names: readonly string[]): ShownState[] | 'all' {
+  if (names.some((name) => name.toLowerCase() === 'all')) return 'all';
+  return names.flatMap((name) => {
+    const state = parseState(name);
+    if (!state && !isForeignState(name)) throw invalidState(name);
+    return state ?? [];
+  });
+}
