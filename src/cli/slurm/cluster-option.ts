@@ -3,7 +3,7 @@ import { clusterPaths, currentCluster, DEFAULT_CLUSTER } from '../../clusters/ho
 import { clusterNameProblem } from '../../slurm/cluster.ts';
 import { CommandError } from '../../slurm/errors.ts';
 
-function clusterExists(name: string): boolean {
+export function clusterExists(name: string): boolean {
   return name === DEFAULT_CLUSTER || (!clusterNameProblem(name) && existsSync(clusterPaths(name).file));
 }
 

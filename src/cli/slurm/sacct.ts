@@ -1,4 +1,5 @@
 import type { ControllerClient } from '../../clusters/controller-client.ts';
+import { currentCluster } from '../../clusters/home.ts';
 import { print } from '../../platform/stdio.ts';
 import type { JobWithSteps } from '../../protocol/controller-api.ts';
 import { formatTable } from '../../slurm/columns.ts';
@@ -10,7 +11,7 @@ import { formatAccountingJson } from '../../slurm/sacct/json.ts';
 import type { AccountingRow } from '../../slurm/sacct/record.ts';
 import { accountingRows } from '../../slurm/sacct/rows.ts';
 import { SIZE_UNITS } from '../../slurm/size.ts';
-import { existingClusters } from '../named-clusters.ts';
+import { clusterExists } from './cluster-option.ts';
 import { readCommandLine } from './report/command-line.ts';
 import { withCluster } from './report/session.ts';
 import { tableStyle } from './report/table.ts';
@@ -29,11 +30,17 @@ export async function main(args: string[]): Promise<number> {
   if (line.has('completion') || line.has('file')) throw new CommandError('Slurm job completion is disabled', 1, 'none');
 
   const query = readQuery(line);
-  const clusters = existingClusters(line.has('allclusters') ? undefined : line.gathered('clusters'));
+  const clusters = requestedClusters(line);
   const part = (['batch-script', 'env-vars'] as const).find((name) => line.has(name));
   if (part) await printPayloads(line, query, clusters, part);
   else await printRecords(line, query, clusters);
   return 0;
+}
+
+/** A cluster that does not exist has no records. Asking a cluster starts it, so `all` is only the current one. */
+function requestedClusters(line: AccountingLine): string[] {
+  const names = line.gathered('clusters');
+  return !names || names.includes('all') || line.has('allclusters') ? [currentCluster()] : names.filter(clusterExists);
 }
 
 async function findRecords(client: ControllerClient, { filter, tests }: Query): Promise<JobWithSteps[]> {

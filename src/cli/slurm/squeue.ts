@@ -69,7 +69,6 @@ function jobReport(line: QueueLine, query: Query): Report {
   const sort = line.has('start') ? SORT_LISTS.start : SORT_LISTS.jobs;
   const listing = listingOf(line, JOB_FIELDS, { subject: 'job', format: JOB_FORMATS[kind], sort });
   const arrangement = {
-    selections: query.selections,
     unfolded: line.has('array'),
     unique: line.has('array-unique'),
     perPartition: line.has('priority'),

@@ -1,9 +1,8 @@
 // How the records of a job array become rows.
 
-import { countIndices, formatRanges, indicesOf, unite } from '../array.ts';
+import { formatRanges, indicesOf, unite } from '../array.ts';
 import type { ArrayPlace, Job } from '../job.ts';
 import { jobLabel } from '../job-ref.ts';
-import type { Selection } from './selection.ts';
 import type { View } from './view.ts';
 
 const DEFAULT_INDEX_BYTES = 64;
@@ -30,14 +29,10 @@ export function unfold(job: Job): Job[] {
   return Array.from(indicesOf(folded), (taskId) => ({ ...job, array: { ...array, taskId } }));
 }
 
-/** A folded record that was narrowed to the elements asked for is shown as just those: `7_2` or `7_[2-3]`. */
-export function asSelected(job: Job, selections: readonly Selection[]): Job {
-  const { array } = job;
-  if (!array?.folded) return job;
-  const named = selections.filter((selection) => selection.job.id === array.jobId);
-  if (named.length === 0 || named.some((selection) => !selection.job.tasks)) return job;
-  const narrowed = { ...job, array: { ...array, throttle: undefined } };
-  return countIndices(array.folded) === 1 ? (unfold(narrowed)[0] ?? narrowed) : narrowed;
+/** Elements that were asked for one by one come apart, though they still share a record. Slurm shows no limit for them. */
+function namedTogether([first, ...others]: readonly Job[]): Job | undefined {
+  if (!first?.array || others.some(({ id }) => id !== first.id)) return undefined;
+  return { ...first, array: { ...first.array, taskId: undefined, throttle: undefined } };
 }
 
 function waitingKey(job: Job): string | undefined {
@@ -49,7 +44,7 @@ function waitingKey(job: Job): string | undefined {
 export function refold(jobs: readonly Job[]): Job[] {
   const groups = Map.groupBy(jobs, (job) => waitingKey(job) ?? job);
   return [...groups.values()].flatMap((group) => {
-    const lead = group.find((job) => job.array?.folded);
+    const lead = group.find((job) => job.array?.folded) ?? namedTogether(group);
     if (!lead?.array || group.length === 1) return group;
     const ranges = group.flatMap(({ array }) => {
       const index = array?.taskId ?? 0;

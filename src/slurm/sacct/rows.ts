@@ -1,5 +1,5 @@
 import type { Job } from '../job.ts';
-import { asSelected, unfold } from '../report/arrays.ts';
+import { unfold } from '../report/arrays.ts';
 import { type Selection, selectsJob, selectsStep } from '../report/selection.ts';
 import { NO_USAGE } from '../report/usage-fields.ts';
 import type { View } from '../report/view.ts';
@@ -27,7 +27,7 @@ function stepRow(job: Job, step: Step, view: View): AccountingRow {
 /** A job's row and then those of its steps. Naming only steps of a job leaves out the job's own row. */
 export function accountingRows(record: { job: Job; steps: Step[] }, choice: RowChoice, view: View): AccountingRow[] {
   const { selections, jobsOnly, unfolded, nodes, truncateTo = {} } = choice;
-  const job = truncate(asSelected(record.job, selections), truncateTo);
+  const job = truncate(record.job, truncateTo);
   const own = selections.filter((selection) => selectsJob(selection, job));
   const isWhole = own.length === 0 || own.some(({ step }) => step === undefined);
   const jobs = unfolded ? unfold(job) : [job];

@@ -1,6 +1,6 @@
 import { CommandError } from '../errors.ts';
 import type { Job } from '../job.ts';
-import { asSelected, refold, unfold } from '../report/arrays.ts';
+import { refold, unfold } from '../report/arrays.ts';
 import {
   allLetters,
   type Field,
@@ -10,7 +10,6 @@ import {
   type Layout,
   parseLayout,
 } from '../report/layout.ts';
-import type { Selection } from '../report/selection.ts';
 import { parseSortList, type SortKey } from '../report/sorting.ts';
 
 export const JOB_FORMATS = {
@@ -24,7 +23,6 @@ export const STEP_FORMAT = '%.15i %.8j %.9P %.8u %.9M %N';
 export const SORT_LISTS = { jobs: 'P,t,-p', start: 'S,i', steps: 'P,i' };
 
 export interface Arrangement {
-  selections: readonly Selection[];
   /** `--array`. */
   unfolded: boolean;
   /** `--array-unique`. */
@@ -58,9 +56,8 @@ function inEachPartition(job: Job, wanted: readonly string[] | undefined): Job[]
  * as in Slurm, held jobs are listed newest first.
  */
 export function jobRows(jobs: readonly Job[], arrangement: Arrangement): Job[] {
-  const { selections, unfolded, unique, perPartition, partitions } = arrangement;
+  const { unfolded, unique, perPartition, partitions } = arrangement;
   const ordered = [...jobs.filter((job) => !job.hold), ...jobs.filter((job) => job.hold).reverse()];
-  const records = (unfolded || unique ? ordered : refold(ordered)).map((job) => asSelected(job, selections));
-  const rows = unfolded ? records.flatMap(unfold) : records;
+  const rows = unfolded ? ordered.flatMap(unfold) : unique ? ordered : refold(ordered);
   return perPartition ? rows.flatMap((job) => inEachPartition(job, partitions)) : rows;
 }

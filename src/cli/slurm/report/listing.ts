@@ -6,7 +6,7 @@ import { CommandError } from '../../../slurm/errors.ts';
 import { formatDateLine } from '../../../slurm/moment.ts';
 import type { FormatRequest } from '../../../slurm/report/layout.ts';
 import type { View } from '../../../slurm/report/view.ts';
-import { namedClusters } from '../../named-clusters.ts';
+import { clusterAmong } from '../cluster-option.ts';
 import { type CommandLine, DOCUMENT_OPTIONS, FEDERATION_OPTIONS, INFORMATION_OPTIONS } from './command-line.ts';
 import { currentSecond, type Display, withCluster } from './session.ts';
 
@@ -62,7 +62,7 @@ export async function printListings(
   report: (client: ControllerClient, view: View) => Promise<string>,
 ): Promise<void> {
   const interval = readInterval(line.value('iterate'), settings.intervalComplaint);
-  const clusters = namedClusters(line.list('clusters'));
+  const clusters = (line.list('clusters') ?? ['all']).map(clusterAmong);
   const hasHeadings = !line.has('noheader') && !line.has('json');
   for (;;) {
     if (hasHeadings && (interval || line.has('long'))) print(`${formatDateLine(currentSecond())}\n`);

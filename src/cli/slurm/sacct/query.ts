@@ -54,7 +54,7 @@ export function readQuery(line: AccountingLine): Query {
     users: readUsers(line, byJob),
     names: line.gathered('name'),
     partitions: line.gathered('partition'),
-    accounts: line.gathered('accounts')?.map((name) => name.toLowerCase()),
+    accounts: line.gathered('accounts'),
     qos: line.gathered('qos')?.map((name) => name.toLowerCase()),
     allAttempts: line.has('duplicates'),
     withSteps: !jobsOnly,

@@ -71,7 +71,7 @@ export function readQuery(line: QueueLine): Query {
   const filter = {
     ...common,
     names: line.list('name'),
-    accounts: line.list('account')?.map((name) => name.toLowerCase()),
+    accounts: line.list('account'),
     qos: line.list('qos')?.map((name) => name.toLowerCase()),
     states: states && parseQueueStates(states),
   };
