@@ -1,6 +1,6 @@
 // The user's own configuration: private to them, and never seen half written.
 
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from '../platform/lock.ts';
@@ -9,8 +9,9 @@ import { errorCode } from '../platform/system-error.ts';
 const LOCK_RETRY_MS = 20;
 const MARKED_ENCODINGS: Record<string, 'utf-16le' | 'utf-16be'> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-export function makePrivateDirectory(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+/** One that exists is left as it is: it may be a link into the user's dotfiles. */
+function makeFolderFor(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
 }
 
 /** Windows tools save UTF-16, which they mark in the first two bytes. */
@@ -29,15 +30,16 @@ export function readIfPresent(path: string): string | undefined {
 }
 
 export function writeAtomically(path: string, text: string): void {
-  makePrivateDirectory(dirname(path));
-  const draft = `${path}.${process.pid}.new`;
+  makeFolderFor(path);
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const draft = `${target}.${process.pid}.new`;
   writeFileSync(draft, text, { mode: 0o600, flush: true });
-  renameSync(draft, path);
+  renameSync(draft, target);
 }
 
 /** Runs `action` while no other process holds the lock at this path. */
 export async function withLock<Result>(path: string, action: () => Result | Promise<Result>): Promise<Result> {
-  makePrivateDirectory(dirname(path));
+  makeFolderFor(path);
   let lock = tryLock(path);
   while (!lock) {
     await sleep(LOCK_RETRY_MS);

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import type { JobRef } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import type { Mount, OutputEvent, ShellRequest } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
-import { makePrivateDirectory } from '../files.ts';
 import { clusterPaths } from '../home.ts';
 import { OutputReader } from './output.ts';
 import { runShell } from './shell.ts';

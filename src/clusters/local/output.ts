@@ -13,6 +13,9 @@ import { GrowingFile } from './growing-file.ts';
 const STREAMS = ['stdout', 'stderr'] as const;
 const SHORTEST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 200;
+/** Asking about a large array keeps the controller from scheduling it, so we rest this many times as long. */
+const REST_RATIO = 5;
+const LONGEST_REST_MS = 2000;
 
 function hasStarted(job: Job): boolean {
   return job.state !== 'PENDING' && job.nodes.length > 0;
@@ -46,7 +49,9 @@ export class OutputReader {
     let told = 'None';
     for (let pause = SHORTEST_PAUSE_MS; ; pause = Math.min(pause * 1.25, LONGEST_PAUSE_MS)) {
       // States are fetched before files are read, so the last read of an ended job is complete.
+      const asked = performance.now();
       const jobs = await this.fetch(refs);
+      const rest = Math.min(REST_RATIO * (performance.now() - asked), LONGEST_REST_MS);
       for (const job of jobs.filter(hasStarted)) yield* this.catchUp(job);
       const active = jobs.filter(isActive);
       const [next] = active;
@@ -56,7 +61,7 @@ export class OutputReader {
         yield { kind: 'waiting', reason: told };
       }
       refs = active.map(refOf);
-      await sleep(pause);
+      await sleep(Math.max(pause, rest));
     }
   }
 

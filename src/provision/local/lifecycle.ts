@@ -35,22 +35,21 @@ function compose(name: string, { source, edits }: Definition): { text: string; c
   return { text, config: configFrom(name, text, fileName) };
 }
 
-function canStart(name: string): boolean {
+/** Gives undefined if the controller cannot be started, as when its file is broken. */
+async function unlessBroken<Result>(name: string, ask: () => Promise<Result>): Promise<Result | undefined> {
   try {
-    requireCluster(name);
-    storedConfig(name);
-    return true;
+    return await ask();
   } catch (error) {
-    if (error instanceof CommandError) return false;
+    if (error instanceof CommandError && !isControllerRunning(name)) return undefined;
     throw error;
   }
 }
 
-/** Unknown for a stopped cluster whose file is broken, since no controller can be asked. */
+/** Unknown if the controller cannot be started. */
 export async function activeJobs(name: string): Promise<Job[] | undefined> {
   if (!existsSync(clusterPaths(name).state)) return [];
-  if (!isControllerRunning(name) && !canStart(name)) return undefined;
-  return (await withCluster(name, (cluster) => cluster.jobs({ active: true }))).filter(isActive);
+  const jobs = await unlessBroken(name, () => withCluster(name, (cluster) => cluster.jobs({ active: true })));
+  return jobs?.filter(isActive);
 }
 
 function checkNothingInUseIsRemoved(jobs: readonly Job[], config: ClusterConfig): void {
@@ -115,12 +114,24 @@ export function updateCluster(name: string, { source, edits }: Definition): Prom
   );
 }
 
-/** Cancels its jobs, and removes its processes, history, kept output and file. */
-export function deleteCluster(name: string): Promise<void> {
+/** Gives whether it could. Only a controller can end jobs, and to do so it needs nothing from the file. */
+async function endAllProcesses(name: string): Promise<boolean> {
+  const attempt = (): Promise<boolean | undefined> =>
+    unlessBroken(name, () => stopController(name, { cancelJobs: true }).then(() => true));
+  if (await attempt()) return true;
+  // Removed first, since it may be a link to a file that the user keeps.
+  rmSync(clusterPaths(name).file, { force: true });
+  writeAtomically(clusterPaths(name).file, '');
+  return (await attempt()) ?? false;
+}
+
+/** Cancels its jobs, and removes its processes, history, kept output and file. Gives what the user should know. */
+export function deleteCluster(name: string): Promise<string[]> {
   const { file, state, sockets } = clusterPaths(name);
   return exclusively(name, async () => {
-    if (existsSync(state)) await stopController(name, { cancelJobs: true });
+    const isClean = !existsSync(state) || (await endAllProcesses(name));
     for (const path of [file, sockets, state]) rmSync(path, { recursive: true, force: true });
     unchooseCluster(name);
+    return isClean ? [] : ['its controller could not be started, so any running jobs were not cancelled'];
   });
 }

@@ -1,11 +1,13 @@
+import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { isatty } from 'node:tty';
+import { clusterPaths } from '../../../clusters/home.ts';
 import { requireCluster } from '../../../clusters/registry.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
 import { printError } from '../../../platform/stdio.ts';
 import { activeJobs, deleteCluster } from '../../../provision/local/lifecycle.ts';
 import { CommandError } from '../../../slurm/errors.ts';
-import { JSON_FLAG, type Verb } from '../verb.ts';
+import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { counted } from '../views/text.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 
@@ -33,9 +35,10 @@ Deleting "local" resets it.`,
   flags: [{ long: 'force', short: 'f', argument: 'none', help: 'cancel active jobs without asking' }, JSON_FLAG],
   async run(line) {
     const name = targetCluster(line);
-    requireCluster(name);
+    // State whose file was removed by hand can be deleted too.
+    if (!existsSync(clusterPaths(name).state)) requireCluster(name);
     if (!line.has('force')) await checkJobsMayBeLost(name);
-    await deleteCluster(name);
+    for (const notice of await deleteCluster(name)) say(notice);
     line.report({ name, state: 'deleted' }, () => `Deleted cluster ${name}\n`);
     return 0;
   },
