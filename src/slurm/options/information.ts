@@ -4,7 +4,7 @@ import { versionLine } from '../version.ts';
 import type { JobOptions } from './job-options.ts';
 import type { JobCommand, Option, SlurmCommand, Treatment } from './option.ts';
 import type { Setting } from './settings.ts';
-import { OPTIONS, optionsOf } from './table.ts';
+import { type KnownOption, OPTIONS, optionsOf } from './table.ts';
 
 const USAGE_WIDTH = 80;
 const NAME_WIDTH = 20;
@@ -24,17 +24,15 @@ const INTRODUCTIONS: Record<SlurmCommand, { operands: string; purpose: string }>
   },
 };
 
+export function documentedFlag({ long, option: { short, value, help } }: KnownOption): DocumentedFlag {
+  return { long, short, help, argument: value.argument, valueName: value.name };
+}
+
 /** The options that a command treats in this way, for its help. */
 export function documentedFlags(command: JobCommand, status: Treatment['status']): DocumentedFlag[] {
   return optionsOf(command)
     .filter(({ treatment }) => treatment.status === status)
-    .map(({ long, option: { short, value, help } }) => ({
-      long,
-      short,
-      help,
-      argument: value.argument,
-      valueName: value.name,
-    }));
+    .map(documentedFlag);
 }
 
 function fullHelp(command: SlurmCommand): string {
