@@ -10,12 +10,12 @@ function describeKinds(gpus: readonly Gpu[], describe: (gpus: Gpu[]) => string |
 }
 
 /** `gpu:a100:2`. */
-export function nodeGres(node: NodeConfig): string {
+export function nodeGres(node: Pick<NodeConfig, 'gpus'>): string {
   return describeKinds(node.gpus, (gpus) => gpus.length);
 }
 
 /** `gpu:a100:1(IDX:0)`. */
-export function usedGres(node: NodeStatus): string {
+export function usedGres(node: Pick<NodeStatus, 'gpus' | 'allocatedGpus'>): string {
   return describeKinds(node.gpus, (gpus) => {
     const used = gpus.filter(({ index }) => node.allocatedGpus.includes(index));
     const ranges = unite(used.map(({ index }) => ({ first: index, last: index, step: 1 })));

@@ -30,12 +30,13 @@ function totalsJson({ cpus, memory, nodes, gpus }: Omit<Totals, 'tasks'>, billin
   return tresJson({ cpu: cpus, mem: memory, node: nodes, billing, 'gres/gpu': gpus });
 }
 
+function secondsJson(seconds: number): object {
+  return { seconds: Math.floor(seconds), microseconds: Math.floor((seconds % 1) * 1e6) };
+}
+
 function cpuTimesJson(row: AccountingRow): object {
-  const times = Object.entries(cpuSeconds(row)).map(([kind, seconds]) => [
-    kind,
-    { seconds: Math.floor(seconds), microseconds: Math.floor((seconds % 1) * 1e6) },
-  ]);
-  return Object.fromEntries(times);
+  const { user, system, total } = cpuSeconds(row);
+  return { user: secondsJson(user), system: secondsJson(system), total: secondsJson(total) };
 }
 
 function stepJson(row: AccountingRow, step: Step): object {

@@ -6,8 +6,24 @@ export type NodeTest = (node: NodeStatus) => boolean;
 
 /** States of Slurm that no node of sluice's is ever in. */
 const FOREIGN_STATES = [
-  ...['future', 'futr', 'no_respond', 'reserved', 'resv', 'perfctrs', 'npc', 'cloud', 'planned', 'plnd', 'fail'],
-  ...['powering_down', 'powered_down', 'power_down', 'powering_up', 'maint', 'reboot_requested', 'reboot_issued'],
+  'future',
+  'futr',
+  'no_respond',
+  'reserved',
+  'resv',
+  'perfctrs',
+  'npc',
+  'cloud',
+  'planned',
+  'plnd',
+  'fail',
+  'powering_down',
+  'powered_down',
+  'power_down',
+  'powering_up',
+  'maint',
+  'reboot_requested',
+  'reboot_issued',
   'unknown',
 ];
 
