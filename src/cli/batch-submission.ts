@@ -43,7 +43,7 @@ export function prepareBatchJob(
   const { name, text, path, arguments: args } = script ?? loadScript(line.operands, wrap, context.environment);
   checkScript(text);
   const others = [...environmentSettings(line.command, context.environment), ...line.settings];
-  const options = parseJobOptions(line, context, directiveSettings(line.command, { name: path ?? name, text }, others));
+  const options = parseJobOptions(line, context, directiveSettings(line.command, { name, text }, others));
   const spec = toJobSpec(options, submitter(words, name, path && [path, ...args].join(' ')), warnerFor(options));
   const exported = exportEnvironment(options, context.environment, readExportFile(options));
   const payload = { script: text, arguments: args, ...exported, umask: jobUmask(context.environment) };
