@@ -29,27 +29,27 @@ export function unfold(job: Job): Job[] {
   return Array.from(indicesOf(folded), (taskId) => ({ ...job, array: { ...array, taskId } }));
 }
 
-/** Elements that were asked for one by one come apart, though they still share a record. Slurm shows no limit for them. */
-function namedTogether([first, ...others]: readonly Job[]): Job | undefined {
-  if (!first?.array || others.some(({ id }) => id !== first.id)) return undefined;
-  return { ...first, array: { ...first.array, taskId: undefined, throttle: undefined } };
-}
-
 function waitingKey(job: Job): string | undefined {
   if (!job.array || job.state !== 'PENDING' || job.completing) return undefined;
   return `${job.array.jobId} ${job.partition} ${job.reason}`;
 }
 
-/** Puts waiting elements that have records of their own back into the folded row that waits for the same reason. */
+/** The folded record of a group. Elements that were asked for one by one come apart, but still share its id. */
+function foldedRecord(group: readonly Job[]): Job | undefined {
+  const [first] = group;
+  return group.every(({ id }) => id === first?.id) ? first : group.find(({ array }) => array?.folded);
+}
+
+/** Puts waiting elements back into the folded row that waits for the same reason. Slurm then shows no throttle. */
 export function refold(jobs: readonly Job[]): Job[] {
   const groups = Map.groupBy(jobs, (job) => waitingKey(job) ?? job);
   return [...groups.values()].flatMap((group) => {
-    const lead = group.find((job) => job.array?.folded) ?? namedTogether(group);
-    if (!lead?.array || group.length === 1) return group;
+    const lead = group.length > 1 ? foldedRecord(group) : undefined;
+    if (!lead?.array) return group;
     const ranges = group.flatMap(({ array }) => {
       const index = array?.taskId ?? 0;
       return array?.folded ?? { first: index, last: index, step: 1 };
     });
-    return { ...lead, array: { ...lead.array, folded: unite(ranges) } };
+    return { ...lead, array: { ...lead.array, folded: unite(ranges), taskId: undefined, throttle: undefined } };
   });
 }
