@@ -29,6 +29,8 @@ export interface Launch {
   /** Nobody is expected to hold it. */
   detached?: boolean;
   cluster: { name: string; enforce: boolean; killWait: number };
+  /** The nodes have real GPUs, which a process that was given none must not see. */
+  hideGpus?: boolean;
   /** Set in every process of the job whatever `--export` says, so that commands find this cluster. */
   environment: Record<string, string>;
 }

@@ -1,0 +1,131 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { findUser } from '../../platform/identity.ts';
+import type { Reach } from '../../platform/processes/supervisor.ts';
+import { encodeText } from '../../platform/text.ts';
+import type { EndCause } from '../../protocol/agent-api.ts';
+import type { Route } from '../../protocol/step-api.ts';
+import { batchEnvironment } from '../../slurm/environment.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { batchStreamPaths } from '../../slurm/file-pattern.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { BatchPayload, Environment } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Step } from '../../slurm/step.ts';
+import { log } from '../log.ts';
+import type { Share } from '../node/share.ts';
+import type { GroupPlan } from '../node/task-group.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome } from './endings.ts';
+import { now } from './job-clock.ts';
+
+/** What logging in would set. The default PATH is added for every process that has none. */
+function loginEnvironment({ user }: Job): Environment {
+  const account = findUser(user.name);
+  return { USER: user.name, LOGNAME: user.name, ...(account && { HOME: account.home, SHELL: account.shell }) };
+}
+
+/** A job's script, which runs from a private copy on the lead's node. */
+export class BatchStep {
+  readonly record: Step;
+  launchFailed = false;
+  private exit = SUCCESS;
+  private noticeGiven = false;
+
+  constructor(
+    private readonly job: Job,
+    private readonly share: Share,
+  ) {
+    const { name, cpus, memory, gpus } = share.node;
+    this.record = {
+      jobId: job.id,
+      restarts: job.restarts,
+      id: 'batch',
+      name: 'batch',
+      state: 'RUNNING',
+      nodes: [name],
+      tasks: 1,
+      cpus,
+      memory,
+      gpus: gpus.length,
+      startTime: now(),
+      exit: SUCCESS,
+    };
+  }
+
+  /** Gives the final record once no process remains. @param exited Called as soon as the script itself ends. */
+  async run(payload: BatchPayload, cluster: string, scripts: string, exited: () => void): Promise<Step> {
+    const folder = join(scripts, `job${this.job.id}.${this.job.restarts}`);
+    const script = join(folder, 'slurm_script');
+    try {
+      mkdirSync(folder);
+      writeFileSync(script, encodeText(payload.script), { mode: 0o700 });
+      const { usage, oomKills } = await this.share.run('batch', {
+        ...this.plan(script, payload, cluster),
+        emptied: exited,
+      });
+      return { ...this.record, ...stepOutcome(this.exit, oomKills), usage, endTime: now() };
+    } catch (error) {
+      log(`job ${this.job.id} cannot start: ${messageOf(error)}`);
+      this.launchFailed = true;
+      return { ...this.record, ...stepOutcome(LAUNCH_FAILURE_EXIT, 0), endTime: now() };
+    } finally {
+      rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  signal(signal: number, reach: Reach): void {
+    if (signal === SIGNALS.TERM || signal === SIGNALS.KILL) this.giveNotice('cancelled');
+    this.share.group('batch')?.signal(signal, reach);
+  }
+
+  /** Says in the job's output why it is being ended, once. */
+  giveNotice(cause: EndCause): void {
+    if (!this.noticeGiven) this.announce(cancellationNotice(this.record, cause, now()));
+    this.noticeGiven = true;
+  }
+
+  announce(text: string): void {
+    this.share.group('batch')?.announce(text);
+  }
+
+  /** Nothing once it has ended. */
+  measure(): Step | undefined {
+    const usage = this.share.group('batch')?.measure();
+    return usage && { ...this.record, usage };
+  }
+
+  private plan(script: string, payload: BatchPayload, cluster: string): GroupPlan {
+    const { job, share } = this;
+    const paths = batchStreamPaths(job);
+    const file = (pattern: string): Route => ({ via: 'file', pattern, append: job.spec.openMode === 'append' });
+    const inherited = payload.loginEnvironment
+      ? { ...loginEnvironment(job), ...payload.environment }
+      : payload.environment;
+    const task = {
+      node: share.node.name,
+      rank: 0,
+      command: [script, ...payload.arguments],
+      environment: share.completeEnvironment(batchEnvironment(job, cluster, inherited)),
+      directory: job.spec.workDirectory,
+      umask: payload.umask,
+    };
+    return {
+      name: `${job.id}.batch`,
+      memoryLimit: share.memoryLimit(share.node.memory),
+      tasks: [task],
+      stdio: {
+        stdin: file(paths.stdin),
+        stdout: file(paths.stdout),
+        stderr: file(paths.stderr),
+        label: false,
+        umask: payload.umask,
+        taskCount: 1,
+        locate: (path) => path,
+        deliver: () => undefined,
+      },
+      exited: ([ended]) => {
+        this.exit = ended?.exit ?? this.exit;
+      },
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import type { Job } from '../../slurm/job.ts';
+import { elapsedSeconds } from '../../slurm/job-facts.ts';
+
+/** Timers overflow after 24 days, and stand still while a laptop sleeps. */
+const LONGEST_TIMER_MS = 60_000;
+
+export function now(): number {
+  return Math.floor(Date.now() / 1000);
+}
+
+/** Alarms on a job's running time, which does not pass while it is suspended. */
+export class JobClock {
+  private readonly alarms = new Map<string, { seconds: number; ring(): void }>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private job: Job) {}
+
+  elapsed(): number {
+    return elapsedSeconds(this.job, Date.now() / 1000);
+  }
+
+  follow(job: Job): void {
+    this.job = job;
+    this.wind();
+  }
+
+  /** Replaces any alarm of the same name. */
+  set(name: string, seconds: number, ring: () => void): void {
+    this.alarms.set(name, { seconds, ring });
+    this.wind();
+  }
+
+  clear(name: string): void {
+    if (this.alarms.delete(name)) this.wind();
+  }
+
+  stop(): void {
+    this.alarms.clear();
+    this.wind();
+  }
+
+  private wind(): void {
+    clearTimeout(this.timer);
+    if (this.alarms.size === 0 || this.job.state === 'SUSPENDED') return;
+    const next = Math.min(...Array.from(this.alarms.values(), (alarm) => alarm.seconds));
+    const wait = Math.ceil((next - this.elapsed()) * 1000);
+    this.timer = setTimeout(() => this.ringDue(), Math.min(Math.max(0, wait), LONGEST_TIMER_MS));
+  }
+
+  private ringDue(): void {
+    for (const [name, alarm] of this.alarms) {
+      if (alarm.seconds > this.elapsed()) continue;
+      this.alarms.delete(name);
+      alarm.ring();
+    }
+    this.wind();
+  }
+}

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from '../../platform/socket.ts';
+import { type Caller, Channel, Disconnected } from '../../protocol/channel.ts';
+import { NO_BYTES } from '../../protocol/frames.ts';
+import type { PeerApi, PeerEvents, RunSettings } from '../../protocol/peer-api.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import type { AllocatedNode } from '../../slurm/job.ts';
+import { type Share, type ShareEvents, shareHandlers } from '../node/share.ts';
+
+/** A peer may still be starting. */
+const DIAL_PAUSES_MS = [10, 20, 50, 100, 200, 500, 1000, 1000, 2000, 5000];
+
+/** One of a run's nodes, as its lead sees it. Calls start in order, and fail with Disconnected if it is lost. */
+export type Peer = Caller<Omit<PeerApi, 'join'>>;
+
+export function localPeer(share: Share): Peer {
+  const handlers = shareHandlers(() => share) as Record<string, (params: unknown, bytes: Uint8Array) => unknown>;
+  const call = async (name: string, params: unknown, bytes = NO_BYTES): Promise<unknown> =>
+    handlers[name]?.(params, bytes);
+  return { call } as Peer;
+}
+
+async function dial(address: string, events: ShareEvents): Promise<Channel<PeerApi, PeerEvents>> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return new Channel<PeerApi, PeerEvents>(await connect(address), events);
+    } catch (error) {
+      const pause = DIAL_PAUSES_MS[attempt];
+      if (pause === undefined) throw new Disconnected(messageOf(error));
+      await sleep(pause);
+    }
+  }
+}
+
+/** Connected for the whole run, even between steps: that is how each side learns that the other has died. */
+export class RemotePeer implements Peer {
+  /** Resolves when the node cannot be reached any more, and after `close`. */
+  readonly gone: Promise<void>;
+  private readonly channel: Promise<Channel<PeerApi, PeerEvents>>;
+
+  constructor(node: AllocatedNode, settings: RunSettings, events: ShareEvents) {
+    this.channel = dial(node.address, events).then((channel) => {
+      channel.tell('join', { settings, node: node.name });
+      return channel;
+    });
+    this.gone = this.channel.then((channel) => channel.closed).catch(() => undefined);
+  }
+
+  readonly call: Peer['call'] = async (name, ...rest) => {
+    const channel: Peer = await this.channel;
+    return channel.call(name, ...rest);
+  };
+
+  close(): void {
+    this.channel.then((channel) => channel.close()).catch(() => undefined);
+  }
+}

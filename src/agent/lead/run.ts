@@ -1,0 +1,219 @@
+// A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
+// settles the cause. Nothing here waits for the controller.
+import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
+import type { SignalScope } from '../../protocol/controller-api.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Exit, Job } from '../../slurm/job.ts';
+import type { BatchPayload } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
+import { log } from '../log.ts';
+import type { Host } from '../node/host.ts';
+import { Share, type ShareEvents } from '../node/share.ts';
+import { BatchStep } from './batch-step.ts';
+import { isFailure, OUT_OF_MEMORY_EXIT, SUCCESS } from './endings.ts';
+import { JobClock, now } from './job-clock.ts';
+import { localPeer, type Peer, RemotePeer } from './peers.ts';
+import type { Client, LeadStep } from './step.ts';
+import { StepTable } from './step-table.ts';
+
+/** How long the `srun` or `salloc` that asked for a job has to come for it. */
+const HOLDER_PATIENCE_SECONDS = 30;
+/** A warning that is due from the start waits this long, or it would kill a script before that sets its trap. */
+const EARLIEST_WARNING_SECONDS = 15;
+
+/** One attempt at a job, on the agent that leads it. */
+export class Run {
+  readonly id: RunId;
+  job: Job;
+  phase: 'running' | 'ending' | 'ended' = 'running';
+  private readonly finished = Promise.withResolvers<void>();
+  private readonly clock: JobClock;
+  private readonly share: Share;
+  private readonly steps: StepTable;
+  private readonly remotes = new Map<string, RemotePeer>();
+  private readonly holders = new Set<Client>();
+  private readonly killWait: number;
+  private batch?: BatchStep;
+  private batchKillTimer?: NodeJS.Timeout;
+  private cause?: EndCause;
+  private exit = SUCCESS;
+  private stepRanOutOfMemory = false;
+
+  constructor(
+    host: Host,
+    { payload, detached, ...settings }: Launch,
+    private readonly report: (report: Report) => void,
+  ) {
+    const { job, cluster } = settings;
+    this.id = { jobId: job.id, restarts: job.restarts };
+    this.job = job;
+    this.killWait = cluster.killWait;
+    this.clock = new JobClock(job);
+
+    const events: ShareEvents = {
+      taskOutput: async ({ step, task, stream }, bytes) => this.steps.get(step)?.deliver(task, stream, bytes),
+      taskExits: ({ step, exits }) => this.steps.get(step)?.tasksExited(exits),
+    };
+    this.share = new Share(host, settings, job.nodes[0]?.name ?? '', events);
+    for (const node of job.nodes.slice(1)) this.watchPeer(node.name, new RemotePeer(node, settings, events));
+    this.steps = new StepTable({
+      job: () => this.job,
+      peer: (node): Peer => this.remotes.get(node) ?? localPeer(this.share),
+      killWait: cluster.killWait,
+      clock: this.clock,
+      changed: (record) => this.stepChanged(record),
+    });
+
+    this.setLimitAlarms();
+    if (payload) void this.runScript(payload, cluster.name, host.scripts);
+    else if (!detached)
+      this.clock.set('holder', this.clock.elapsed() + HOLDER_PATIENCE_SECONDS, () => this.abort('cancelled'));
+  }
+
+  /** Resolves when the `ended` report has been made. */
+  get ended(): Promise<void> {
+    return this.finished.promise;
+  }
+
+  hold(client: Client): void {
+    this.clock.clear('holder');
+    this.holders.add(client);
+    void client.closed.then(() => this.abort('cancelled'));
+  }
+
+  release(exit: Exit, client: Client): void {
+    this.holders.delete(client);
+    this.exit = exit;
+    this.end();
+  }
+
+  createStep(request: StepRequest, wait: boolean, client: Client): Promise<LeadStep> {
+    return this.steps.create(request, wait, client);
+  }
+
+  update(job: Job): void {
+    if (this.phase !== 'running') return;
+    const before = this.job;
+    this.job = job;
+    this.clock.follow(job);
+    if (job.timeLimit !== before.timeLimit) this.setLimitAlarms();
+    const suspended = job.state === 'SUSPENDED';
+    if (suspended === (before.state === 'SUSPENDED')) return;
+    const signal = suspended ? SIGNALS.STOP : SIGNALS.CONT;
+    for (const step of [this.batch, ...this.steps.all()]) step?.signal(signal, 'family');
+    this.steps.admitWaiting();
+  }
+
+  signal(signal: number, scope: SignalScope): void {
+    if (scope !== 'steps') this.batch?.signal(signal, scope === 'all' ? 'group' : 'program');
+    if (scope !== 'batch') for (const step of this.steps.all()) step.signal(signal);
+  }
+
+  /** Without a signal, cancels the step. */
+  signalStep(id: StepId, signal: number | undefined, by: number): void {
+    if (id === 'batch' && this.batch) return this.batch.signal(signal ?? SIGNALS.KILL, 'program');
+    const step = id === 'batch' ? undefined : this.steps.get(id);
+    if (!step) throw new Refusal('invalidJobId');
+    if (signal !== undefined) return step.signal(signal);
+    step.client.tell('ending', { scope: 'step', cause: 'cancelled' });
+    step.cancel(by);
+  }
+
+  notify(text: string): void {
+    if (this.batch) this.batch.announce(text);
+    else for (const client of this.clients()) client.tell('message', { text });
+  }
+
+  async measure(): Promise<Step[]> {
+    const batch = this.batch?.measure();
+    const steps = await Promise.all(this.steps.all().map((step) => step.measure()));
+    return batch ? [batch, ...steps] : steps;
+  }
+
+  /** Ends the run for a reason that the controller does not know yet. */
+  abort(cause: EndCause): void {
+    if (this.phase !== 'running') return;
+    this.report({ kind: 'ending', run: this.id, cause, time: now() });
+    this.end(cause);
+  }
+
+  /** @param cause Absent when the job has come to its own end. */
+  end(cause?: EndCause): void {
+    if (this.phase !== 'running') return;
+    this.phase = 'ending';
+    this.cause = cause;
+    this.clock.stop();
+    this.steps.refuseWaiting();
+    if (cause) this.batch?.giveNotice(cause);
+    for (const client of this.clients()) client.tell('ending', { scope: 'job', cause: cause ?? 'cancelled' });
+    for (const step of this.steps.all()) step.terminate(cause ?? 'cancelled');
+    if (cause) this.terminateScript();
+    this.finishIfEmpty();
+  }
+
+  private terminateScript(): void {
+    if (!this.batch) return;
+    this.batch.signal(SIGNALS.CONT, 'family');
+    this.batch.signal(SIGNALS.TERM, 'program');
+    this.batchKillTimer = setTimeout(() => this.batch?.signal(SIGNALS.KILL, 'family'), this.killWait * 1000);
+  }
+
+  private async runScript(payload: BatchPayload, cluster: string, scripts: string): Promise<void> {
+    const batch = new BatchStep(this.job, this.share);
+    this.batch = batch;
+    this.report({ kind: 'step', step: batch.record });
+    // The steps are asked to end before the script's leftovers die: a step whose `srun` vanishes is killed outright.
+    const record = await batch.run(payload, cluster, scripts, () => this.end());
+    if (batch.launchFailed) this.cause ??= 'launchFailure';
+    if (record.state === 'OUT_OF_MEMORY') this.cause ??= 'outOfMemory';
+    clearTimeout(this.batchKillTimer);
+    this.batch = undefined;
+    this.exit = record.exit;
+    this.stepChanged(record);
+    this.end(this.cause);
+  }
+
+  private setLimitAlarms(): void {
+    const { timeLimit, spec } = this.job;
+    this.clock.clear('warning');
+    if (timeLimit === undefined) return this.clock.clear('limit');
+    this.clock.set('limit', timeLimit * 60, () => this.abort('timeout'));
+    if (!spec.warning) return;
+    const { signal, seconds, batchOnly } = spec.warning;
+    const due = timeLimit * 60 - seconds;
+    this.clock.set('warning', due > 0 ? due : EARLIEST_WARNING_SECONDS, () => {
+      this.signal(signal, batchOnly ? 'batch' : 'steps');
+    });
+  }
+
+  private watchPeer(node: string, peer: RemotePeer): void {
+    this.remotes.set(node, peer);
+    void peer.gone.then(() => {
+      if (this.phase === 'running') log(`job ${this.id.jobId} has lost the agent of ${node}`);
+      this.abort('nodeFailure');
+    });
+  }
+
+  private clients(): Set<Client> {
+    return new Set([...this.holders, ...this.steps.all().map((step) => step.client)]);
+  }
+
+  private stepChanged(step: Step): void {
+    if (step.state === 'OUT_OF_MEMORY') this.stepRanOutOfMemory = true;
+    this.report({ kind: 'step', step });
+    this.finishIfEmpty();
+  }
+
+  private finishIfEmpty(): void {
+    if (this.phase !== 'ending' || this.batch || this.steps.all().length > 0) return;
+    this.phase = 'ended';
+    for (const peer of this.remotes.values()) peer.close();
+    void this.share.close();
+    // A job that fails after one of its steps ran out of memory has failed for that reason.
+    if (!this.cause && this.stepRanOutOfMemory && isFailure(this.exit)) this.cause = 'outOfMemory';
+    const exit = this.cause === 'outOfMemory' ? OUT_OF_MEMORY_EXIT : this.exit;
+    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: now() });
+    this.finished.resolve();
+  }
+}

@@ -1,0 +1,82 @@
+import { placeStep } from '../../core/step-placement.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Step, StepRequest } from '../../slurm/step.ts';
+import type { JobClock } from './job-clock.ts';
+import { type Client, LeadStep, type StepContext } from './step.ts';
+
+interface Waiter extends Omit<PromiseWithResolvers<LeadStep>, 'promise'> {
+  request: StepRequest;
+  client: Client;
+}
+
+interface TableContext extends Omit<StepContext, 'ended'> {
+  clock: JobClock;
+  /** A step has started or ended. */
+  changed(record: Step): void;
+}
+
+/** A run's steps: those that hold a part of its allocation, and those that wait for one. */
+export class StepTable {
+  private readonly running = new Map<number, LeadStep>();
+  private readonly waiting = new Set<Waiter>();
+  private nextId = 0;
+
+  constructor(private readonly context: TableContext) {}
+
+  all(): LeadStep[] {
+    return [...this.running.values()];
+  }
+
+  get(id: number): LeadStep | undefined {
+    return this.running.get(id);
+  }
+
+  async create(request: StepRequest, wait: boolean, client: Client): Promise<LeadStep> {
+    const step = this.admit(request, client);
+    if (step) return step;
+    if (!wait) throw new Refusal('nodesBusy');
+    return new Promise((resolve, reject) => this.waiting.add({ request, client, resolve, reject }));
+  }
+
+  /** In order of arrival, though one that fits may pass one that does not. */
+  admitWaiting(): void {
+    for (const waiter of this.waiting) {
+      try {
+        const step = waiter.client.isOpen ? this.admit(waiter.request, waiter.client) : undefined;
+        if (step) waiter.resolve(step);
+        else if (waiter.client.isOpen) continue;
+      } catch (error) {
+        waiter.reject(error);
+      }
+      this.waiting.delete(waiter);
+    }
+  }
+
+  refuseWaiting(): void {
+    for (const waiter of this.waiting) waiter.reject(new Refusal('alreadyDone'));
+    this.waiting.clear();
+  }
+
+  private admit(request: StepRequest, client: Client): LeadStep | undefined {
+    const { context } = this;
+    const job = context.job();
+    const others = this.all().map((step) => ({ request: step.request, nodes: step.layout.nodes }));
+    const nodes = placeStep(job, request, others);
+    if (nodes === 'busy' || job.state === 'SUSPENDED') return undefined;
+
+    const id = this.nextId++;
+    const alarm = `step ${id}`;
+    const ended = (record: Step): void => {
+      this.running.delete(id);
+      context.clock.clear(alarm);
+      context.changed(record);
+      this.admitWaiting();
+    };
+    const step = new LeadStep({ ...context, ended }, request, { id, nodes }, client);
+    this.running.set(id, step);
+    if (request.timeLimit)
+      context.clock.set(alarm, context.clock.elapsed() + request.timeLimit * 60, () => step.timeOut());
+    context.changed(step.record);
+    return step;
+  }
+}

@@ -1,0 +1,195 @@
+import type { EndCause } from '../../protocol/agent-api.ts';
+import { type Channel, Disconnected } from '../../protocol/channel.ts';
+import type { TasksOutcome } from '../../protocol/peer-api.ts';
+import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Exit, Job } from '../../slurm/job.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
+import { combineUsage } from '../usage.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome, worseExit } from './endings.ts';
+import { now } from './job-clock.ts';
+import type { Peer } from './peers.ts';
+
+const KILLED: Exit = { code: 0, signal: SIGNALS.KILL };
+
+/** An `srun` or `salloc` that is connected to us. */
+export type Client = Pick<Channel<StepClientApi>, 'call' | 'tell' | 'closed' | 'isOpen'>;
+
+export interface StepContext {
+  job(): Job;
+  peer(node: string): Peer;
+  /** Seconds between TERM and KILL. */
+  killWait: number;
+  ended(record: Step): void;
+}
+
+function total(nodes: readonly StepNode[], amount: (node: StepNode) => number): number {
+  return nodes.reduce((sum, node) => sum + amount(node), 0);
+}
+
+/** A step across all its nodes, between the `srun` that made it and the agents that run its tasks. */
+export class LeadStep {
+  readonly record: Step;
+  private phase: 'created' | 'running' | 'ended' = 'created';
+  private readonly exits = new Map<number, Exit>();
+  /** Each ends one wait for the client to take output. */
+  private readonly deliveries = new Set<() => void>();
+  private verdict: Partial<Pick<Step, 'state' | 'cancelledBy'>> = {};
+  private noticeGiven = false;
+  private killed = false;
+  private killTimer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly context: StepContext,
+    readonly request: StepRequest,
+    readonly layout: StepLayout,
+    readonly client: Client,
+  ) {
+    const { id: jobId, restarts } = context.job();
+    const { id, nodes } = layout;
+    this.record = {
+      jobId,
+      restarts,
+      id,
+      name: request.name,
+      state: 'RUNNING',
+      nodes: nodes.map((node) => node.name),
+      tasks: total(nodes, (node) => node.tasks.length),
+      cpus: total(nodes, (node) => node.cpus),
+      memory: total(nodes, (node) => node.memory),
+      gpus: total(nodes, (node) => node.gpus.length),
+      timeLimit: request.timeLimit,
+      submitLine: request.submitLine,
+      startTime: now(),
+      exit: SUCCESS,
+    };
+    void client.closed.then(() => this.loseClient());
+  }
+
+  async run(launch: StepLaunch): Promise<void> {
+    if (this.phase !== 'created') throw new Refusal('alreadyDone');
+    this.phase = 'running';
+    const results = await Promise.allSettled(this.layout.nodes.map((node) => this.runOn(node, launch)));
+    const outcomes = results.flatMap((result) => (result.status === 'fulfilled' && result.value) || []);
+    const failure = results.find((result) => result.status === 'rejected');
+    const exit = failure ? LAUNCH_FAILURE_EXIT : [...this.exits.values()].reduce(worseExit, SUCCESS);
+    const oomKills = outcomes.reduce((sum, outcome) => sum + outcome.oomKills, 0);
+    this.finish({ ...stepOutcome(exit, oomKills), usage: combineUsage(outcomes.map((outcome) => outcome.usage)) });
+    if (failure) throw failure.reason;
+  }
+
+  async feed(bytes: Uint8Array): Promise<void> {
+    await this.onEachNode((peer, step) => peer.call('feedTasks', { step }, bytes));
+  }
+
+  resize(size: TerminalSize): void {
+    void this.onEachNode((peer, step) => peer.call('resizeTerminal', { step, size }));
+  }
+
+  /** Resolves when the client has taken the bytes, or when waiting for it would keep a killed step from ending. */
+  deliver(task: number, stream: Stream, bytes: Uint8Array): Promise<void> {
+    return new Promise((resolve) => {
+      const release = (): void => {
+        this.deliveries.delete(release);
+        resolve();
+      };
+      this.deliveries.add(release);
+      this.client.call('output', { task, stream }, bytes).then(release, release);
+      if (this.killed) release();
+    });
+  }
+
+  tasksExited(exits: TaskExit[]): void {
+    for (const { task, exit } of exits) this.exits.set(task, exit);
+    this.client.tell('tasksExited', { exits });
+  }
+
+  signal(signal: number, reach: 'program' | 'family' = 'program'): void {
+    if (signal === SIGNALS.TERM) this.giveNotice('cancelled');
+    if (signal === SIGNALS.KILL) this.stopWaitingForClient();
+    void this.onEachNode((peer, step) => peer.call('signalProcesses', { step, signal, reach }));
+  }
+
+  /** Asks the tasks to end, and kills them if they take too long. */
+  terminate(cause: EndCause): void {
+    if (this.phase === 'created') this.finish({ state: 'CANCELLED' });
+    if (this.phase === 'ended' || this.killTimer) return;
+    this.giveNotice(cause);
+    this.signal(SIGNALS.CONT, 'family');
+    this.signal(SIGNALS.TERM);
+    this.killTimer = setTimeout(() => this.signal(SIGNALS.KILL), this.context.killWait * 1000);
+  }
+
+  timeOut(): void {
+    this.verdict = { state: 'TIMEOUT' };
+    this.client.tell('ending', { scope: 'step', cause: 'timeout' });
+    this.terminate('timeout');
+  }
+
+  /** Kills the tasks at once. */
+  cancel(by: number): void {
+    this.verdict = { state: 'CANCELLED', cancelledBy: by };
+    if (this.phase === 'created') this.finish({});
+    this.giveNotice('cancelled');
+    this.signal(SIGNALS.KILL);
+  }
+
+  /** Cancels it on behalf of its own `srun`. */
+  abort(): void {
+    this.cancel(this.context.job().user.uid);
+  }
+
+  async measure(): Promise<Step> {
+    const usages = await this.onEachNode((peer, step) => peer.call('measureTasks', { step }));
+    return { ...this.record, usage: combineUsage(usages.filter((usage) => usage !== undefined)) };
+  }
+
+  /** Nothing if the node was lost, which the run learns by itself. */
+  private async runOn({ name, tasks }: StepNode, launch: StepLaunch): Promise<TasksOutcome | undefined> {
+    try {
+      return await this.context.peer(name).call('runTasks', { job: this.context.job(), layout: this.layout, launch });
+    } catch (error) {
+      if (!(error instanceof Disconnected)) {
+        this.signal(SIGNALS.KILL);
+        throw error;
+      }
+      const lost = tasks.filter((task) => !this.exits.has(task));
+      this.tasksExited(lost.map((task) => ({ node: name, task, exit: KILLED })));
+      return undefined;
+    }
+  }
+
+  private async onEachNode<T>(ask: (peer: Peer, step: number) => Promise<T>): Promise<(T | undefined)[]> {
+    if (this.phase !== 'running') return [];
+    const { id, nodes } = this.layout;
+    return Promise.all(nodes.map(({ name }) => ask(this.context.peer(name), id).catch(() => undefined)));
+  }
+
+  private giveNotice(cause: EndCause): void {
+    const [first] = this.record.nodes;
+    if (this.noticeGiven || this.phase !== 'running' || first === undefined) return;
+    this.noticeGiven = true;
+    const notice = { step: this.layout.id, text: cancellationNotice(this.record, cause, now()) };
+    this.context
+      .peer(first)
+      .call('announce', notice)
+      .catch(() => undefined);
+  }
+
+  private stopWaitingForClient(): void {
+    this.killed = true;
+    for (const release of this.deliveries) release();
+  }
+
+  /** Tasks that have been asked to end keep their time to do so: `srun` usually dies first, with the script. */
+  private loseClient(): void {
+    if (this.phase !== 'ended' && !this.killTimer) this.abort();
+  }
+
+  private finish(outcome: Partial<Step>): void {
+    this.phase = 'ended';
+    clearTimeout(this.killTimer);
+    this.context.ended({ ...this.record, ...outcome, ...this.verdict, endTime: now() });
+  }
+}

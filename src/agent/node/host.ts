@@ -1,0 +1,41 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
+import { Supervisor } from '../../platform/processes/supervisor.ts';
+import { commandDirectory } from '../../platform/self.ts';
+import { SlurmNames } from './slurm-names.ts';
+
+/** Set to `sampling` in the agent's environment, it keeps memory limits from using cgroups. */
+const MEMORY_METHOD_VARIABLE = 'SLUICE_MEMORY_ENFORCEMENT';
+
+/** What all runs on this node share. */
+export class Host {
+  readonly supervisor: Supervisor;
+  readonly slurmNames: SlurmNames;
+  /** Holds a folder for each running batch script. */
+  readonly scripts: string;
+  private readonly cgroup = process.env[MEMORY_METHOD_VARIABLE] === 'sampling' ? undefined : MemoryCgroup.own();
+  private readonly cgroupPrefix: string;
+  private cgroupCount = 0;
+
+  constructor(directory: string) {
+    this.supervisor = new Supervisor(directory);
+    this.slurmNames = new SlurmNames(commandDirectory(), directory);
+    this.scripts = join(directory, 'scripts');
+    this.cgroupPrefix = `sluice-${this.supervisor.identity.toString(36)}-`;
+    this.clear();
+    mkdirSync(this.scripts, { mode: 0o700 });
+  }
+
+  /** Nothing where we may not make one. */
+  createCgroup(jobId: number, limitBytes: number): MemoryCgroup | undefined {
+    return this.cgroup?.createChild(`${this.cgroupPrefix}${process.pid}.${++this.cgroupCount}-job${jobId}`, limitBytes);
+  }
+
+  /** Removes all processes, cgroups and scripts of jobs, those that an earlier agent left too. */
+  clear(): void {
+    this.supervisor.killAll();
+    this.cgroup?.removeChildren(this.cgroupPrefix);
+    rmSync(this.scripts, { recursive: true, force: true });
+  }
+}

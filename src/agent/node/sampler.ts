@@ -1,0 +1,77 @@
+import { heldMemoryOf } from '../../platform/processes/proc.ts';
+import { sendSignal } from '../../platform/processes/supervisor.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Resident } from './task.ts';
+import type { TaskGroup } from './task-group.ts';
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 5000;
+const LONGEST_ENFORCING_PAUSE_MS = 1000;
+/** About as fast as a process can fill memory. It sets how soon a limit could be reached. */
+const FASTEST_GROWTH_BYTES_PER_MS = 2 * 1024 ** 2;
+
+interface Suspect extends Resident {
+  group: TaskGroup;
+}
+
+function totalOf(suspects: readonly Resident[]): number {
+  return suspects.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
+/** As the kernel would, kills the largest process if together they hold too much. Gives the bytes left. */
+function enforce(suspects: readonly Suspect[], limit: number): number {
+  if (totalOf(suspects) <= limit) return limit - totalOf(suspects);
+  // Resident sizes count shared pages once for each process, and cached files too.
+  const exact = suspects.map((suspect) => ({ ...suspect, bytes: heldMemoryOf(suspect.pid) }));
+  if (totalOf(exact) <= limit) return limit - totalOf(exact);
+  const victim = exact.reduce((largest, other) => (other.bytes > largest.bytes ? other : largest));
+  if (sendSignal(victim.pid, SIGNALS.KILL)) victim.group.sampledOomKills++;
+  return -1;
+}
+
+/** Looks at one job's processes on this node, for accounting and for the memory limits that no cgroup keeps. */
+export class Sampler {
+  private readonly groups = new Set<TaskGroup>();
+  private timer?: NodeJS.Timeout;
+  private pause = FIRST_PAUSE_MS;
+
+  /** @param jobLimit In bytes; infinite if there is none for us to keep. */
+  constructor(private readonly jobLimit: number) {}
+
+  add(group: TaskGroup): void {
+    this.groups.add(group);
+    // A stream of short steps must not put the next sample off for ever.
+    if (this.timer && this.pause === FIRST_PAUSE_MS) return;
+    this.schedule(FIRST_PAUSE_MS);
+  }
+
+  remove(group: TaskGroup): void {
+    this.groups.delete(group);
+    if (this.groups.size > 0) return;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  private schedule(pause: number): void {
+    clearTimeout(this.timer);
+    this.pause = pause;
+    this.timer = setTimeout(() => this.schedule(this.nextPause(this.sample())), pause);
+  }
+
+  /** Gives the bytes left below the nearest limit: negative after a kill, which must take effect before the next. */
+  private sample(): number {
+    const everyone: Suspect[] = [];
+    let headroom = Infinity;
+    for (const group of this.groups) {
+      const suspects = group.sample().map((resident) => ({ ...resident, group }));
+      if (!group.cgroup) headroom = Math.min(headroom, enforce(suspects, group.plan.memoryLimit));
+      everyone.push(...suspects);
+    }
+    return headroom < 0 ? headroom : Math.min(headroom, enforce(everyone, this.jobLimit));
+  }
+
+  private nextPause(headroom: number): number {
+    if (headroom === Infinity) return Math.min(2 * this.pause, LONGEST_PAUSE_MS);
+    return Math.min(Math.max(headroom / FASTEST_GROWTH_BYTES_PER_MS, 2 * FIRST_PAUSE_MS), LONGEST_ENFORCING_PAUSE_MS);
+  }
+}

@@ -1,0 +1,122 @@
+import type { MemoryCgroup } from '../../platform/memory-cgroup.ts';
+import type { Handlers } from '../../protocol/channel.ts';
+import type { PeerApi, PeerEvents, RunSettings, TasksOutcome } from '../../protocol/peer-api.ts';
+import { LEAD_AGENT_VARIABLE, type StepLaunch } from '../../protocol/step-api.ts';
+import { taskEnvironment } from '../../slurm/environment.ts';
+import { expandFilePattern } from '../../slurm/file-pattern.ts';
+import type { AllocatedNode, Job } from '../../slurm/job.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { StepId, StepLayout } from '../../slurm/step.ts';
+import type { Host } from './host.ts';
+import { within } from './program.ts';
+import { Sampler } from './sampler.ts';
+import { type GroupPlan, TaskGroup } from './task-group.ts';
+
+const MEGABYTE = 1024 ** 2;
+
+/** What a share tells the lead, which may be this agent or another. */
+export interface ShareEvents {
+  taskOutput(params: Parameters<PeerEvents['taskOutput']>[0], bytes: Uint8Array): Promise<void>;
+  taskExits: PeerEvents['taskExits'];
+}
+
+/** A run's part of this node: its tasks here, and the memory that they may use together. */
+export class Share {
+  readonly node: AllocatedNode;
+  private readonly groups = new Map<StepId, TaskGroup>();
+  private readonly running = new Set<Promise<unknown>>();
+  private readonly cgroup?: MemoryCgroup;
+  private readonly sampler: Sampler;
+
+  constructor(
+    private readonly host: Host,
+    private readonly settings: RunSettings,
+    nodeName: string,
+    private readonly events: ShareEvents,
+  ) {
+    const node = settings.job.nodes.find(({ name }) => name === nodeName);
+    if (!node) throw new Error(`job ${settings.job.id} has no node ${nodeName}`);
+    this.node = node;
+    const limit = this.memoryLimit(node.memory);
+    if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
+    this.sampler = new Sampler(this.cgroup ? Infinity : limit);
+  }
+
+  group(step: StepId): TaskGroup | undefined {
+    return this.groups.get(step);
+  }
+
+  /** In bytes. */
+  memoryLimit(megabytes: number): number {
+    return this.settings.cluster.enforce && megabytes > 0 ? megabytes * MEGABYTE : Infinity;
+  }
+
+  /** Adds what every process of the job has, whatever it asked to inherit. */
+  completeEnvironment(environment: Environment): Environment {
+    const { job, hideGpus, environment: fixed } = this.settings;
+    const hidden: Environment = hideGpus ? { CUDA_VISIBLE_DEVICES: '' } : {};
+    return { ...hidden, ...environment, ...fixed, [LEAD_AGENT_VARIABLE]: job.nodes[0]?.address ?? '' };
+  }
+
+  async run(step: StepId, plan: GroupPlan): Promise<TasksOutcome> {
+    const group = new TaskGroup(this.host, plan, this.cgroup?.createChild(`step-${step}`, plan.memoryLimit));
+    const outcome = group.run();
+    this.groups.set(step, group);
+    this.running.add(outcome);
+    this.sampler.add(group);
+    try {
+      return await outcome;
+    } finally {
+      this.groups.delete(step);
+      this.running.delete(outcome);
+      this.sampler.remove(group);
+    }
+  }
+
+  /** Kills what still runs. */
+  async close(): Promise<void> {
+    for (const group of this.groups.values()) group.signal(SIGNALS.KILL, 'family');
+    await Promise.allSettled(this.running);
+    this.cgroup?.remove();
+  }
+
+  planStep(job: Job, layout: StepLayout, launch: StepLaunch): GroupPlan {
+    const { id: step, nodes } = layout;
+    const node = this.node.name;
+    const nodeIndex = nodes.findIndex(({ name }) => name === node);
+    const { tasks = [], memory = 0 } = nodes[nodeIndex] ?? {};
+    return {
+      name: `${job.id}.${step}`,
+      memoryLimit: this.memoryLimit(memory || this.node.memory),
+      tasks: tasks.map((rank) => ({
+        node,
+        rank,
+        command: launch.commands[rank] ?? launch.commands[0] ?? [],
+        environment: this.completeEnvironment(taskEnvironment(job, layout, nodeIndex, rank, launch.environment)),
+        directory: launch.directory,
+        umask: launch.umask,
+      })),
+      stdio: {
+        ...launch,
+        taskCount: nodes.reduce((count, each) => count + each.tasks.length, 0),
+        locate: (pattern, task) =>
+          within(launch.directory, expandFilePattern(pattern, { job, step, node, nodeIndex, task })),
+        deliver: (task, stream, bytes) => this.events.taskOutput({ step, task, stream }, bytes),
+      },
+      exited: (exits) => this.events.taskExits({ step, exits }),
+    };
+  }
+}
+
+/** @param current The share that the calls are for. */
+export function shareHandlers(current: () => Share): Omit<Handlers<PeerApi>, 'join'> {
+  return {
+    runTasks: ({ job, layout, launch }) => current().run(layout.id, current().planStep(job, layout, launch)),
+    feedTasks: ({ step }, bytes) => current().group(step)?.stdio.feed(bytes),
+    resizeTerminal: ({ step, size }) => current().group(step)?.stdio.resize(size),
+    signalProcesses: ({ step, signal, reach }) => current().group(step)?.signal(signal, reach),
+    announce: ({ step, text }) => current().group(step)?.announce(text),
+    measureTasks: ({ step }) => current().group(step)?.measure(),
+  };
+}

@@ -1,0 +1,67 @@
+import { closeSync, constants, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { describeSystemError } from '../../platform/libc.ts';
+import { openForChild } from '../../platform/pipes.ts';
+import { errorCode } from '../../platform/system-error.ts';
+import { encodeText } from '../../platform/text.ts';
+import type { Stream } from '../../protocol/step-api.ts';
+
+const { O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = constants;
+
+/** The files that a step's tasks on one node read and write. */
+export class StepFiles {
+  private readonly opened: number[] = [];
+  private readonly outputs = new Map<string, number>();
+  private nothing?: number;
+
+  constructor(private readonly umask: number) {}
+
+  devNull(): number {
+    this.nothing ??= this.open('/dev/null', O_RDWR);
+    return this.nothing;
+  }
+
+  /** Each task reads from the start, so each has a descriptor of its own. */
+  input(path: string): number {
+    return this.explaining('stdin', path, () => this.open(path, O_RDONLY));
+  }
+
+  /** Always opened for appending, so that those who share a file do not overwrite each other. */
+  output(stream: Stream, path: string, keepContents: boolean): number {
+    const flags = O_WRONLY | O_CREAT | O_APPEND | (keepContents ? 0 : O_TRUNC);
+    const fd = this.outputs.get(path) ?? this.explaining(stream, path, () => this.create(path, flags));
+    this.outputs.set(path, fd);
+    return fd;
+  }
+
+  close(): void {
+    for (const fd of this.opened.splice(0)) closeSync(fd);
+  }
+
+  private create(path: string, flags: number): number {
+    const ownUmask = process.umask(this.umask);
+    try {
+      return this.open(path, flags);
+    } catch (error) {
+      if (errorCode(error) !== 'ENOENT') throw error;
+      mkdirSync(encodeText(dirname(path)), { recursive: true });
+      return this.open(path, flags);
+    } finally {
+      process.umask(ownUmask);
+    }
+  }
+
+  private open(path: string, flags: number): number {
+    const fd = openForChild(encodeText(path), flags);
+    this.opened.push(fd);
+    return fd;
+  }
+
+  private explaining(stream: Stream | 'stdin', path: string, open: () => number): number {
+    try {
+      return open();
+    } catch (error) {
+      throw new Error(`Could not open ${stream} file ${path}: ${describeSystemError(error)}`);
+    }
+  }
+}

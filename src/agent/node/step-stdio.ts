@@ -1,0 +1,158 @@
+import { closeSync } from 'node:fs';
+import { pipeFromChild, pipeToChild, type Sink, type Source, Terminal } from '../../platform/pipes.ts';
+import { writeAll } from '../../platform/stdio.ts';
+import { encodeText } from '../../platform/text.ts';
+import { NO_BYTES } from '../../protocol/frames.ts';
+import type { Route, StepLaunch, Stream, TerminalSize } from '../../protocol/step-api.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { LineLabeler } from '../../slurm/labels.ts';
+import { log } from '../log.ts';
+import { StepFiles } from './step-files.ts';
+
+export interface StdioPlan extends Pick<StepLaunch, 'stdin' | 'stdout' | 'stderr' | 'label' | 'terminal' | 'umask'> {
+  /** In the whole step. */
+  taskCount: number;
+  /** The absolute path that a route's pattern stands for. */
+  locate(pattern: string, rank: number): string;
+  /** Hands a task's output to the client; no bytes end the stream. */
+  deliver(rank: number, stream: Stream, bytes: Uint8Array): void | Promise<void>;
+}
+
+export interface TaskStdio {
+  descriptors: [number, number, number];
+  hasTerminal: boolean;
+  /** Adds an error of ours to the task's standard error, under the name that tools know from Slurm. */
+  complain(text: string): void;
+}
+
+type Consumer = (bytes: Uint8Array) => void | Promise<void>;
+
+interface Outlet {
+  childEnd: number;
+  write: Consumer;
+}
+
+function errorLine(text: string, newline = '\n'): Uint8Array {
+  return encodeText(`slurmstepd: error: ${text}${newline}`);
+}
+
+function isForClient(route: Route, rank: number): boolean {
+  return route.via === 'client' && (route.task ?? rank) === rank;
+}
+
+/** A full disk must not stop the step from ending. */
+function append(fd: number, bytes: Uint8Array): void {
+  try {
+    writeAll(fd, bytes);
+  } catch (error) {
+    log(`cannot write a task's output: ${messageOf(error)}`);
+  }
+}
+
+/** Connects the standard streams of a step's tasks on one node to files, to `srun`, or to nothing. */
+export class StepStdio {
+  private readonly files: StepFiles;
+  private readonly childEnds: number[] = [];
+  private readonly sinks: Sink[] = [];
+  private readonly sources: Source[] = [];
+  private readonly pumps: Promise<void>[] = [];
+  private terminal?: Terminal;
+
+  constructor(private readonly plan: StdioPlan) {
+    this.files = new StepFiles(plan.umask);
+  }
+
+  /** Throws if a file cannot be opened. */
+  connect(rank: number): TaskStdio {
+    if (this.plan.terminal && rank === 0) return this.connectTerminal(this.plan.terminal);
+    const stdin = this.inlet(rank);
+    const stdout = this.outlet(rank, 'stdout');
+    const stderr = this.outlet(rank, 'stderr');
+    return {
+      descriptors: [stdin, stdout.childEnd, stderr.childEnd],
+      hasTerminal: false,
+      complain: (text) => void stderr.write(errorLine(text)),
+    };
+  }
+
+  /** Once the tasks have their copies, ours would only keep the pipes from ending. */
+  handOver(): void {
+    for (const fd of this.childEnds.splice(0)) closeSync(fd);
+  }
+
+  /** No bytes end the input. */
+  async feed(bytes: Uint8Array): Promise<void> {
+    if (bytes.length === 0) for (const sink of this.sinks) sink.end();
+    else await Promise.all([...this.sinks, this.terminal?.sink].map(async (sink) => sink?.write(bytes)));
+  }
+
+  resize(size: TerminalSize): void {
+    this.terminal?.resize(size);
+  }
+
+  /** Resolves when all that the ended tasks wrote has been passed on. */
+  async drain(): Promise<void> {
+    this.terminal?.abandon();
+    await Promise.all(this.pumps);
+  }
+
+  abandon(): void {
+    for (const source of this.sources) source.abandon();
+  }
+
+  async close(): Promise<void> {
+    this.handOver();
+    for (const sink of this.sinks) sink.end();
+    await this.drain();
+    this.files.close();
+  }
+
+  private connectTerminal(size: TerminalSize): TaskStdio {
+    const terminal = new Terminal();
+    const { childEnd } = terminal;
+    const write: Consumer = (bytes) => this.plan.deliver(0, 'stdout', bytes);
+    terminal.resize(size);
+    this.terminal = terminal;
+    this.childEnds.push(childEnd);
+    this.pumps.push(this.pump(terminal, write));
+    return {
+      descriptors: [childEnd, childEnd, childEnd],
+      hasTerminal: true,
+      complain: (text) => void write(errorLine(text, '\r\n')),
+    };
+  }
+
+  private inlet(rank: number): number {
+    const route = this.plan.stdin;
+    if (route.via === 'file') return this.files.input(this.plan.locate(route.pattern, rank));
+    if (this.plan.terminal || !isForClient(route, rank)) return this.files.devNull();
+    const { childEnd, sink } = pipeToChild();
+    this.childEnds.push(childEnd);
+    this.sinks.push(sink);
+    return childEnd;
+  }
+
+  private outlet(rank: number, stream: Stream): Outlet {
+    const route = this.plan[stream];
+    if (isForClient(route, rank)) return this.piped((bytes) => this.plan.deliver(rank, stream, bytes));
+    if (route.via !== 'file') return { childEnd: this.files.devNull(), write: () => undefined };
+
+    const fd = this.files.output(stream, this.plan.locate(route.pattern, rank), route.append);
+    if (!this.plan.label) return { childEnd: fd, write: (bytes) => append(fd, bytes) };
+    const labeler = new LineLabeler(rank, this.plan.taskCount);
+    return this.piped((bytes) => append(fd, bytes.length > 0 ? labeler.push(bytes) : labeler.flush()));
+  }
+
+  private piped(write: Consumer): Outlet {
+    const { childEnd, source } = pipeFromChild();
+    this.childEnds.push(childEnd);
+    this.pumps.push(this.pump(source, write));
+    return { childEnd, write };
+  }
+
+  private async pump(source: Source, write: Consumer): Promise<void> {
+    this.sources.push(source);
+    for await (const chunk of source.chunks()) if (chunk.length > 0) await write(chunk);
+    await write(NO_BYTES);
+  }
+}

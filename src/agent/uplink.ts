@@ -1,0 +1,117 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { connect } from '../platform/socket.ts';
+import type { AgentApi, AgentSettings, AgentUplink, Report, RunId } from '../protocol/agent-api.ts';
+import { Channel, Disconnected, type Handlers } from '../protocol/channel.ts';
+import { messageOf } from '../slurm/errors.ts';
+import { log } from './log.ts';
+import { Outbox } from './outbox.ts';
+
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 500;
+
+type Link = Channel<AgentUplink, AgentApi>;
+
+interface UplinkOwner {
+  handlers: Handlers<AgentApi>;
+  activeRuns(): RunId[];
+  /** The controller has this report on disk. */
+  acknowledged(report: Report): void;
+  connected(): void;
+  /** Called after each failure to reach the controller. */
+  absent(milliseconds: number): void;
+}
+
+/** Keeps an agent connected to the controller, and gets every report there at least once and in order. */
+export class Uplink {
+  private readonly incarnation = crypto.randomUUID();
+  private readonly outbox: Outbox;
+  private link?: Link;
+  private wake?: () => void;
+  private readonly waiting: (() => void)[] = [];
+
+  constructor(
+    private readonly settings: AgentSettings,
+    private readonly owner: UplinkOwner,
+  ) {
+    this.outbox = new Outbox(settings.directory);
+  }
+
+  get hasReports(): boolean {
+    return this.outbox.reports.length > 0;
+  }
+
+  report(report: Report): void {
+    this.outbox.reports.push(report);
+    if (this.link) this.wake?.();
+    else this.outbox.spool();
+  }
+
+  /** Resolves when the reports so far are on the controller's disk, or for want of a controller on ours. */
+  async delivered(): Promise<void> {
+    // The batch under way may have left before the last report was made; the one after it has not.
+    for (let batch = 0; batch < 2 && this.link && this.hasReports; batch++) {
+      await new Promise<void>((resolve) => this.waiting.push(resolve));
+    }
+  }
+
+  spool(): void {
+    this.outbox.spool();
+  }
+
+  async run(): Promise<never> {
+    let lastSeen = performance.now();
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      if (await this.converse()) {
+        lastSeen = performance.now();
+        pause = FIRST_PAUSE_MS;
+      }
+      this.owner.absent(performance.now() - lastSeen);
+      await sleep(pause);
+    }
+  }
+
+  /** Lasts as long as one connection. False if no controller accepted us. */
+  private async converse(): Promise<boolean> {
+    const connection = await connect(this.settings.controllerAddress).catch(() => undefined);
+    if (!connection) return false;
+    const link: Link = new Channel(connection, this.owner.handlers);
+    this.link = link;
+    this.owner.connected();
+    void link.closed.then(() => this.wake?.());
+    const { name } = this.settings;
+    let greeted = false;
+    try {
+      const runs = this.owner.activeRuns();
+      await this.send((reports) => link.call('hello', { name, incarnation: this.incarnation, runs, reports }));
+      greeted = true;
+      await this.sendReports(link);
+    } catch (error) {
+      if (!(error instanceof Disconnected)) log(`the controller did not take our reports: ${messageOf(error)}`);
+    }
+    link.close();
+    this.link = undefined;
+    this.outbox.spool();
+    this.releaseWaiting();
+    return greeted;
+  }
+
+  private async sendReports(link: Link): Promise<void> {
+    while (link.isOpen) {
+      if (!this.hasReports) await new Promise<void>((resolve) => (this.wake = resolve));
+      // Reports come in bursts, and each batch costs the controller a commit.
+      await nextTurn();
+      if (this.hasReports) await this.send((reports) => link.call('report', { reports }));
+    }
+  }
+
+  private async send(call: (reports: Report[]) => Promise<void>): Promise<void> {
+    const count = this.outbox.reports.length;
+    await call(this.outbox.reports);
+    for (const report of this.outbox.acknowledge(count)) this.owner.acknowledged(report);
+    this.releaseWaiting();
+  }
+
+  private releaseWaiting(): void {
+    for (const resolve of this.waiting.splice(0)) resolve();
+  }
+}

@@ -1,0 +1,19 @@
+import type { Peak, Usage } from '../slurm/step.ts';
+
+const PEAKS = ['rss', 'virtualMemory', 'diskRead', 'diskWrite'] as const;
+
+function mergePeaks(a: Peak | undefined, b: Peak | undefined): Peak | undefined {
+  if (!a || !b) return a ?? b;
+  return { ...(b.max > a.max ? b : a), total: a.total + b.total };
+}
+
+/** The usage of several tasks, or of several nodes' tasks, as one. */
+export function combineUsage(parts: readonly Usage[]): Usage {
+  const whole: Usage = { userSeconds: 0, systemSeconds: 0 };
+  for (const part of parts) {
+    whole.userSeconds += part.userSeconds;
+    whole.systemSeconds += part.systemSeconds;
+    for (const name of PEAKS) whole[name] = mergePeaks(whole[name], part[name]);
+  }
+  return whole;
+}

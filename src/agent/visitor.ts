@@ -1,0 +1,82 @@
+import { Channel, type Handlers, type Wire } from '../protocol/channel.ts';
+import type { PeerApi, PeerEvents } from '../protocol/peer-api.ts';
+import type { LeadApi, StepClientApi } from '../protocol/step-api.ts';
+import { Refusal } from '../slurm/errors.ts';
+import type { Run } from './lead/run.ts';
+import type { LeadStep } from './lead/step.ts';
+import type { Host } from './node/host.ts';
+import { Share, shareHandlers } from './node/share.ts';
+
+type Visitor = Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>;
+
+interface VisitorContext {
+  host: Host;
+  /** The latest run of a job that this agent leads. */
+  findRun(jobId: number): Run | undefined;
+  reportsDelivered(): Promise<void>;
+  /** Keeps the agent from exiting until the work is done. */
+  busyWith(work: Promise<void>): void;
+}
+
+/** For `srun` and `salloc`. */
+function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<LeadApi> {
+  let step: LeadStep | undefined;
+  const activeRun = (jobId: number): Run => {
+    const run = context.findRun(jobId);
+    if (!run) throw new Refusal('invalidJobId');
+    if (run.phase !== 'running') throw new Refusal('alreadyDone');
+    return run;
+  };
+  return {
+    job: ({ jobId }) => activeRun(jobId).job,
+    hold: ({ jobId }) => activeRun(jobId).hold(client()),
+    release: async ({ jobId, exit }) => {
+      const run = context.findRun(jobId);
+      run?.release(exit, client());
+      await run?.ended;
+      await context.reportsDelivered();
+    },
+    createStep: async ({ jobId, request, wait }) => {
+      step = await activeRun(jobId).createStep(request, wait, client());
+      return step.layout;
+    },
+    runStep: (launch) => {
+      if (!step) throw new Error('no step has been created');
+      return step.run(launch);
+    },
+    input: (_, bytes) => step?.feed(bytes),
+    resize: (size) => step?.resize(size),
+    signalTasks: ({ signal }) => step?.signal(signal),
+    abortStep: () => step?.abort(),
+  };
+}
+
+/** For the lead agent of a run that includes this node. */
+function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<PeerApi> {
+  let joined: Share | undefined;
+  return {
+    join: ({ settings, node }) => {
+      const share = new Share(context.host, settings, node, {
+        taskOutput: (params, bytes) =>
+          lead()
+            .call('taskOutput', params, bytes)
+            .catch(() => undefined),
+        taskExits: (params) => lead().tell('taskExits', params),
+      });
+      joined = share;
+      context.busyWith(lead().closed.then(() => share.close()));
+    },
+    ...shareHandlers(() => {
+      if (!joined) throw new Error('no run has been joined');
+      return joined;
+    }),
+  };
+}
+
+/** Serves a connection to the agent's address. Its first call shows which kind of visitor it is. */
+export function serveVisitor(wire: Wire, context: VisitorContext): void {
+  const channel: Visitor = new Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>(wire, {
+    ...leadHandlers(context, () => channel),
+    ...peerHandlers(context, () => channel),
+  });
+}

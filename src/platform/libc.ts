@@ -1,0 +1,41 @@
+// The Linux calls that the runtime lacks. Only the agent loads this file.
+import { dlopen, type Pointer, read } from 'bun:ffi';
+import { constants } from 'node:os';
+
+export const libc = dlopen('libc.so.6', {
+  __errno_location: { args: [], returns: 'ptr' },
+  dlsym: { args: ['ptr', 'ptr'], returns: 'u64' },
+  fcntl: { args: ['i32', 'i32', 'i32'], returns: 'i32' },
+  getpagesize: { args: [], returns: 'i32' },
+  getrlimit: { args: ['i32', 'ptr'], returns: 'i32' },
+  ioctl: { args: ['i32', 'u64', 'ptr'], returns: 'i32' },
+  kill: { args: ['i32', 'i32'], returns: 'i32' },
+  pipe2: { args: ['ptr', 'i32'], returns: 'i32' },
+  prctl: { args: ['i32', 'u64'], returns: 'i32' },
+  ptsname: { args: ['i32'], returns: 'cstring' },
+  setrlimit: { args: ['i32', 'ptr'], returns: 'i32' },
+  strerror: { args: ['i32'], returns: 'cstring' },
+  unlockpt: { args: ['i32'], returns: 'i32' },
+  wait4: { args: ['i32', 'ptr', 'i32', 'ptr'], returns: 'i32' },
+}).symbols;
+
+const errnoAddress = libc.__errno_location() as Pointer;
+
+export class SystemError extends Error {
+  constructor(readonly errno: number) {
+    super(String(libc.strerror(errno)));
+  }
+}
+
+/** Passes on the result of a C call, or throws if it stands for failure. */
+export function checked(result: number): number {
+  if (result < 0) throw new SystemError(read.i32(errnoAddress));
+  return result;
+}
+
+/** The C library's words for a failed call, whether it was made here or through `node:fs`. */
+export function describeSystemError(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const errno = Object.entries(constants.errno).find(([code]) => 'code' in error && code === error.code)?.[1];
+  return errno === undefined ? error.message : String(libc.strerror(errno));
+}

@@ -1,0 +1,86 @@
+// What /proc says about processes. Any of them may end at any moment, and then reads as empty.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+
+const TICKS_PER_SECOND = 100;
+const kernelListsChildren = existsSync(`/proc/self/task/${process.pid}/children`);
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+function numberedEntries(folder: string): number[] {
+  try {
+    return readdirSync(folder).map(Number).filter(Number.isInteger);
+  } catch {
+    return [];
+  }
+}
+
+function field(text: string, name: string): number {
+  const start = text.indexOf(`${name}:`);
+  return start < 0 ? 0 : Number.parseInt(text.slice(start + name.length + 1), 10);
+}
+
+export function allProcesses(): number[] {
+  return numberedEntries('/proc');
+}
+
+interface ProcessStatus {
+  parent: number;
+  session: number;
+  /** These include the children that it has waited for. */
+  userSeconds: number;
+  systemSeconds: number;
+}
+
+export function statusOf(pid: number): ProcessStatus {
+  const text = readProc(pid, 'stat');
+  const afterName = text.slice(text.lastIndexOf(')') + 2).split(' ');
+  /** Numbered as in proc(5). */
+  const column = (number: number): number => Number(afterName[number - 3] ?? 0);
+  return {
+    parent: column(4),
+    session: column(6),
+    userSeconds: (column(14) + column(16)) / TICKS_PER_SECOND,
+    systemSeconds: (column(15) + column(17)) / TICKS_PER_SECOND,
+  };
+}
+
+export function childrenOf(pid: number, threads?: readonly number[]): number[] {
+  if (!kernelListsChildren) return allProcesses().filter((other) => statusOf(other).parent === pid);
+  return (threads ?? numberedEntries(`/proc/${pid}/task`)).flatMap((thread) =>
+    readProc(pid, `task/${thread}/children`).split(' ').filter(Boolean).map(Number),
+  );
+}
+
+/**
+ * The number that a process's ancestor was spawned with. It is kept as the limit on file locks, which Linux has
+ * long ignored, and which is inherited through `setsid`, a double fork and `env -i` alike.
+ */
+export function markOf(pid: number): bigint | undefined {
+  const digits = /^Max file locks +(\d+)/m.exec(readProc(pid, 'limits'))?.[1];
+  return digits === undefined ? undefined : BigInt(digits);
+}
+
+/** In bytes. */
+export function memoryOf(pid: number): { resident: number; peakResident: number; virtual: number } {
+  const text = readProc(pid, 'status');
+  const bytes = (name: string): number => field(text, name) * 1024;
+  return { resident: bytes('VmRSS'), peakResident: bytes('VmHWM'), virtual: bytes('VmSize') };
+}
+
+/** Its share of the bytes that the kernel cannot reclaim. Far slower to read than `memoryOf`. */
+export function heldMemoryOf(pid: number): number {
+  const text = readProc(pid, 'smaps_rollup');
+  return text ? (field(text, 'Pss') - field(text, 'Pss_File')) * 1024 : memoryOf(pid).resident;
+}
+
+/** In bytes, including the children that it has waited for. */
+export function trafficOf(pid: number): { read: number; written: number } {
+  const text = readProc(pid, 'io');
+  return { read: field(text, 'rchar'), written: field(text, 'wchar') };
+}

@@ -1,0 +1,87 @@
+// The runtime's own spawn cannot pass bytes that are not UTF-8, tell a process its pid, or set a limit on it, and
+// a launcher program in between would double the cost of a short job.
+import { cc } from 'bun:ffi';
+import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { libc, SystemError } from '../libc.ts';
+import { encodeText } from '../text.ts';
+import source from './spawn.c' with { type: 'text' };
+
+const LIBC_FUNCTIONS = [
+  '__errno_location',
+  'chdir',
+  'clone',
+  'dup2',
+  'execve',
+  'getrlimit',
+  'ioctl',
+  'pthread_sigmask',
+  'setrlimit',
+  'setsid',
+  'signal',
+  'sprintf',
+  'syscall',
+  'umask',
+  'write',
+];
+const ROOM_FOR_PID = '\0'.repeat(12);
+
+/** The process leads a new session, with every signal at its default and only these three descriptors. */
+export interface ProcessSpec {
+  /** Not searched for. */
+  program: string;
+  /** The first is the name that it is called by. */
+  arguments: readonly string[];
+  environment: Readonly<Record<string, string>>;
+  /** A further variable, which holds the process's own id. */
+  pidVariable?: string;
+  directory: string;
+  umask: number;
+  stdio: readonly [number, number, number];
+  /** Standard input is a terminal, and becomes its controlling one. */
+  hasTerminal?: boolean;
+  /** The file through which it joins a cgroup. */
+  cgroupMembersFile?: string;
+}
+
+/** Gives the pid, or throws a SystemError. See `markOf` in proc.ts for the mark. */
+export type Spawn = (spec: ProcessSpec, mark: bigint) => number;
+
+/** As in C, a text ends at its first NUL. */
+function packStrings(texts: readonly string[]): Buffer {
+  const cut = texts.map((text) => (text.includes('\0') ? text.slice(0, text.indexOf('\0')) : text));
+  return encodeText(cut.join('\0') + ROOM_FOR_PID);
+}
+
+/** @param scratch A private folder, since the compiler reads only files. */
+export function compileSpawn(scratch: string): Spawn {
+  const file = join(scratch, 'spawn.c');
+  writeFileSync(file, source);
+  const library = cc({
+    source: file,
+    flags: ['-nostdlib'],
+    symbols: { spawn: { args: ['ptr', 'ptr', 'ptr', 'ptr'], returns: 'i32' } },
+  });
+  rmSync(file);
+  const functions = BigUint64Array.from(LIBC_FUNCTIONS, (name) => libc.dlsym(null, Buffer.from(`${name}\0`)));
+
+  return (spec, mark) => {
+    const variables = Object.entries(spec.environment)
+      .filter(([name]) => name !== spec.pidVariable)
+      .map(([name, value]) => `${name}=${value}`);
+    const pidPrefix = spec.pidVariable === undefined ? '' : `${spec.pidVariable}=`;
+    const strings = packStrings([spec.directory, spec.program, ...spec.arguments, ...variables, pidPrefix]);
+    const counts = [spec.arguments.length, variables.length + (pidPrefix ? 1 : 0)];
+    const lists = new BigUint64Array(spec.arguments.length + variables.length + 3);
+    const cgroup = spec.cgroupMembersFile === undefined ? -1 : openSync(spec.cgroupMembersFile, 'r+');
+    const pidOffset = strings.length - ROOM_FOR_PID.length;
+    const request = BigInt64Array.from(
+      [...spec.stdio, spec.hasTerminal ?? false, cgroup, spec.umask, mark, ...counts, pidOffset],
+      BigInt,
+    );
+    const pid = library.symbols.spawn(functions, request, strings, lists);
+    if (cgroup >= 0) closeSync(cgroup);
+    if (pid < 0) throw new SystemError(-pid);
+    return pid;
+  };
+}

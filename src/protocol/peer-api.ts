@@ -1,0 +1,39 @@
+import type { Job } from '../slurm/job.ts';
+import type { StepLayout, Usage } from '../slurm/step.ts';
+import type { Launch } from './agent-api.ts';
+import type { StepLaunch, Stream, TaskExit, TerminalSize } from './step-api.ts';
+
+/** What every node of a run needs to know. The script stays with the lead. */
+export type RunSettings = Omit<Launch, 'payload' | 'detached'>;
+
+export interface TasksOutcome {
+  usage: Usage;
+  /** How many of their processes were killed for lack of memory. */
+  oomKills: number;
+}
+
+/**
+ * What a lead agent asks of the agent of each of a run's nodes. A connection serves one run, and closing it kills
+ * that run's tasks. Naming a step that has no tasks there is harmless.
+ */
+export interface PeerApi {
+  /** Comes first. */
+  join(params: { settings: RunSettings; node: string }): void;
+  /** Answers when no process of the step remains on the node and all output is delivered. */
+  runTasks(params: { job: Job; layout: StepLayout; launch: StepLaunch }): TasksOutcome;
+  /** Takes bytes, as `LeadApi.input` does. */
+  feedTasks(params: { step: number }): void;
+  resizeTerminal(params: { step: number; size: TerminalSize }): void;
+  /** For the tasks themselves, or for their descendants too. */
+  signalProcesses(params: { step: number; signal: number; reach: 'program' | 'family' }): void;
+  /** Puts a line into the standard error of the node's first task. */
+  announce(params: { step: number; text: string }): void;
+  measureTasks(params: { step: number }): Usage | undefined;
+}
+
+/** What a node's agent tells the lead. */
+export interface PeerEvents {
+  /** Takes bytes, as `StepClientApi.output` does. */
+  taskOutput(params: { step: number; task: number; stream: Stream }): void;
+  taskExits(params: { step: number; exits: TaskExit[] }): void;
+}
