@@ -34,10 +34,12 @@ export function directiveWords({ text: line, place }: ScriptLine, marker: RegExp
   const words: (string | undefined)[] = [];
   let word: string | undefined;
   let quote: string | undefined;
-  for (const [token, escaped] of rest.matchAll(/\\(.?)|./gs)) {
+  let endOfLastWord = 0;
+  for (const { 0: token, 1: escaped, index } of rest.matchAll(/\\(.?)|./gs)) {
     const character = escaped ?? token;
     if (!quote && token === '#') break;
     if (!quote && SPACE.test(character)) {
+      if (word !== undefined) endOfLastWord = index;
       words.push(word);
       word = undefined;
     } else if (token === quote || (!quote && (token === '"' || token === "'"))) {
@@ -45,6 +47,6 @@ export function directiveWords({ text: line, place }: ScriptLine, marker: RegExp
       word ??= '';
     } else if (character) word = (word ?? '') + character;
   }
-  if (quote) throw new CommandError(`${place}: Unmatched \`${quote}\` in [${rest}]`, 1, 'fatal');
+  if (quote) throw new CommandError(`${place}: Unmatched \`${quote}\` in [${rest.slice(endOfLastWord)}]`, 1, 'fatal');
   return [...words, word].filter((text) => text !== undefined).map((text) => ({ text, place }));
 }

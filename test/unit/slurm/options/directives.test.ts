@@ -40,7 +40,7 @@ test('any header gives options or a message', () => {
 
 test.each([
   ['#SBATCH -J two words', 'Invalid directive found in batch script: words'],
-  ['#SBATCH -J "a', 'job.sh: line 2: Unmatched `"` in [ -J "a]'],
+  ['#SBATCH -J "a', 'job.sh: line 2: Unmatched `"` in [ "a]'],
   ['#SBATCH -N1\n#SBATCH hetjob', 'job.sh: line 3: heterogeneous jobs are not supported'],
   ['\n#SBATCH -N1 --container-image=x', 'job.sh: line 3: --container-image is refused'],
   ['#PBS -Y', "invalid option -- 'Y'"],
