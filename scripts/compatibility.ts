@@ -38,6 +38,7 @@ const OWN_BEHAVIOUR = [
   'A job asks for one type of GPU, and for one node count or a range of them, not a list.',
   '`--exclusive=user` and `--exclusive=mcs` change nothing, since all the jobs of a local cluster belong to one user.',
   '`sbatch --wait` ends with status 1 if the job was cancelled before it started.',
+  'A script whose lines end in a bare carriage return is refused, like one with DOS line breaks.',
   'An empty quoted word in a directive is a word. Slurm 22.05 drops the rest of the line.',
   'A host list may go on after its last bracket, as in `gpu[1-4]-ib`, and one with an unmatched bracket is refused.',
   'Negative times and numbers that overflow are refused instead of wrapping around.',

@@ -6,6 +6,8 @@ const NOT_A_SCRIPT = [
   'For instance: #!/bin/sh',
 ];
 
+const EXPECTED_BREAKS = 'instead of expected UNIX line breaks (\\n).';
+
 /** Each fault with its complaint, in the order that Slurm looks for them. */
 const FAULTS: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^$/, ['Batch script is empty!']],
@@ -13,7 +15,9 @@ const FAULTS: readonly (readonly [RegExp, readonly string[]])[] = [
   [/^\ufeff/, [...NOT_A_SCRIPT, 'The file starts with a byte order mark: save it as UTF-8 without one.']],
   [/^(?!#!)/, NOT_A_SCRIPT],
   [/\0/, ['The Slurm controller does not allow scripts that', "contain a NULL character '\\0'."]],
-  [/\r\n/, ['Batch script contains DOS line breaks (\\r\\n)', 'instead of expected UNIX line breaks (\\n).']],
+  [/\r\n/, ['Batch script contains DOS line breaks (\\r\\n)', EXPECTED_BREAKS]],
+  // Slurm takes such a script for one long first line, and silently loses its directives.
+  [/^[^\n]*\r/, ['Batch script contains Mac line breaks (\\r)', EXPECTED_BREAKS]],
 ];
 
 export function checkScript(text: string): void {

@@ -11,7 +11,7 @@ export type JobCommand = SlurmCommand | 'sluice';
 /** The status of these commands when an option cannot be read. */
 export const BAD_OPTION_STATUS = 255;
 
-/** A `recorded` option is checked and kept with the job, and changes nothing. */
+/** A `recorded` option is kept with the job, and changes nothing. */
 export type Treatment = { status: 'honoured' | 'recorded' } | { status: 'refused'; reason: string };
 
 /** The commands that know an option, and what each does with it. */

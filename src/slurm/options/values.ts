@@ -58,15 +58,6 @@ export function choice<const Word extends string>(...words: Word[]): Value<Word>
   return parsed(words.join('|'), (written) => words.find((word) => word === written.toLowerCase()));
 }
 
-/** A comma-separated list, of which every word must match. */
-export function wordList(name: string, known: RegExp, complain: (word: string) => CommandError): Value<string> {
-  return required(name, (written) => {
-    const unknown = written.split(',').find((word) => !known.test(word));
-    if (unknown !== undefined) throw complain(unknown);
-    return written;
-  });
-}
-
 export function integer(least: number, name = 'N', most: number = MAX_INTEGER): Value<number> {
   return required(name, (written, reading) => {
     if (!INTEGER.test(written) || Number(written) < least) {

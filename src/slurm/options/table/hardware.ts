@@ -1,31 +1,6 @@
-import { CommandError } from '../../errors.ts';
-import { BAD_OPTION_STATUS, type OptionGroup, recorded } from '../option.ts';
-import { flag, integer, invalid, megabytes, optional, positive, text, timeLimit, wordList } from '../values.ts';
-
-const hints = wordList(
-  'HINT',
-  /^(compute_bound|memory_bound|(no)?multithread)$/i,
-  (word) => new CommandError(`unrecognized --hint argument "${word}", see --hint=help`),
-);
-
-const gresFlags = wordList(
-  'LIST',
-  /^((disable|enforce)-binding|allow-task-sharing|(multiple-tasks|one-task)-per-sharing)$/i,
-  () => invalid('gres-flags'),
-);
-
-/** Maps and masks go on after their first comma. */
-const cpuBinding = wordList(
-  'TYPE',
-  /^(q|quiet|v|verbose|no|none|rank(_ldom)?|(socket|core|thread|ldom|board)s?|((map|mask)_?(cpu|ldom)[:=])?(0x)?[\da-f]+(\*\d+)?|)$/i,
-  (word) => new CommandError(`unrecognized --cpu-bind argument "${word}"`),
-);
-
-const memoryBinding = wordList(
-  'TYPE',
-  /^(q|quiet|v|verbose|no|none|rank|local|p|prefer|(no)?sort|((map|mask)_?mem[:=])?(0x)?[\da-f]+(\*\d+)?)$/i,
-  (word) => new CommandError(`unrecognized --mem-bind argument "${word}"`, BAD_OPTION_STATUS),
-);
+import { type OptionGroup, recorded } from '../option.ts';
+import { flag, integer, megabytes, optional, positive, text, timeLimit } from '../values.ts';
+import { cpuBinding, gpuBinding, gresFlags, hints, memoryBinding } from '../word-lists.ts';
 
 /** Sockets, cores, binding, networks and power. Nodes here have only CPUs, memory and GPUs, and tasks are not bound. */
 export const HARDWARE_OPTIONS = {
@@ -91,7 +66,7 @@ export const HARDWARE_OPTIONS = {
     help: 'Bind tasks to memory',
     valueHelp: 'Tasks are not bound to memory: every type of binding is accepted and has no effect',
   },
-  'gpu-bind': { value: text('TYPE'), use: recorded(), variables: ['*_GPU_BIND'], help: 'Bind tasks to GPUs' },
+  'gpu-bind': { value: gpuBinding, use: recorded(), variables: ['*_GPU_BIND'], help: 'Bind tasks to GPUs' },
   'tres-bind': {
     value: text('LIST'),
     use: recorded(),

@@ -13,6 +13,7 @@ import {
   timeLimit,
   warningSignal,
 } from '../values.ts';
+import { profiles, samplingIntervals } from '../word-lists.ts';
 
 const OWN_USER_ONLY = 'a job always runs as the user who submits it';
 
@@ -126,13 +127,13 @@ export const JOB_OPTIONS = {
   'mcs-label': { value: text('LABEL'), use: recorded(), help: 'Security category of the job' },
   'cluster-constraint': { value: text('LIST'), use: recorded(), help: 'Features of the federated cluster to run on' },
   'acctg-freq': {
-    value: text('LIST'),
+    value: samplingIntervals,
     use: recorded(),
     variables: ['*_ACCTG_FREQ'],
     help: 'How often usage is sampled',
   },
   profile: {
-    value: text('LIST'),
+    value: profiles,
     use: recorded(),
     variables: ['*_PROFILE'],
     help: 'Kinds of profiling data to collect',

@@ -1,5 +1,6 @@
 import { honoured, type OptionGroup, recorded } from '../option.ts';
 import { filePattern, integer, openMode, optional, text } from '../values.ts';
+import { resourceLimits } from '../word-lists.ts';
 
 /** What a script or task starts with: its directory, files and environment. */
 export const PROCESS_OPTIONS = {
@@ -55,7 +56,7 @@ export const PROCESS_OPTIONS = {
     help: 'Start from the environment of a login shell',
   },
   propagate: {
-    value: optional(text('LIMITS'), 'ALL'),
+    value: optional(resourceLimits, 'ALL'),
     use: recorded('sbatch', 'srun'),
     help: 'Resource limits to copy from this shell',
   },

@@ -63,6 +63,7 @@ test.each([
   ['-N x-2', 255, '"x" is not a valid node count'],
   ['--signal=USR1@70000', 255, 'Invalid --signal specification'],
   ['-m cyc', 255, 'Invalid --distribution specification'],
+  ['--gpu-bind=near', 255, 'Invalid --gpu-bind argument: gpu:near'],
   ['--priority=-3', 255, 'Priority must be >= 0'],
   ['-b now+9 --deadline=now+1', 1, 'Incompatible begin and deadline time specification'],
   ['-Q -v', 1, "don't specify both --verbose (-v) and --quiet (-Q)"],
