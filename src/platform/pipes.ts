@@ -1,17 +1,11 @@
-// Real pipes and terminals. The runtime's own "pipes" are sockets, on which `echo >/dev/stdout` fails, and its
-// terminals cannot be told to stop reading.
-import { closeSync, constants, openSync, readSync } from 'node:fs';
+// Real pipes. The runtime's own "pipes" are sockets, on which `echo >/dev/stdout` fails.
+import { closeSync, constants, openSync } from 'node:fs';
 import { checked, libc } from './libc.ts';
-import { errorCode } from './system-error.ts';
 
-const { O_NOCTTY, O_NONBLOCK, O_RDWR } = constants;
-const O_ASYNC = 0o20000;
+const { O_NOCTTY, O_NONBLOCK } = constants;
 const O_CLOEXEC = 0o2000000;
 const F_GETFL = 3;
 const F_SETFL = 4;
-const F_SETOWN = 8;
-const TIOCSWINSZ = 0x5414;
-const TERMINAL_CHUNK_BYTES = 4096;
 
 /** Our end of something that a child writes to. Nothing is read ahead, so a slow consumer slows the child. */
 export interface Source {
@@ -51,7 +45,7 @@ export class Sink {
   }
 }
 
-function addFlags(fd: number, flags: number): void {
+export function addFlags(fd: number, flags: number): void {
   checked(libc.fcntl(fd, F_SETFL, libc.fcntl(fd, F_GETFL, 0) | flags));
 }
 
@@ -87,58 +81,4 @@ export function pipeFromChild(): { childEnd: number; source: Source } {
     }
   }
   return { childEnd: writeEnd, source: { chunks, abandon: () => void reader.cancel() } };
-}
-
-/** The event loop cannot watch a terminal's master side, so the kernel announces its data with SIGIO. */
-let terminalActivity: PromiseWithResolvers<void> | undefined;
-
-function wakeTerminals(): void {
-  terminalActivity?.resolve();
-  terminalActivity = undefined;
-}
-
-export class Terminal implements Source {
-  readonly childEnd: number;
-  readonly sink: Sink;
-  private readonly master = openSync('/dev/ptmx', O_RDWR | O_NOCTTY);
-  private state: 'open' | 'draining' | 'closed' = 'open';
-
-  constructor() {
-    if (process.listenerCount('SIGIO') === 0) process.on('SIGIO', wakeTerminals);
-    checked(libc.unlockpt(this.master));
-    this.childEnd = openSync(String(libc.ptsname(this.master)), O_RDWR | O_NOCTTY);
-    checked(libc.fcntl(this.master, F_SETOWN, process.pid));
-    addFlags(this.master, O_NONBLOCK | O_ASYNC);
-    this.sink = new Sink(this.master);
-  }
-
-  resize({ columns, rows }: { columns: number; rows: number }): void {
-    if (this.state !== 'closed') libc.ioctl(this.master, TIOCSWINSZ, Uint16Array.of(rows, columns, 0, 0));
-  }
-
-  /** Ends only after `abandon`, once what was written has been read. */
-  async *chunks(): AsyncIterable<Uint8Array> {
-    for (let chunk = this.read(); chunk || this.state === 'open'; chunk = this.read()) {
-      if (chunk) yield chunk;
-      else await (terminalActivity ??= Promise.withResolvers()).promise;
-    }
-    this.state = 'closed';
-    this.sink.end();
-  }
-
-  abandon(): void {
-    if (this.state === 'open') this.state = 'draining';
-    wakeTerminals();
-  }
-
-  private read(): Uint8Array | undefined {
-    const buffer = Buffer.allocUnsafe(TERMINAL_CHUNK_BYTES);
-    try {
-      const length = readSync(this.master, buffer);
-      return length > 0 ? buffer.subarray(0, length) : undefined;
-    } catch (error) {
-      if (errorCode(error) === 'EAGAIN' || errorCode(error) === 'EIO') return undefined;
-      throw error;
-    }
-  }
 }

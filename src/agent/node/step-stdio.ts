@@ -1,5 +1,6 @@
 import { closeSync } from 'node:fs';
-import { pipeFromChild, pipeToChild, type Sink, type Source, Terminal } from '../../platform/pipes.ts';
+import { pipeFromChild, pipeToChild, type Sink, type Source } from '../../platform/pipes.ts';
+import { PseudoTerminal } from '../../platform/pseudo-terminal.ts';
 import { writeAll } from '../../platform/stdio.ts';
 import { encodeText } from '../../platform/text.ts';
 import { NO_BYTES } from '../../protocol/frames.ts';
@@ -56,7 +57,7 @@ export class StepStdio {
   private readonly sinks: Sink[] = [];
   private readonly sources: Source[] = [];
   private readonly pumps: Promise<void>[] = [];
-  private terminal?: Terminal;
+  private terminal?: PseudoTerminal;
 
   constructor(private readonly plan: StdioPlan) {
     this.files = new StepFiles(plan.umask);
@@ -83,7 +84,7 @@ export class StepStdio {
   /** No bytes end the input. */
   async feed(bytes: Uint8Array): Promise<void> {
     if (bytes.length === 0) for (const sink of this.sinks) sink.end();
-    else await Promise.all([...this.sinks, this.terminal?.sink].map(async (sink) => sink?.write(bytes)));
+    else await Promise.all([...this.sinks, this.terminal].map(async (sink) => sink?.write(bytes)));
   }
 
   resize(size: TerminalSize): void {
@@ -108,7 +109,7 @@ export class StepStdio {
   }
 
   private connectTerminal(size: TerminalSize): TaskStdio {
-    const terminal = new Terminal();
+    const terminal = new PseudoTerminal();
     const { childEnd } = terminal;
     const write: Consumer = (bytes) => this.plan.deliver(0, 'stdout', bytes);
     terminal.resize(size);
