@@ -1,0 +1,41 @@
+import { expect, test } from 'bun:test';
+import { Sandbox, until } from '../support/sandbox.ts';
+
+const RESOLVE_ALL = 'for n in $(scontrol show hostnames); do getent hosts "$n" >/dev/null || getent ahosts "$n" >/dev/null || exit 1; done';
+
+/** Puts a stand-in for a system tool first on the PATH that the controller will get. */
+function replaceTool(sandbox, name, body) {
+  sandbox.write(`tools/${name}`, `#!/bin/sh\n${body}\n`);
+  sandbox.env.PATH = `${sandbox.path('tools')}:${sandbox.env.PATH}`;
+}
+
+test('virtual nodes have their own host names, unless sluice says that they cannot', async () => {
+  await using sandbox = new Sandbox();
+  const { stderr } = await sandbox.run(['sluice', 'cluster', 'create', '--cluster', 'dev', '--num-nodes', '2']);
+  sandbox.env.SLUICE_CLUSTER = 'dev';
+  const names = await sandbox.output(['srun', '-N2', 'sh', '-c', `${RESOLVE_ALL}; hostname`]);
+  const allowed = (await sandbox.run(['unshare', '--user', '--map-root-user', '--uts', '--mount', 'hostname', 'x'])).status === 0;
+  expect(stderr.includes('forbids')).toBe(!allowed && process.getuid() !== 0);
+  expect(names.split('\n').sort().join() === 'node1,node2').toBe(!stderr.includes('forbids'));
+});
+
+test('where namespaces are forbidden, jobs see addresses and the user is told', async () => {
+  await using sandbox = new Sandbox();
+  replaceTool(sandbox, 'unshare', 'exit 1');
+  const { stderr } = await sandbox.run(['sluice', 'cluster', 'create', '--cluster', 'dev', '--num-nodes', '3']);
+  expect(stderr).toContain('node1 is 127.0.2.1');
+  sandbox.env.SLUICE_CLUSTER = 'dev';
+  const script = `${RESOLVE_ALL}; echo "$SLURM_JOB_NODELIST"`;
+  expect(await sandbox.output(['srun', '-w', 'node[2-3]', 'sh', '-c', script])).toBe('127.0.2.[2-3]\n127.0.2.[2-3]');
+});
+
+test('the GPUs that nvidia-smi lists are handed out one job at a time', async () => {
+  await using sandbox = new Sandbox();
+  replaceTool(sandbox, 'nvidia-smi', 'echo "0, GPU-a, Tesla T4"; echo "1, GPU-b, NVIDIA H100 80GB HBM3"');
+  expect(await sandbox.output(['sinfo', '-h', '-o', '%G'])).toBe('gpu:t4:1,gpu:h100:1');
+  await sandbox.submit('--gres=gpu:h100:1', '--wrap', 'echo "$CUDA_VISIBLE_DEVICES" >new; mv new got; sleep 300');
+  const second = await sandbox.submit('--gres=gpu:h100:1', '--wrap', 'true');
+  await until(() => sandbox.exists('got'), 'the first job to start');
+  expect(sandbox.read('got')).toBe('1\n');
+  expect(await sandbox.output(['squeue', '-h', '-j', second, '-o', '%r'])).toBe('Resources');
+});

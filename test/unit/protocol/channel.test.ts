@@ -1,0 +1,48 @@
+import { expect, test } from 'bun:test';
+import fc from 'fast-check';
+import { Channel, Disconnected } from '../../../src/protocol/channel.ts';
+import { encodeFrame, FrameReader } from '../../../src/protocol/frames.ts';
+import { Refusal } from '../../../src/slurm/errors.ts';
+
+function connectedTo(handlers) {
+  const receivers = [];
+  const wire = (side) => ({
+    start: (receiver) => receivers.push(receiver),
+    send: (data) => queueMicrotask(() => receivers[1 - side].data(data)),
+    close: () => queueMicrotask(() => receivers[1 - side].closed()),
+  });
+  const server = new Channel(wire(0), handlers);
+  return { server, client: new Channel(wire(1)), sendRaw: wire(1).send };
+}
+
+const failureOf = (promise) => promise.catch((error) => error);
+
+test('frames survive being cut anywhere', () => {
+  const frames = fc.array(fc.record({ message: fc.string({ unit: 'binary' }), bytes: fc.uint8Array() }));
+  const property = fc.property(frames, fc.integer({ min: 1, max: 30 }), (sent, size) => {
+    const stream = Buffer.concat(sent.map(encodeFrame));
+    const reader = new FrameReader(10_000);
+    const received = [];
+    for (let at = 0; at < stream.length; at += size) received.push(...reader.read(stream.subarray(at, at + size)));
+    expect(received.map(({ message, bytes }) => ({ message, bytes: Uint8Array.from(bytes) }))).toEqual(sent);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('a refusal crosses the wire with its code and details', async () => {
+  const { client } = connectedTo({ submit: () => Promise.reject(new Refusal('invalidPartition', ['which'])) });
+  const error = await failureOf(client.call('submit'));
+  expect([error instanceof Refusal, error.code, error.details]).toEqual([true, 'invalidPartition', ['which']]);
+});
+
+test('only the handlers that were given can be called', async () => {
+  expect((await failureOf(connectedTo({}).client.call('constructor'))).message).toContain('unknown call');
+});
+
+test('noise closes the connection, and fails the calls that were waiting', async () => {
+  const { client, server, sendRaw } = connectedTo({ wait: () => new Promise(() => {}) });
+  const waiting = failureOf(client.call('wait'));
+  sendRaw(Buffer.from('GET / HTTP/1.1\r\n\r\n'));
+  expect(await waiting).toBeInstanceOf(Disconnected);
+  expect(server.isOpen).toBe(false);
+});
