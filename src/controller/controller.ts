@@ -106,7 +106,7 @@ export class Controller {
         ...situation,
         demands: queue.demands(),
         grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)),
-        defer: ({ job }, reason, expectedStart) => Object.assign(job, { reason, expectedStart }),
+        defer: (demand, reason, expectedStart) => queue.defer(demand, reason, expectedStart),
       });
     }
     this.passDue = false;

@@ -70,7 +70,10 @@ test('a pending srun that is killed leaves no job behind', async () => {
 test('when its agent is killed, a job is run again and its old processes are ended', async () => {
   await using sandbox = new Sandbox();
   await sandbox.createCluster('name: test\nnodes: [{names: n1}]');
-  const job = await sandbox.submit('--wrap', '[ -n "$SLURM_RESTART_COUNT" ] || { echo $$ >new; mv new pid; sleep 300; }');
+  const job = await sandbox.submit(
+    '--wrap',
+    '[ -n "$SLURM_RESTART_COUNT" ] || { echo $$ >new; mv new pid; sleep 300; }',
+  );
   await until(() => sandbox.exists('pid'), 'the job to start');
   process.kill(Number(readFileSync(join(sandbox.home, 'state/clusters/test/nodes/n1/agent.pid'), 'utf8')), 'SIGKILL');
   await sandbox.waitForEnd(job);

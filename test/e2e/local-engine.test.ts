@@ -1,7 +1,8 @@
 import { expect, test } from 'bun:test';
 import { Sandbox, until } from '../support/sandbox.ts';
 
-const RESOLVE_ALL = 'for n in $(scontrol show hostnames); do getent hosts "$n" >/dev/null || getent ahosts "$n" >/dev/null || exit 1; done';
+const RESOLVE_ALL =
+  'for n in $(scontrol show hostnames); do getent hosts "$n" >/dev/null || getent ahosts "$n" >/dev/null || exit 1; done';
 
 /** Puts a stand-in for a system tool first on the PATH that the controller will get. */
 function replaceTool(sandbox, name, body) {
@@ -14,7 +15,8 @@ test('virtual nodes have their own host names, unless sluice says that they cann
   const { stderr } = await sandbox.run(['sluice', 'cluster', 'create', '--cluster', 'dev', '--num-nodes', '2']);
   sandbox.env.SLUICE_CLUSTER = 'dev';
   const names = await sandbox.output(['srun', '-N2', 'sh', '-c', `${RESOLVE_ALL}; hostname`]);
-  const allowed = (await sandbox.run(['unshare', '--user', '--map-root-user', '--uts', '--mount', 'hostname', 'x'])).status === 0;
+  const allowed =
+    (await sandbox.run(['unshare', '--user', '--map-root-user', '--uts', '--mount', 'hostname', 'x'])).status === 0;
   expect(stderr.includes('forbids')).toBe(!allowed && process.getuid() !== 0);
   expect(names.split('\n').sort().join() === 'node1,node2').toBe(!stderr.includes('forbids'));
 });

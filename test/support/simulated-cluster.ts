@@ -56,14 +56,19 @@ export class SimulatedCluster {
           started = true;
           queue.start(demand, ({ job }) => start(job, venue, nodes, now));
         },
-        defer: ({ job }, reason, expectedStart) => Object.assign(job, { reason, expectedStart }),
+        defer: (demand, reason, expectedStart) => queue.defer(demand, reason, expectedStart),
       });
     }
   }
 
   submit(spec = {}) {
     const place = { workDirectory: '/', submitDirectory: '/', submitHost: 'here', submitLine: '' };
-    const entry = admit(this.queue, { origin: 'sbatch', name: 'job', resources: {}, ...place, ...spec }, USER, this.site);
+    const entry = admit(
+      this.queue,
+      { origin: 'sbatch', name: 'job', resources: {}, ...place, ...spec },
+      USER,
+      this.site,
+    );
     enqueue(this.queue, entry);
     this.schedule();
     return entry.job.id;

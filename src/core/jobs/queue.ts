@@ -51,6 +51,7 @@ export class Queue {
   private readonly places = new Map<Entry, { demand?: Demand; alarm?: Alarm }>();
   /** A work list rather than recursion, since one end can bring down a long chain of dependents. */
   private readonly toReview = new Set<Entry>();
+  private readonly deferred = new Set<Demand>();
   private starts = 0;
 
   constructor(readonly setting: QueueSetting) {
@@ -99,12 +100,20 @@ export class Queue {
 
   /** By priority. Jobs may be started along the way: an array comes up again for as long as its elements start. */
   *demands(): Generator<Demand, undefined> {
+    for (const demand of this.deferred) Object.assign(demand.job, { reason: 'Priority', expectedStart: undefined });
+    this.deferred.clear();
     let position = 0;
     for (let demand = this.ready.at(0); demand; demand = this.ready.at(position)) {
       const startsBefore = this.starts;
       yield demand;
       if (this.starts === startsBefore) position++;
     }
+  }
+
+  /** Says why a demand waits, until the demands are next gone through. */
+  defer(demand: Demand, reason: string, expectedStart?: number): void {
+    Object.assign(demand.job, { reason, expectedStart });
+    this.deferred.add(demand);
   }
 
   /** The next moment at which the passing of time alone changes a job. */
@@ -214,6 +223,7 @@ export class Queue {
   private unlist(entry: Entry): void {
     const { demand, alarm } = this.places.get(entry) ?? {};
     if (demand) this.ready.delete(demand);
+    if (demand) this.deferred.delete(demand);
     if (alarm) this.alarms.delete(alarm);
     this.places.delete(entry);
   }

@@ -1,11 +1,12 @@
 import type { NodeConfig, Partition } from '../../slurm/cluster.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { Job } from '../../slurm/job.ts';
+import { expectedEnd } from '../../slurm/job-facts.ts';
 import { emptyNode, fit, type Share } from './fit.ts';
 import { type Shape, shapeOf } from './shape.ts';
 import { type Booking, Timeline } from './timeline.ts';
 
-/** A job without a time limit is planned as if it ran for a year. */
+/** When a job without a time limit is supposed to end, for planning those behind it. */
 const UNLIMITED_SECONDS = 365 * 24 * 3600;
 /** How many waiting jobs a pass looks at, and to how many of them it promises a start. */
 export const BACKFILL_DEPTH = 500;
@@ -28,11 +29,11 @@ export interface ClusterLoad {
 }
 
 function plannedSeconds(timeLimit: number | undefined): number {
-  return timeLimit === undefined ? UNLIMITED_SECONDS : timeLimit * 60;
+  return (timeLimit ?? Infinity) * 60;
 }
 
 function bookingOf(job: Job, now: number): Booking {
-  const limitReached = (job.startTime ?? now) + (job.suspendedSeconds ?? 0) + plannedSeconds(job.timeLimit);
+  const limitReached = expectedEnd(job) ?? now + UNLIMITED_SECONDS;
   // As in Slurm, a suspended job gives up its CPUs and keeps the rest.
   const shares = job.state === 'SUSPENDED' ? job.nodes.map((node) => ({ ...node, cpus: 0 })) : job.nodes;
   return { start: now, end: job.completing ? now + 1 : Math.max(now + 1, limitReached), shares };
@@ -61,9 +62,9 @@ export class Backfill {
     for (const job of load.holders) this.timeline.book(bookingOf(job, load.now));
   }
 
-  /** Nothing more can start, and the first in line has been told what it waits for. */
+  /** Nothing more can start, and nothing more will be promised. */
   get isExhausted(): boolean {
-    return this.promises > 0 && this.timeline.isFull;
+    return this.promises >= MAX_PROMISES && this.timeline.isFull;
   }
 
   consider(job: Job, venues: readonly Venue[]): Verdict {
@@ -71,7 +72,7 @@ export class Backfill {
     for (const venue of venues) {
       const booking = this.timeline.fitNow(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
       if (!booking) continue;
-      this.timeline.book(booking);
+      this.book(booking);
       return { kind: 'start', venue, shares: booking.shares };
     }
 
@@ -101,8 +102,12 @@ export class Backfill {
     const booking = this.promises++ < MAX_PROMISES ? this.earliest(shape, venues)?.booking : undefined;
     if (!booking) return undefined;
     const wholeNode = (share: Share): Share => ({ ...share, cpus: this.nodes.get(share.machine)?.cpus ?? share.cpus });
-    this.timeline.book(this.promiseWholeNodes ? { ...booking, shares: booking.shares.map(wholeNode) } : booking);
+    this.book(this.promiseWholeNodes ? { ...booking, shares: booking.shares.map(wholeNode) } : booking);
     return booking.start < this.load.now + UNLIMITED_SECONDS / 2 ? booking.start : undefined;
+  }
+
+  private book(booking: Booking): void {
+    this.timeline.book(booking.end < Infinity ? booking : { ...booking, end: booking.start + UNLIMITED_SECONDS });
   }
 
   private fitsWhenIdle(shape: Shape, { partition }: Venue, withOutages: boolean): boolean {

@@ -33,7 +33,11 @@ test('aftercorr honours elements that ended before it was submitted', () => {
   cluster.end(first, { task: 2, code: 1 });
   const second = cluster.submit({ array: '1-3', dependency: `aftercorr:${first}` });
   cluster.end(first, { task: 3 });
-  expect(cluster.listing()).toEqual([`${second}_1 RUNNING`, `${second}_2 DependencyNeverSatisfied`, `${second}_3 RUNNING`]);
+  expect(cluster.listing()).toEqual([
+    `${second}_1 RUNNING`,
+    `${second}_2 DependencyNeverSatisfied`,
+    `${second}_3 RUNNING`,
+  ]);
 });
 
 test('a requeue is not an end', () => {
