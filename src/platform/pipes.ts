@@ -6,6 +6,8 @@ const { O_NOCTTY, O_NONBLOCK } = constants;
 const O_CLOEXEC = 0o2000000;
 const F_GETFL = 3;
 const F_SETFL = 4;
+/** Input that goes to every rank is often read by the first alone, and the others must not hold it up. */
+const MAX_BACKLOG_BYTES = 4 * 1024 ** 2;
 
 /** Our end of something that a child writes to. Nothing is read ahead, so a slow consumer slows the child. */
 export interface Source {
@@ -18,19 +20,23 @@ export interface Source {
 export class Sink {
   private readonly writer: Bun.FileSink;
   private queue: Promise<unknown> = Promise.resolve();
+  private backlog = 0;
   private ended = false;
 
   constructor(private readonly fd: number) {
     this.writer = Bun.file(fd).writer();
   }
 
-  /** Resolves once the kernel has the bytes, or nobody is left to read them. */
+  /** Resolves once there is room for more. Bytes that nobody is left to read are dropped. */
   async write(bytes: Uint8Array): Promise<void> {
     if (this.ended) return;
-    await this.inTurn(async () => {
+    this.backlog += bytes.length;
+    const written = this.inTurn(async () => {
+      this.backlog -= bytes.length;
       await this.writer.write(bytes);
       await this.writer.flush();
     });
+    if (this.backlog > MAX_BACKLOG_BYTES) await written;
   }
 
   end(): void {

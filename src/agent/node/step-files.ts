@@ -7,6 +7,8 @@ import { encodeText } from '../../platform/text.ts';
 import type { Stream } from '../../protocol/step-api.ts';
 
 const { O_APPEND, O_CREAT, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = constants;
+/** These would name the agent's own descriptors, its log among them. */
+const OWN_DESCRIPTOR = /^\/(dev\/std(in|out|err)|(dev|proc\/self)\/fd\/\d+)$/;
 
 /** The files that a step's tasks on one node read and write. */
 export class StepFiles {
@@ -52,7 +54,7 @@ export class StepFiles {
   }
 
   private open(path: string, flags: number): number {
-    const fd = openForChild(encodeText(path), flags);
+    const fd = openForChild(encodeText(OWN_DESCRIPTOR.test(path) ? '/dev/null' : path), flags);
     this.opened.push(fd);
     return fd;
   }

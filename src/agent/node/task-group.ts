@@ -95,9 +95,9 @@ export class TaskGroup {
   }
 
   private async watch(task: Task): Promise<void> {
-    const { code, signal } = await task.exited;
-    const outOfMemory = (code !== 0 || signal !== 0) && this.oomKills() > 0;
-    this.unreported.push({ node: task.plan.node, task: task.plan.rank, exit: { code, signal }, outOfMemory });
+    const exit = await task.exited;
+    const outOfMemory = (exit.code !== 0 || exit.signal !== 0) && this.oomKills() > 0;
+    this.unreported.push({ node: task.plan.node, task: task.plan.rank, exit, outOfMemory });
     this.gathering ??= setTimeout(() => this.reportExits(), EXIT_GATHERING_MS);
   }
 

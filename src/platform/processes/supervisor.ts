@@ -17,14 +17,13 @@ const NO_MARK = -1n;
 const LONGEST_KILL_PAUSE_MS = 500;
 const LEFTOVER_ROUNDS = 20;
 
-export interface Termination {
+interface Termination {
   code: number;
   signal: number;
-  dumpedCore: boolean;
 }
 
 /** What the kernel counted for processes that have ended. */
-export interface Spent {
+interface Spent {
   userSeconds: number;
   systemSeconds: number;
   /** Zero unless it is above our own peak, which the kernel counts for every child. */
@@ -168,7 +167,7 @@ export class Supervisor {
     const rusage = new BigInt64Array(18);
     for (let pid = libc.wait4(-1, status, WNOHANG, rusage); pid > 0; pid = libc.wait4(-1, status, WNOHANG, rusage)) {
       const [bits = 0] = status;
-      const termination = { code: bits >> 8, signal: bits & 0x7f, dumpedCore: (bits & 0x80) !== 0 };
+      const termination = { code: bits >> 8, signal: bits & 0x7f };
       this.children.get(pid)?.(termination, readSpent(rusage));
       this.children.delete(pid);
     }

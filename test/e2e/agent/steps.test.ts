@@ -32,6 +32,15 @@ test('input and output reach the tasks of every node, through real pipes', async
   expect(await controller.endedStep(job, 0)).toMatchObject({ state: 'FAILED', exit: { code: 1 }, nodes: ['n1', 'n2'] });
 });
 
+test('a rank that ignores its input does not keep it from one that reads', async () => {
+  const script = 'if [ $SLURM_PROCID = 0 ]; then wc -c; touch read; else until [ -e read ]; do sleep 0.01; done; fi';
+  const step = await controller.startStep(await allocate('n1', 'n2'), script);
+  for (let chunk = 0; chunk < 10; chunk++) await step.lead.call('input', undefined, new Uint8Array(100_000));
+  await step.lead.call('input');
+  await step.finished;
+  expect(step.output.stdout).toBe('1000000\n');
+});
+
 test('files are opened on the nodes, and labelled there', async () => {
   const launch = { stdout: { via: 'file', pattern: 'logs/%N.out', append: false }, label: true } as const;
   await (await controller.startStep(await allocate('n1', 'n2'), 'printf "a\\nb"', { launch })).finished;
