@@ -85,7 +85,7 @@ export class SimulatedCluster {
   }
 
   end(id: number, { task = undefined as number | undefined, code = 0 } = {}) {
-    const entry = task === undefined ? this.queue.index.get(id)! : this.entry(id, task);
+    const entry = task === undefined ? this.queue.index.get(id) : this.entry(id, task);
     this.lifecycle.finish(entry, { exit: { code, signal: 0 }, time: this.now });
     this.schedule();
   }

@@ -8,6 +8,7 @@ import { SimulatedCluster } from '../../support/simulated-cluster.ts';
 const CLUSTER = 'nodes: [{names: "n[1-3]", cpus: 4, memory: 8000M, gpus: 2}]';
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const upTo = (max) => fc.integer({ min: 1, max });
+const byText = (a, b) => a.localeCompare(b);
 
 const specs = fc.record({
   resources: fc.record({
@@ -85,7 +86,7 @@ test('in any order of events, nothing is overbooked and every accepted job ends 
     }
     expect(cluster.listing()).toEqual([]);
     const ended = [...cluster.store.ended({})].flatMap(({ job }) => elementsOf(job));
-    expect(ended.sort()).toEqual(accepted.sort());
+    expect(ended.sort(byText)).toEqual(accepted.sort(byText));
   });
   fc.assert(property, { seed: 20_261_225, numRuns: 200 });
 });
