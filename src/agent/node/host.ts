@@ -6,7 +6,7 @@ import { commandDirectory } from '../../platform/self.ts';
 import { SlurmNames } from './slurm-names.ts';
 
 /** Set to `sampling` in the agent's environment, it keeps memory limits from using cgroups. */
-const MEMORY_METHOD_VARIABLE = 'SLUICE_MEMORY_ENFORCEMENT';
+const MEMORY_METHOD_VARIABLE = 'SLUICE_AGENT_MEMORY';
 
 /** What all runs on this node share. */
 export class Host {

@@ -11,7 +11,7 @@ const untilKilled = (megabytes: number) => `dd if=/dev/zero of=/dev/null bs=${me
 // The default is cgroups where this user may make them, and sampling elsewhere.
 describe.each(['default', 'sampling'])('memory limits by the %s method', (method) => {
   const controller = new StandInController();
-  beforeAll(() => controller.startAgent('n1', {}, { SLUICE_MEMORY_ENFORCEMENT: method }));
+  beforeAll(() => controller.startAgent('n1', {}, { SLUICE_AGENT_MEMORY: method }));
   afterAll(() => controller[Symbol.asyncDispose]());
 
   test('end a job that takes too much', async () => {
