@@ -22,7 +22,6 @@ export function byteLength(text: string): number {
 
 /** Unlike Slurm, never cuts inside a character: tools fail on output that is not valid UTF-8. */
 function cutText(text: string, size: number): string {
-  if (!NOT_ASCII.test(text)) return text.slice(0, size);
   let kept = '';
   let length = 0;
   for (const character of text) {
@@ -40,5 +39,6 @@ export function padText(text: string, width: number): string {
 
 /** Pads or cuts to exactly the width. */
 export function fitText(text: string, width: number): string {
-  return padText(cutText(text, Math.abs(width)), width);
+  if (NOT_ASCII.test(text)) return padText(cutText(text, Math.abs(width)), width);
+  return width < 0 ? text.slice(0, -width).padEnd(-width) : text.slice(0, width).padStart(width);
 }

@@ -20,7 +20,6 @@ export const JOB_STATE_CODES = {
 export type ShownState = keyof typeof JOB_STATE_CODES;
 export type JobState = Exclude<ShownState, 'COMPLETING'>;
 
-/** In the order of Slurm's numbering, by which `squeue` sorts. */
 export const SHOWN_STATES = Object.keys(JOB_STATE_CODES) as readonly ShownState[];
 
 export function shownState(job: { state: JobState; completing?: boolean }): ShownState {
