@@ -1,5 +1,6 @@
 import { gpuVariables, visibleGpus } from './environment/gpus.ts';
 import { allocationVariables, arrayVariables, ownerVariables, requestVariables } from './environment/job.ts';
+import { PRESERVE_VARIABLE } from './environment/step.ts';
 import { compressCounts, overlay, type Variables } from './environment/variables.ts';
 import { compressHostlist } from './hostlist.ts';
 import type { Job } from './job.ts';
@@ -74,6 +75,14 @@ function stepVariables({ id, nodes }: StepLayout): Variables {
   };
 }
 
+/** `--preserve-env` leaves the counts as `srun` found them. */
+function preservedVariables(inherited: Environment): Variables {
+  if (inherited[PRESERVE_VARIABLE] === undefined) return {};
+  const counts = ['SLURM_NNODES', 'SLURM_NTASKS', 'SLURM_NPROCS', 'SLURM_TASKS_PER_NODE'];
+  const kept = counts.filter((name) => name in inherited).map((name) => [name, inherited[name]] as const);
+  return { ...Object.fromEntries(kept), [PRESERVE_VARIABLE]: null };
+}
+
 /** The whole environment of a task, but for SLURM_TASK_PID. */
 export function taskEnvironment(
   job: Job,
@@ -90,6 +99,7 @@ export function taskEnvironment(
     ...ownerVariables(job),
     ...arrayVariables(job),
     ...stepVariables(layout),
+    ...preservedVariables(inherited),
     ...nodeVariables(node, nodeIndex, inherited),
     ...gpuVariables('SLURM_STEP_GPUS', node.gpus, visibleGpus(node.gpus, localId, inherited.SLURM_TRES_BIND)),
     SLURM_JOB_NAME: inherited.SLURM_JOB_NAME ?? job.spec.name,

@@ -9,7 +9,7 @@ function countsTasks({ tasks, tasksPerNode, tasksPerGpu, gpus }: Resources): boo
 }
 
 /** Without a task count, as many as the CPUs have room for: MPI launchers read their slots from this. */
-function tasksPerNode({ spec: { resources }, nodes }: Job): number[] {
+function taskCounts({ spec: { resources }, nodes }: Job): number[] {
   if (countsTasks(resources)) return nodes.map((node) => node.tasks);
   return nodes.map((node) => Math.max(1, Math.floor(node.cpus / (resources.cpusPerTask ?? 1))));
 }
@@ -33,7 +33,7 @@ export function allocationVariables(job: Job): Variables {
     SLURM_JOB_NUM_NODES: job.nodes.length,
     SLURM_NNODES: job.nodes.length,
     SLURM_JOB_CPUS_PER_NODE: compressCounts(job.nodes.map((node) => node.cpus)),
-    SLURM_TASKS_PER_NODE: compressCounts(tasksPerNode(job)),
+    SLURM_TASKS_PER_NODE: compressCounts(taskCounts(job)),
     SLURM_SUBMIT_DIR: job.spec.submitDirectory,
     SLURM_SUBMIT_HOST: job.spec.submitHost,
     SLURM_RESTART_COUNT: job.restarts || undefined,

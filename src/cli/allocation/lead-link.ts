@@ -1,0 +1,35 @@
+import { connect } from '../../platform/socket.ts';
+import { Channel, type Handlers, type Wire } from '../../protocol/channel.ts';
+import type { LeadApi, StepClientApi } from '../../protocol/step-api.ts';
+
+/** A connection to a job's lead agent. It is opened before it is known what to do with the agent's news. */
+export class LeadLink {
+  readonly channel: Channel<LeadApi, StepClientApi>;
+  /** The last that the agent said about ending, which may have been before anyone listened. */
+  private ending?: Parameters<StepClientApi['ending']>[0];
+  private listener: Partial<Handlers<StepClientApi>> = {};
+
+  private constructor(
+    wire: Wire,
+    readonly address: string,
+  ) {
+    this.channel = new Channel<LeadApi, StepClientApi>(wire, {
+      output: (params, bytes) => this.listener.output?.(params, bytes),
+      tasksExited: (params, bytes) => this.listener.tasksExited?.(params, bytes),
+      message: (params, bytes) => this.listener.message?.(params, bytes),
+      ending: (params, bytes) => {
+        this.ending = params;
+        return this.listener.ending?.(params, bytes);
+      },
+    });
+  }
+
+  static async open(address: string): Promise<LeadLink> {
+    return new LeadLink(await connect(address), address);
+  }
+
+  listen(listener: Partial<Handlers<StepClientApi>>): void {
+    this.listener = listener;
+    if (this.ending) void listener.ending?.(this.ending, new Uint8Array(0));
+  }
+}

@@ -1,0 +1,21 @@
+import type { ControllerClient } from '../clusters/controller-client.ts';
+import { CommandError, Refusal } from '../slurm/errors.ts';
+import { compressHostlist } from '../slurm/hostlist.ts';
+import { formatMoment } from '../slurm/moment.ts';
+import type { JobOptions } from '../slurm/options/job-options.ts';
+import type { JobSpec } from '../slurm/request.ts';
+import { warnerFor } from './job-request.ts';
+
+/** `--test-only`: says when and where the job would start. */
+export async function printForecast(client: ControllerClient, spec: JobSpec, options: JobOptions): Promise<void> {
+  try {
+    const { jobId, startTime, cpus, nodes, partition } = await client.call('forecast', { spec });
+    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, Date.now() / 1000);
+    const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
+    warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code === 'invalidGres') throw error;
+    if (error.code === 'invalidPartition') for (const text of error.details) warnerFor(options)(`error: ${text}`);
+    throw new CommandError(`allocation failure: ${error.message}`, 1, 'none');
+  }
+}

@@ -1,0 +1,60 @@
+import { accessSync, constants } from 'node:fs';
+import { ControllerClient } from '../../clusters/controller-client.ts';
+import { SLUICE_VERSION } from '../../platform/self.ts';
+import { print } from '../../platform/stdio.ts';
+import { describeSystemError } from '../../platform/system-error.ts';
+import { CommandError, refusalText } from '../../slurm/errors.ts';
+import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
+import { parseJobOptions } from '../../slurm/options/job-options.ts';
+import { toJobSpec } from '../../slurm/options/job-spec.ts';
+import type { Warn } from '../../slurm/options/resources.ts';
+import { parseCommandLine } from '../../slurm/options/settings.ts';
+import { allocate, type Wording } from '../allocation/allocation.ts';
+import { chosenCluster, optionContext, submitter, warnerFor } from '../job-request.ts';
+import { runCommand } from './salloc/command.ts';
+
+const REFUSED = 'Job submit/allocate failed';
+
+export async function main(args: string[]): Promise<number> {
+  const line = parseCommandLine('salloc', args);
+  const information = requestedInformation('salloc', line.settings, SLUICE_VERSION);
+  if (information !== undefined) {
+    print(information);
+    return 0;
+  }
+  const context = optionContext();
+  const options = parseJobOptions(line, context);
+  const say = warnerFor(options);
+  if (options.values.verbose) for (const text of describeOptions(options)) say(text);
+  const detached = options.values['no-shell'];
+  const spec = toJobSpec(options, submitter(['salloc', ...args], detached ? 'no-shell' : 'interactive'), say);
+  checkDirectory(spec.workDirectory);
+
+  const client = new ControllerClient(chosenCluster(options));
+  const allocation = await allocate(client, options, spec, wording(say)).finally(() => client.close());
+  say(`Granted job allocation ${allocation.job.id}`);
+  if (detached) return 0;
+  const command = line.operands.length > 0 ? line.operands : [context.environment.SHELL || '/bin/sh'];
+  return runCommand(allocation, { command, options, cluster: client.name, inherited: context.environment });
+}
+
+function checkDirectory(directory: string): void {
+  try {
+    accessSync(`${directory}/`, constants.X_OK);
+  } catch (error) {
+    throw new CommandError(`chdir(${directory}): ${describeSystemError(error)}`);
+  }
+}
+
+function wording(say: Warn): Wording {
+  return {
+    refused: REFUSED,
+    queued: (jobId) => [`Pending job allocation ${jobId}`, `job ${jobId} queued and waiting for resources`],
+    abandoned: (jobId, why) => {
+      say(`Job allocation ${jobId} has been revoked.`);
+      if (why === 'interrupted') return new CommandError('Job aborted due to signal', 1, 'name');
+      if (why === 'impatient') return new CommandError('Unable to allocate resources: Connection timed out');
+      return new CommandError(`${REFUSED}: ${refusalText('alreadyDone')}`);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import { slurmEnvironment } from '../../../clusters/local/shell.ts';
+import { type ForegroundProcess, handleSignals, runInForeground } from '../../../platform/foreground.ts';
+import { isTerminal } from '../../../platform/streams.ts';
+import type { EndCause } from '../../../protocol/agent-api.ts';
+import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
+import { allocationEnvironment } from '../../../slurm/environment.ts';
+import type { Exit } from '../../../slurm/job.ts';
+import type { JobOptions } from '../../../slurm/options/job-options.ts';
+import type { Environment } from '../../../slurm/request.ts';
+import { SIGNALS } from '../../../slurm/signals.ts';
+import { type Allocation, release } from '../../allocation/allocation.ts';
+import { warnerFor } from '../../job-request.ts';
+
+interface Plan {
+  command: string[];
+  options: JobOptions;
+  cluster: string;
+  inherited: Environment;
+}
+
+const NOT_STARTED: Exit = { code: 1, signal: 0 };
+const HUNG_UP: Exit = { code: 0, signal: SIGNALS.HUP };
+/** These are how a user leaves a session, so Slurm does not count a command that they end as having failed. */
+const PARTING_SIGNALS: ReadonlySet<number> = new Set([SIGNALS.HUP, SIGNALS.INT, SIGNALS.QUIT, SIGNALS.KILL]);
+
+function commandEnvironment({ job, lead }: Allocation, { cluster, inherited }: Plan): Environment {
+  return {
+    ...allocationEnvironment(job, cluster, inherited),
+    ...slurmEnvironment(cluster),
+    [LEAD_AGENT_VARIABLE]: lead.address,
+  };
+}
+
+function start(allocation: Allocation, plan: Plan): ForegroundProcess | undefined {
+  try {
+    return runInForeground(plan.command, commandEnvironment(allocation, plan), allocation.job.spec.workDirectory);
+  } catch {
+    warnerFor(plan.options)(`error: _fork_command: Unable to find command "${plan.command[0]}"`);
+    return undefined;
+  }
+}
+
+function revocation(jobId: number, cause: EndCause): string {
+  if (cause === 'timeout') return `Job ${jobId} has exceeded its time limit and its allocation has been revoked.`;
+  return `Job allocation ${jobId} has been revoked.`;
+}
+
+async function disturb(child: ForegroundProcess, killSignal: number | undefined): Promise<void> {
+  if (isTerminal(0)) (await import('../../../platform/terminal.ts')).hangUpForegroundJob(child.pid);
+  if (killSignal) child.signal(killSignal);
+}
+
+/** Runs the command here, gives the allocation back when it ends, and gives `salloc`'s exit status. */
+export async function runCommand(allocation: Allocation, plan: Plan): Promise<number> {
+  const { job, lead } = allocation;
+  const say = warnerFor(plan.options);
+  const hangUp = Promise.withResolvers<Exit>();
+  // The terminal sends its signals to the command too, and the allocation lasts as long as that does.
+  const ignore = (): void => undefined;
+  using cleanUp = new DisposableStack();
+  cleanUp.use(
+    handleSignals({
+      SIGINT: ignore,
+      SIGQUIT: ignore,
+      SIGTERM: ignore,
+      SIGHUP: () => hangUp.resolve(HUNG_UP),
+    }),
+  );
+
+  const child = start(allocation, plan);
+  let isHeld = true;
+  const revoke = (cause: EndCause): void => {
+    if (!isHeld) return;
+    isHeld = false;
+    say(revocation(job.id, cause));
+    if (child) void disturb(child, plan.options.values['kill-command']);
+  };
+  lead.listen({ ending: ({ cause }) => revoke(cause), message: ({ text }) => say(text) });
+  void lead.channel.closed.then(() => revoke('nodeFailure'));
+
+  const exit = await Promise.race([child?.exited ?? NOT_STARTED, hangUp.promise]);
+  if (exit === HUNG_UP) child?.signal(SIGNALS.HUP);
+  if (isHeld) say(`Relinquishing job allocation ${job.id}`);
+  isHeld = false;
+  await release(allocation, exit);
+  if (exit.signal === 0) return exit.code;
+  return PARTING_SIGNALS.has(exit.signal) && exit !== HUNG_UP ? 0 : 1;
+}

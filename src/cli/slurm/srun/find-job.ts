@@ -1,0 +1,49 @@
+import { ControllerClient } from '../../../clusters/controller-client.ts';
+import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
+import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
+import type { JobOptions } from '../../../slurm/options/job-options.ts';
+import { isActive } from '../../../slurm/states.ts';
+import type { Allocation } from '../../allocation/allocation.ts';
+import { LeadLink } from '../../allocation/lead-link.ts';
+import { chosenCluster } from '../../job-request.ts';
+
+type Absence = 'invalidJobId' | 'jobPending' | 'alreadyDone';
+
+async function askAgent(address: string | undefined, jobId: number): Promise<Allocation | Absence> {
+  const lead = address ? await LeadLink.open(address).catch(() => undefined) : undefined;
+  if (!lead) return 'invalidJobId';
+  try {
+    return { job: await lead.channel.call('job', { jobId }), lead };
+  } catch (error) {
+    lead.channel.close();
+    return error instanceof Refusal && error.code === 'alreadyDone' ? 'alreadyDone' : 'invalidJobId';
+  }
+}
+
+async function askController(client: ControllerClient, jobId: number): Promise<Allocation | Absence> {
+  // An array's id finds its other elements too.
+  const jobs = await client.call('queue', { jobs: [{ id: jobId }], states: 'all' });
+  const job = jobs.find(({ id }) => id === jobId);
+  if (!job) return 'invalidJobId';
+  if (job.state === 'PENDING') return 'jobPending';
+  if (!isActive(job)) return 'alreadyDone';
+  const { nodes } = await client.call('awaitStart', { jobId });
+  const found = await askAgent(nodes[0]?.address, jobId);
+  return typeof found === 'string' ? 'alreadyDone' : found;
+}
+
+/** Within the job its lead agent is known, so steps start even while the controller is down. */
+export async function findJob(jobId: number, options: JobOptions): Promise<Allocation> {
+  let found = await askAgent(process.env[LEAD_AGENT_VARIABLE], jobId);
+  if (found === 'invalidJobId') {
+    const client = new ControllerClient(chosenCluster(options));
+    found = await askController(client, jobId).finally(() => client.close());
+  }
+  if (typeof found !== 'string') return found;
+  const cause =
+    found === 'alreadyDone'
+      ? `Slurm job ${jobId} has expired`
+      : `Unable to confirm allocation for job ${jobId}: ${refusalText(found)}`;
+  const advice = `Check SLURM_JOB_ID environment variable. Expired or invalid job ${jobId}`;
+  throw new CommandError(`error: ${cause}\n${advice}`, 1, 'name');
+}

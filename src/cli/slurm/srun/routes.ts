@@ -1,0 +1,75 @@
+// Where `--input`, `--output` and `--error` lead. As in Slurm, `srun` itself opens a file that all tasks share.
+import { constants, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { describeSystemError, errorCode } from '../../../platform/system-error.ts';
+import { encodeText } from '../../../platform/text.ts';
+import type { Route, Stream } from '../../../protocol/step-api.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import { expandFilePattern, variesWithinStep } from '../../../slurm/file-pattern.ts';
+import type { Job } from '../../../slurm/job.ts';
+import type { JobOptions } from '../../../slurm/options/job-options.ts';
+
+const { O_APPEND, O_CREAT, O_RDONLY, O_TRUNC, O_WRONLY } = constants;
+const OWN_DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 };
+
+type StreamName = Stream | 'stdin';
+
+/** A route, and our end of it if it leads through us. */
+interface Connection {
+  route: Route;
+  fd: number;
+}
+
+export type Connections = Record<StreamName, Connection>;
+
+interface StepFacts {
+  job: Job;
+  step: number;
+  taskCount: number;
+}
+
+function create(path: string, flags: number): number {
+  try {
+    return openSync(encodeText(path), flags);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') throw error;
+    mkdirSync(encodeText(dirname(path)), { recursive: true });
+    return openSync(encodeText(path), flags);
+  }
+}
+
+/** Output is always appended, so that those who share a file do not overwrite each other. */
+function open(stream: StreamName, path: string, keepContents: boolean): number {
+  try {
+    if (stream === 'stdin') return openSync(encodeText(path), O_RDONLY);
+    return create(path, O_WRONLY | O_CREAT | O_APPEND | (keepContents ? 0 : O_TRUNC));
+  } catch (error) {
+    throw new CommandError(`Could not open ${stream} file: ${describeSystemError(error)}`);
+  }
+}
+
+function connect(stream: StreamName, written: string | undefined, append: boolean, facts: StepFacts): Connection {
+  const fd = OWN_DESCRIPTORS[stream];
+  if (!written || /^(all|-)$/i.test(written)) return { route: { via: 'client' }, fd };
+  if (/^none$/i.test(written)) return { route: { via: 'none' }, fd };
+  if (/^\d+$/.test(written) && Number(written) < facts.taskCount) {
+    return { route: { via: 'client', task: Number(written) }, fd };
+  }
+  if (variesWithinStep(written)) return { route: { via: 'file', pattern: written, append }, fd };
+  return { route: { via: 'client' }, fd: open(stream, expandFilePattern(written, facts), append) };
+}
+
+export function connectStreams({ values }: JobOptions, facts: StepFacts): Connections {
+  const append = values['open-mode'] === 'append';
+  return {
+    stdin: connect('stdin', values.input, append, facts),
+    stdout: connect('stdout', values.output, append, facts),
+    stderr: connect('stderr', values.error ?? values.output, append, facts),
+  };
+}
+
+/** With `--pty`, task 0 has the terminal and the others have nothing. */
+export function terminalStreams(): Connections {
+  const route: Route = { via: 'client', task: 0 };
+  return { stdin: { route, fd: 0 }, stdout: { route, fd: 1 }, stderr: { route, fd: 2 } };
+}

@@ -1,0 +1,125 @@
+import { handleSignals } from '../../../platform/foreground.ts';
+import { currentDirectory, currentUmask } from '../../../platform/process-state.ts';
+import { chunksOf, isTerminal } from '../../../platform/streams.ts';
+import type * as TerminalModule from '../../../platform/terminal.ts';
+import { Disconnected } from '../../../protocol/channel.ts';
+import type { StepLaunch } from '../../../protocol/step-api.ts';
+import { launchVariables } from '../../../slurm/environment/step.ts';
+import { overlay } from '../../../slurm/environment/variables.ts';
+import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
+import { type JobOptions, sourceOf } from '../../../slurm/options/job-options.ts';
+import { absolutePath } from '../../../slurm/options/job-spec.ts';
+import type { StepLayout, StepRequest } from '../../../slurm/step.ts';
+import type { StepShape } from '../../../slurm/step-request.ts';
+import { type Allocation, afterSeconds } from '../../allocation/allocation.ts';
+import type { LeadLink } from '../../allocation/lead-link.ts';
+import { chosenCluster, warnerFor } from '../../job-request.ts';
+import type { Invocation } from './invocation.ts';
+import { StepOutput } from './output.ts';
+import { connectStreams, terminalStreams } from './routes.ts';
+import { type StepOutcome, StepWatch } from './watch.ts';
+
+type Terminal = typeof TerminalModule;
+
+/** Waits for other steps to make room, for as long as `--immediate` allows. */
+async function awaitTurn({ job, lead }: Allocation, request: StepRequest, options: JobOptions): Promise<StepLayout> {
+  const { immediate } = options.values;
+  try {
+    return await lead.channel.call('createStep', { jobId: job.id, request, wait: false });
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === 'nodesBusy') || immediate === 1) throw error;
+  }
+  const givingUp = Promise.withResolvers<never>();
+  using cleanUp = new DisposableStack();
+  if (immediate) cleanUp.use(afterSeconds(immediate, () => givingUp.reject(new Refusal('nodesBusy'))));
+  const created = lead.channel.call('createStep', { jobId: job.id, request, wait: true });
+  const layout = await Promise.race([created, givingUp.promise]);
+  // Slurm, too, speaks only when the wait is over.
+  const say = warnerFor(options);
+  say(`Job ${job.id} step creation temporarily disabled, retrying (${refusalText('nodesBusy')})`);
+  say(`Step created for StepId=${job.id}.${layout.id}`);
+  return layout;
+}
+
+async function createStep(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<StepLayout> {
+  const { options, words } = invocation;
+  // SLURM_JOB_NAME names a job that `srun` makes, but not a step within one.
+  const name = sourceOf(options, 'job-name') === 'command-line' ? options.values['job-name'] : undefined;
+  try {
+    return await awaitTurn(
+      allocation,
+      { ...shape, name: name ?? invocation.name, submitLine: words.join(' ') },
+      options,
+    );
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const summary = `Unable to create step for job ${allocation.job.id}: ${error.message}`;
+    throw new CommandError([...error.details, summary].join('\n'));
+  }
+}
+
+/** Input that cannot be read counts as having ended. */
+async function forwardInput({ channel }: LeadLink, input: AsyncIterable<Uint8Array>): Promise<void> {
+  try {
+    for await (const chunk of input) if (chunk.length > 0) await channel.call('input', undefined, chunk);
+  } finally {
+    channel.tell('input');
+  }
+}
+
+/** The terminal that `--pty` is to hand over, if it is given and there is one. */
+function terminalForTask(options: JobOptions, terminal: Terminal | undefined): Terminal | undefined {
+  if (!options.values.pty) return undefined;
+  if (!terminal) {
+    warnerFor(options)('error: ioctl(TIOCGWINSZ): Inappropriate ioctl for device');
+    warnerFor(options)('error: Not using a pseudo-terminal, disregarding --pty option');
+  }
+  return terminal;
+}
+
+async function launchTasks(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<StepOutcome> {
+  const { job, lead } = allocation;
+  const { options } = invocation;
+  const terminal = isTerminal(0) ? await import('../../../platform/terminal.ts') : undefined;
+  const pty = terminalForTask(options, terminal);
+  const layout = await createStep(allocation, shape, invocation);
+  const taskCount = layout.nodes.reduce((count, node) => count + node.tasks.length, 0);
+  const streams = pty ? terminalStreams() : connectStreams(options, { job, step: layout.id, taskCount });
+  const umask = currentUmask();
+  const launch: StepLaunch = {
+    commands: invocation.commands(taskCount),
+    environment: overlay(invocation.exported, {
+      ...launchVariables(options, shape.resources, umask),
+      SLURM_CLUSTER_NAME: chosenCluster(options),
+    }),
+    directory: absolutePath(options.values.chdir, currentDirectory()),
+    umask,
+    stdin: streams.stdin.route,
+    stdout: streams.stdout.route,
+    stderr: streams.stderr.route,
+    label: options.values.label ?? false,
+    terminal: pty?.terminalSize(),
+  };
+
+  using cleanUp = new DisposableStack();
+  if (pty) {
+    cleanUp.use(pty.enterRawMode());
+    cleanUp.use(handleSignals({ SIGWINCH: () => lead.channel.tell('resize', pty.terminalSize()) }));
+  }
+  const output = new StepOutput(streams, options.values, taskCount, pty !== undefined);
+  const watch = new StepWatch(lead, output, options.values, { label: `StepId=${job.id}.${layout.id}`, taskCount });
+  return await watch.run(launch, () => {
+    const { route, fd } = streams.stdin;
+    if (route.via !== 'client') return;
+    forwardInput(lead, terminal && fd === 0 ? terminal.typedInput() : chunksOf(fd)).catch(() => undefined);
+  });
+}
+
+export async function runStep(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<StepOutcome> {
+  try {
+    return await launchTasks(allocation, shape, invocation);
+  } catch (error) {
+    if (!(error instanceof Disconnected)) throw error;
+    throw new CommandError(`Node failure on ${allocation.job.nodes[0]?.name}`);
+  }
+}

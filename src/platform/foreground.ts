@@ -1,0 +1,32 @@
+const SIGNAL_STATUS_BASE = 128;
+
+type SignalHandlers = Partial<Record<NodeJS.Signals, () => void>>;
+
+/** Handles these signals until the result is disposed of. */
+export function handleSignals(handlers: SignalHandlers): Disposable {
+  const entries = Object.entries(handlers);
+  for (const [name, handler] of entries) process.on(name, handler);
+  return {
+    [Symbol.dispose]: () => {
+      for (const [name, handler] of entries) process.off(name, handler);
+    },
+  };
+}
+
+export interface ForegroundProcess {
+  pid: number;
+  exited: Promise<{ code: number; signal: number }>;
+  signal(signal: number): void;
+}
+
+/** Starts a command on our own standard streams. Throws if it cannot be started. */
+export function runInForeground(command: string[], env: Record<string, string>, cwd: string): ForegroundProcess {
+  const child = Bun.spawn(command, { env, cwd, stdio: ['inherit', 'inherit', 'inherit'] });
+  return {
+    pid: child.pid,
+    exited: child.exited.then((status) =>
+      child.signalCode ? { code: 0, signal: status - SIGNAL_STATUS_BASE } : { code: status, signal: 0 },
+    ),
+    signal: (signal) => child.kill(signal),
+  };
+}

@@ -1,0 +1,25 @@
+import type { JobOptions } from '../options/job-options.ts';
+import type { Resources } from '../request.ts';
+import { gpuBinding } from './gpus.ts';
+import { shapeVariables } from './job.ts';
+import type { Variables } from './variables.ts';
+
+/** Carries `--preserve-env` to the nodes. Tasks do not see it. */
+export const PRESERVE_VARIABLE = 'SLUICE_PRESERVE_ENV';
+
+/** `srun` runs on the machine that its job's nodes are on. */
+const LAUNCH_ADDRESS = '127.0.0.1';
+
+/** What tasks learn from the `srun` that starts them, rather than from their place in the step. */
+export function launchVariables({ values }: JobOptions, resources: Resources, umask: number): Variables {
+  return {
+    ...shapeVariables(resources),
+    SLURM_JOB_NAME: values['job-name'],
+    SLURM_TRES_BIND: gpuBinding(resources, values['gpu-bind']) ?? values['tres-bind'],
+    SLURM_LABELIO: values.label && 1,
+    SLURM_UMASK: umask.toString(8).padStart(4, '0'),
+    SLURM_LAUNCH_NODE_IPADDR: LAUNCH_ADDRESS,
+    SLURM_SRUN_COMM_HOST: LAUNCH_ADDRESS,
+    [PRESERVE_VARIABLE]: values['preserve-env'] && 1,
+  };
+}

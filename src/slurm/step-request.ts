@@ -1,0 +1,117 @@
+// From `srun`'s options to what it asks of a job's allocation.
+import { CommandError } from './errors.ts';
+import type { AllocatedNode, Job } from './job.ts';
+import { jobTotals } from './job-facts.ts';
+import { type JobOptions, sourceOf, withoutOptions } from './options/job-options.ts';
+import { toResources, type Warn } from './options/resources.ts';
+import type { OptionName } from './options/table.ts';
+import type { Resources } from './request.ts';
+import type { StepRequest } from './step.ts';
+
+/** A step's request, but for what describes the command. */
+export type StepShape = Omit<StepRequest, 'name' | 'submitLine'>;
+
+/** An MPI launcher's daemons get the whole of their nodes, to divide among the ranks that they start. */
+const NOT_FOR_LAUNCHERS: readonly OptionName[] = ['cpus-per-task', 'gpus-per-task', 'gpus', 'ntasks-per-gpu'];
+
+function isInherited(options: JobOptions, name: OptionName): boolean {
+  return sourceOf(options, name) === 'environment';
+}
+
+/** SLURM_CPUS_PER_TASK comes from the job, whereas a user sets SRUN_CPUS_PER_TASK for the step. */
+function choosesCpusPerTask({ settings: { 'cpus-per-task': setting } }: JobOptions): boolean {
+  return setting !== undefined && !setting.place?.startsWith('SLURM_');
+}
+
+/** A task count that merely follows from the job's `--ntasks-per-node` follows anew from the step's nodes. */
+function inheritsImpliedTasks(options: JobOptions, job: Job): boolean {
+  const { tasks, tasksPerNode } = job.spec.resources;
+  const isJobs = isInherited(options, 'ntasks') && options.values.ntasks === jobTotals(job).tasks;
+  return isJobs && tasks === undefined && tasksPerNode !== undefined && 'ntasks-per-node' in options.values;
+}
+
+function isExact({ values }: JobOptions): boolean {
+  if (values.whole) return false;
+  return Boolean(values.exact ?? values.exclusive ?? values['cpus-per-task'] ?? values['cpus-per-gpu']);
+}
+
+/** The tasks that GPU or CPU options call for, when no count is given. */
+function impliedTasks(options: JobOptions, resources: Resources, nodes: readonly AllocatedNode[]): number | undefined {
+  const { gpus, tasksPerGpu, tasksPerNode, cpusPerTask } = resources;
+  if (tasksPerNode) return undefined;
+  const sum = (amount: (node: AllocatedNode) => number): number => nodes.reduce((n, node) => n + amount(node), 0);
+  const gpuCount = gpus?.perJob ?? sum((node) => gpus?.perNode ?? node.gpus.length);
+  if (tasksPerGpu && gpuCount > 0) return gpuCount * tasksPerGpu;
+  if (gpus?.perTask && (gpus.perJob ?? gpus.perNode)) return Math.max(1, Math.floor(gpuCount / gpus.perTask));
+  if (!cpusPerTask || !choosesCpusPerTask(options) || gpus?.perTask) return undefined;
+  return sum((node) => Math.max(1, Math.floor(node.cpus / cpusPerTask)));
+}
+
+function checkRelative(options: JobOptions, resources: Resources, job: Job): void {
+  const { relative } = options.values;
+  if (relative === undefined) return;
+  if (resources.requiredNodes ?? resources.excludedNodes) {
+    throw new CommandError('-r,--relative not allowed with -w,--nodelist or -x,--exclude.');
+  }
+  const { minNodes = 1 } = resources;
+  if (relative + minNodes <= job.nodes.length) return;
+  const source = options.settings.nodes?.place ?? '--nodes';
+  throw new CommandError(
+    `--relative and ${source} option incompatible with count of allocated nodes ` +
+      `(${relative}+${minNodes}>${job.nodes.length})`,
+  );
+}
+
+/** The job's nodes that the step may use, those that it requires first. Throws if they are too few. */
+function eligibleNodes({ requiredNodes, excludedNodes, minNodes = 1 }: Resources, job: Job): AllocatedNode[] {
+  const [required, excluded] = [new Set(requiredNodes), new Set(excludedNodes)];
+  const contested = requiredNodes?.find((name) => excluded.has(name));
+  if (contested)
+    throw new CommandError(`Requested node ${contested} is also in the excluded list.\nJob not submitted.`);
+  const nodes = job.nodes.filter((node) => !excluded.has(node.name));
+  if (nodes.length === 0) throw new CommandError("Hostlist is empty!  Can't run job.");
+  if (nodes.length < minNodes) {
+    const hint = nodes.length < job.nodes.length ? '\nAre required nodes explicitly excluded?' : '';
+    throw new CommandError(`Only allocated ${nodes.length} nodes asked for ${minNodes}${hint}`);
+  }
+  return nodes.sort((a, b) => Number(required.has(b.name)) - Number(required.has(a.name)));
+}
+
+/** A step of a job that exists already, whose variables are among the options. */
+export function stepWithin(job: Job, given: JobOptions, warn: Warn): StepShape {
+  const { relative, time, overlap, interactive, 'external-launcher': launcher } = given.values;
+  const options = withoutOptions(given, [
+    ...(inheritsImpliedTasks(given, job) ? (['ntasks'] as const) : []),
+    ...(launcher ? NOT_FOR_LAUNCHERS.filter((name) => isInherited(given, name)) : []),
+  ]);
+  const resources = toResources(options, warn);
+  checkRelative(options, resources, job);
+  const nodes = eligibleNodes(resources, job).slice(relative);
+  if (resources.minNodes === undefined) {
+    const count = resources.requiredNodes ? new Set(resources.requiredNodes).size : nodes.length;
+    resources.minNodes = Math.min(count, resources.tasks ?? count);
+    resources.maxNodes = resources.minNodes;
+  }
+  resources.tasks ??= impliedTasks(options, resources, nodes.slice(0, resources.maxNodes));
+  return {
+    resources,
+    relative,
+    exact: isExact(options),
+    overlap: overlap ?? launcher ?? interactive,
+    timeLimit: time === 'unlimited' ? undefined : time,
+  };
+}
+
+/** The one step of a job that `srun` has made for it. */
+export function stepFilling(job: Job, options: JobOptions): StepShape {
+  const { cpusPerTask, cpusPerGpu, tasksPerNode, tasksPerGpu, gpus, overcommit, distribution, ...asked } =
+    job.spec.resources;
+  const resources: Resources = { cpusPerTask, cpusPerGpu, tasksPerNode, tasksPerGpu, gpus, overcommit, distribution };
+  if (distribution?.kind === 'arbitrary') {
+    const names = new Map(job.nodes.map((node) => [node.machine, node.name]));
+    resources.requiredNodes = asked.requiredNodes?.map((machine) => names.get(machine) ?? machine);
+  }
+  resources.minNodes = job.nodes.length;
+  resources.tasks = asked.tasks ?? impliedTasks(options, resources, job.nodes) ?? jobTotals(job).tasks;
+  return { resources, exact: isExact(options) };
+}

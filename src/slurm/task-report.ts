@@ -1,0 +1,54 @@
+// How `srun` words what has become of its tasks.
+import { formatRanges } from './array.ts';
+import type { Exit, IndexRange } from './job.ts';
+import { describeSignal } from './signals.ts';
+
+export interface TaskEnd {
+  node: string;
+  task: number;
+  exit: Exit;
+  outOfMemory?: boolean;
+}
+
+/** `task 3`, or `tasks 0-2,5`. */
+function nameTasks(tasks: readonly number[]): string {
+  const ranges: IndexRange[] = [];
+  for (const task of tasks.toSorted((a, b) => a - b)) {
+    const last = ranges.at(-1);
+    if (last?.last === task - 1) last.last = task;
+    else ranges.push({ first: task, last: task, step: 1 });
+  }
+  return `${tasks.length === 1 ? 'task' : 'tasks'} ${formatRanges(ranges)}`;
+}
+
+function describeEnd({ exit, outOfMemory }: TaskEnd): string {
+  if (outOfMemory) return 'Out Of Memory';
+  return exit.signal ? describeSignal(exit.signal) : `Exited with exit code ${exit.code}`;
+}
+
+export function hasFailed({ exit }: TaskEnd): boolean {
+  return exit.code !== 0 || exit.signal !== 0;
+}
+
+/** One line for the tasks of a node that failed in the same way. */
+export function failureLines(ends: readonly TaskEnd[]): string[] {
+  const failed = ends.filter(hasFailed).sort((a, b) => a.task - b.task);
+  return [...Map.groupBy(failed, (end) => end.node)].flatMap(([node, onNode]) =>
+    [...Map.groupBy(onNode, describeEnd)].map(
+      ([outcome, alike]) => `${node}: ${nameTasks(alike.map((end) => end.task))}: ${outcome}`,
+    ),
+  );
+}
+
+/** What the first Ctrl-C shows. */
+export function statusLines(taskCount: number, ends: readonly TaskEnd[]): string[] {
+  const ended = new Set(ends.map((end) => end.task));
+  const tasksByState = {
+    running: Array.from({ length: taskCount }, (_, task) => task).filter((task) => !ended.has(task)),
+    'exited abnormally': ends.filter(hasFailed).map((end) => end.task),
+    exited: ends.filter((end) => !hasFailed(end)).map((end) => end.task),
+  };
+  return Object.entries(tasksByState).flatMap(([state, tasks]) =>
+    tasks.length > 0 ? `${nameTasks(tasks)}: ${state}` : [],
+  );
+}
