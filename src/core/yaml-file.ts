@@ -14,8 +14,14 @@ const SYNTAX_CAUSES: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'indent with spaces, not tabs',
 };
 
+/** Text that is copied from a web page has no-break spaces here, which YAML takes for letters. */
+const BEFORE_THE_VALUE = /^[ \u00a0-]*(\w[\w-]*:[ \u00a0]*)?/gm;
+
 function toDocument(text: string, lineCounter?: LineCounter): Document {
-  const plain = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const plain = text
+    .replace(/^\ufeff/, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(BEFORE_THE_VALUE, (start) => start.replaceAll('\u00a0', ' '));
   return parseDocument(plain, {
     schema: 'failsafe',
     customTags: ['null'],
@@ -53,6 +59,8 @@ export function parseYaml<Schema extends z.ZodType>(text: string, fileName: stri
     new CommandError(`${fileName}:${lines.linePos(offset ?? 0).line || 1}: ${cause.replace(/\p{Cc}+/gu, ' ')}`);
 
   const [syntax] = document.errors;
+  const fence = syntax ? text.search(/^```/m) : -1;
+  if (fence >= 0) throw failure(fence, 'remove the lines of backquotes, which belong to Markdown');
   if (syntax) throw failure(syntax.pos[0], SYNTAX_CAUSES[syntax.code] ?? `not valid YAML: ${syntax.message}`);
   let data: unknown;
   try {

@@ -67,7 +67,7 @@ test('the reference cluster', () => {
 });
 
 test('values are read as people write them', () => {
-  const lines = ['\ufeffname: 007', 'strict: Yes', 'nodes:', '- names: [a, b]', '  cpus: "2"', '  memory: 8 GiB'];
+  const lines = ['\ufeffname: 007', 'strict:\u00a0Yes', 'nodes:', '- names: [a, b]', '  cpus: "2"', '  memory: 8 GiB'];
   const partitions = ['partitions:', '- {name: p, nodes: ALL, state: down, maxTime: 2:00:00, defaultTime: 5}'];
   expect(resolve([...lines, ...partitions].join('\r\n'))).toMatchObject({
     name: '007',
@@ -99,6 +99,7 @@ test.each([
   ['name: a\nname: b', 'c.yaml:2: this key was already given'],
   ['nodes:\n\t- names: a', 'c.yaml:2: indent with spaces, not tabs'],
   ['name: a\n---\nname: b', 'c.yaml:2: a second document starts here'],
+  ['```yaml\nname: a\n```', 'c.yaml:1: remove the lines of backquotes'],
   ['name: *gone', 'c.yaml:1: not valid YAML'],
   ['#!/bin/sh\necho hello', 'c.yaml:2: expected lines of "key: value"'],
 ])('%j is refused with its line and cause', (text, message) => {

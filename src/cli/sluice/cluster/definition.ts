@@ -56,6 +56,7 @@ function readClusterFile(path: string): string {
     throw new CommandError(`${path}: ${messageOf(error).replace(/^\w+: ([^,]*).*/s, '$1')}`);
   }
   if (text === undefined) throw new CommandError(`${path}: a cluster file may have at most ${MAX_FILE_BYTES} bytes`);
+  if (text.trim() === '') throw new CommandError(`${path} is empty`);
   return decodeFile(encodeText(text));
 }
 
