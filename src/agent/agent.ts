@@ -1,4 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
+import { log } from '../platform/log.ts';
 import { readEnvironment } from '../platform/process-state.ts';
 import { listen } from '../platform/socket.ts';
 import type { AgentApi, AgentSettings, Launch, RunId } from '../protocol/agent-api.ts';
@@ -6,7 +7,6 @@ import type { Handlers } from '../protocol/channel.ts';
 import { messageOf, Refusal } from '../slurm/errors.ts';
 import { SIGNALS } from '../slurm/signals.ts';
 import { Run } from './lead/run.ts';
-import { log } from './log.ts';
 import { Host } from './node/host.ts';
 import { Uplink } from './uplink.ts';
 import { serveVisitor } from './visitor.ts';
@@ -27,9 +27,11 @@ export class Agent {
   private readonly uplink: Uplink;
   /** An ended run stays until the controller knows, so that a repeated launch does not run it twice. */
   private readonly runs = new Map<string, Run>();
-  private readonly work = new Set<Promise<void>>();
+  /** What keeps the agent from exiting, each with the way to cut it short. */
+  private readonly work = new Map<Promise<void>, () => void>();
   private readonly done = Promise.withResolvers<void>();
   private retired = false;
+  private stopping = false;
   private nextRevival = FIRST_REVIVAL_MS;
 
   constructor(private readonly settings: AgentSettings) {
@@ -55,7 +57,7 @@ export class Agent {
         host: this.host,
         findRun: (jobId) => [...this.runs.values()].findLast((run) => run.id.jobId === jobId),
         reportsDelivered: () => this.uplink.delivered(),
-        busyWith: (work) => this.busyWith(work),
+        busyWith: (work, interrupt) => this.busyWith(work, interrupt),
       }),
     );
     try {
@@ -69,14 +71,12 @@ export class Agent {
 
   /** Kills the jobs, and ends `serve`. */
   stop(reason: string): void {
+    if (this.stopping) return;
+    this.stopping = true;
     log(`stopping: ${reason}`);
-    const runs = this.activeRuns();
-    for (const run of runs) {
-      run.abort('nodeFailure');
-      run.signal(SIGNALS.KILL, 'all');
-    }
+    for (const interrupt of this.work.values()) interrupt();
     setTimeout(this.done.resolve, SHUTDOWN_MS);
-    void Promise.all(runs.map((run) => run.ended))
+    void Promise.all(this.work.keys())
       .then(() => this.uplink.delivered())
       .then(this.done.resolve);
   }
@@ -106,15 +106,18 @@ export class Agent {
     if (this.runs.has(key)) return;
     const run = new Run(this.host, launch, (report) => this.uplink.report(report));
     this.runs.set(key, run);
-    this.busyWith(run.ended);
+    this.busyWith(run.ended, () => {
+      run.abort('nodeFailure');
+      run.signal(SIGNALS.KILL, 'all');
+    });
   }
 
   private activeRuns(): Run[] {
     return [...this.runs.values()].filter((run) => run.phase !== 'ended');
   }
 
-  private busyWith(work: Promise<void>): void {
-    this.work.add(work);
+  private busyWith(work: Promise<void>, interrupt: () => void): void {
+    this.work.set(work, interrupt);
     void work.finally(() => this.work.delete(work));
   }
 

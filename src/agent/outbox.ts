@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { log } from '../platform/log.ts';
 import type { Report } from '../protocol/agent-api.ts';
 import { messageOf } from '../slurm/errors.ts';
-import { log } from './log.ts';
 
 /** A line that a crash cut short is skipped. */
 function readSpool(path: string): Report[] {

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { log } from '../platform/log.ts';
 import { connect } from '../platform/socket.ts';
 import type { AgentApi, AgentSettings, AgentUplink, Report, RunId } from '../protocol/agent-api.ts';
 import { Channel, Disconnected, type Handlers } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
-import { log } from './log.ts';
 import { Outbox } from './outbox.ts';
 
 const FIRST_PAUSE_MS = 10;

@@ -15,7 +15,7 @@ interface VisitorContext {
   findRun(jobId: number): Run | undefined;
   reportsDelivered(): Promise<void>;
   /** Keeps the agent from exiting until the work is done. */
-  busyWith(work: Promise<void>): void;
+  busyWith(work: Promise<void>, interrupt: () => void): void;
 }
 
 /** For `srun` and `salloc`. */
@@ -64,7 +64,8 @@ function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<Pe
         taskExits: (params) => lead().tell('taskExits', params),
       });
       joined = share;
-      context.busyWith(lead().closed.then(() => share.close()));
+      const over = lead().closed.then(() => share.close());
+      context.busyWith(over, () => lead().close());
     },
     ...shareHandlers(() => {
       if (!joined) throw new Error('no run has been joined');

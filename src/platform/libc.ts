@@ -1,6 +1,5 @@
 // The Linux calls that the runtime lacks. Only the agent loads this file.
 import { dlopen, type Pointer, read } from 'bun:ffi';
-import { constants } from 'node:os';
 
 export const libc = dlopen('libc.so.6', {
   __errno_location: { args: [], returns: 'ptr' },
@@ -31,11 +30,4 @@ export class SystemError extends Error {
 export function checked(result: number): number {
   if (result < 0) throw new SystemError(read.i32(errnoAddress));
   return result;
-}
-
-/** The C library's words for a failed call, whether it was made here or through `node:fs`. */
-export function describeSystemError(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  const errno = Object.entries(constants.errno).find(([code]) => 'code' in error && code === error.code)?.[1];
-  return errno === undefined ? error.message : String(libc.strerror(errno));
 }

@@ -1,6 +1,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CLEAN_EXIT } from '../../core/jobs/transitions.ts';
 import { findUser } from '../../platform/identity.ts';
+import { log } from '../../platform/log.ts';
 import type { Reach } from '../../platform/processes/supervisor.ts';
 import { encodeText } from '../../platform/text.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
@@ -12,10 +14,9 @@ import type { Job } from '../../slurm/job.ts';
 import type { BatchPayload, Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step } from '../../slurm/step.ts';
-import { log } from '../log.ts';
 import type { Share } from '../node/share.ts';
 import type { GroupPlan } from '../node/task-group.ts';
-import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome } from './endings.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
 import { now } from './job-clock.ts';
 
 /** What logging in would set. The default PATH is added for every process that has none. */
@@ -28,7 +29,7 @@ function loginEnvironment({ user }: Job): Environment {
 export class BatchStep {
   readonly record: Step;
   launchFailed = false;
-  private exit = SUCCESS;
+  private exit = CLEAN_EXIT;
   private noticeGiven = false;
 
   constructor(
@@ -48,7 +49,7 @@ export class BatchStep {
       memory,
       gpus: gpus.length,
       startTime: now(),
-      exit: SUCCESS,
+      exit: CLEAN_EXIT,
     };
   }
 

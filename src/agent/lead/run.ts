@@ -1,5 +1,7 @@
 // A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
 // settles the cause. Nothing here waits for the controller.
+import { CLEAN_EXIT } from '../../core/jobs/transitions.ts';
+import { log } from '../../platform/log.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -7,11 +9,10 @@ import type { Exit, Job } from '../../slurm/job.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
-import { log } from '../log.ts';
 import type { Host } from '../node/host.ts';
 import { Share, type ShareEvents } from '../node/share.ts';
 import { BatchStep } from './batch-step.ts';
-import { isFailure, OUT_OF_MEMORY_EXIT, SUCCESS } from './endings.ts';
+import { isFailure, OUT_OF_MEMORY_EXIT } from './endings.ts';
 import { JobClock, now } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
@@ -37,7 +38,7 @@ export class Run {
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
   private cause?: EndCause;
-  private exit = SUCCESS;
+  private exit = CLEAN_EXIT;
   private stepRanOutOfMemory = false;
 
   constructor(

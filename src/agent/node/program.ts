@@ -1,6 +1,6 @@
 // Finding and checking what a task needs before it can start, with Slurm's fallbacks and messages.
 import { accessSync, closeSync, constants, mkdirSync, openSync, readSync, statSync } from 'node:fs';
-import { describeSystemError } from '../../platform/libc.ts';
+import { describeSystemError } from '../../platform/system-error.ts';
 import { decodeText, encodeText } from '../../platform/text.ts';
 
 const FALLBACK_DIRECTORY = '/tmp';

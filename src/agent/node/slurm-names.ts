@@ -7,8 +7,20 @@ import type { Environment } from '../../slurm/request.ts';
 const HOOK_NAME = 'sluice-shell-hook';
 const CHAINED_HOOK_VARIABLE = 'SLUICE_BASH_ENV';
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-/** Unlike bash, these read no file of our choosing unless they are interactive. */
+/** These read no file of our choosing before a script. Bash does, unless it is told to be interactive. */
 const SHELLS_WITHOUT_HOOK = new Set(['sh', 'dash', 'ash', 'ksh', 'mksh', 'zsh']);
+const CHAINED_HOOK = `"\${${CHAINED_HOOK_VARIABLE}-}"`;
+const RUN_CHAINED_HOOK = `if { [ -r ${CHAINED_HOOK} ]; } 2>/dev/null; then . ${CHAINED_HOOK}; fi`;
+
+/** For a bash script that itself sets PATH or reads /etc/profile, trusting Slurm to be in /usr/bin. */
+function lastResort(quotedFolder: string): string {
+  return `command_not_found_handle() {
+  { set +x; } 2>/dev/null
+  if [ -f ${quotedFolder}/"$1" ]; then exec ${quotedFolder}/"$@"; fi
+  printf '%s: line %s: %s: command not found\\n' "\${BASH_SOURCE[1]:-$0}" "\${BASH_LINENO[0]}" "$1" >&2
+  return 127
+}`;
+}
 
 function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
@@ -27,8 +39,7 @@ export class SlurmNames {
     const folder = quote(commands);
     this.restorePath = `{ case :\${PATH-}: in *:${folder}:*) ;; *) PATH=${folder}:\${PATH-} ;; esac; } 2>/dev/null`;
     this.hook = join(privateDirectory, HOOK_NAME);
-    const chained = `"\${${CHAINED_HOOK_VARIABLE}-}"`;
-    writeFileSync(this.hook, `if { [ -r ${chained} ]; } 2>/dev/null; then . ${chained}; fi; ${this.restorePath}\n`);
+    writeFileSync(this.hook, [RUN_CHAINED_HOOK, this.restorePath, lastResort(folder), ''].join('\n'));
   }
 
   /** The variables to set on top of a process's own. */
@@ -51,13 +62,13 @@ export class SlurmNames {
 
   /** Rewrites `sh -l script` and `sh -lc command`, and gives nothing for any other command line. */
   throughLoginShell([shell = '', ...rest]: readonly string[]): string[] | undefined {
-    if (!SHELLS_WITHOUT_HOOK.has(basename(shell))) return undefined;
     const operandAt = rest.findIndex((word) => !/^(-[A-Za-z]+|--login)$/.test(word));
     if (operandAt < 0) return undefined;
     const options = rest.slice(0, operandAt);
     const [operand = '', ...args] = rest.slice(operandAt);
     const has = (letter: string): boolean => options.some((word) => word.replace('--login', '-l').includes(letter));
-    if (!has('l') || has('o') || has('s') || operand.startsWith('-')) return undefined;
+    const lacksHook = basename(shell) === 'bash' ? has('i') : SHELLS_WITHOUT_HOOK.has(basename(shell));
+    if (!lacksHook || !has('l') || has('o') || has('s') || operand.startsWith('-')) return undefined;
     if (has('c')) return [shell, ...options, `${this.restorePath}; ${operand}`, ...args];
     const script = operand.includes('/') ? operand : `./${operand}`;
     return [shell, ...options, '-c', `${this.restorePath}; . ${quote(script)}`, operand, ...args];

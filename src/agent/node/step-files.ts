@@ -1,8 +1,7 @@
 import { closeSync, constants, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { describeSystemError } from '../../platform/libc.ts';
 import { openForChild } from '../../platform/pipes.ts';
-import { errorCode } from '../../platform/system-error.ts';
+import { describeSystemError, errorCode } from '../../platform/system-error.ts';
 import { encodeText } from '../../platform/text.ts';
 import type { Stream } from '../../protocol/step-api.ts';
 

@@ -1,4 +1,5 @@
 import { closeSync } from 'node:fs';
+import { log } from '../../platform/log.ts';
 import { pipeFromChild, pipeToChild, type Sink, type Source } from '../../platform/pipes.ts';
 import { PseudoTerminal } from '../../platform/pseudo-terminal.ts';
 import { writeAll } from '../../platform/stdio.ts';
@@ -7,7 +8,6 @@ import { NO_BYTES } from '../../protocol/frames.ts';
 import type { Route, StepLaunch, Stream, TerminalSize } from '../../protocol/step-api.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import { LineLabeler } from '../../slurm/labels.ts';
-import { log } from '../log.ts';
 import { StepFiles } from './step-files.ts';
 
 export interface StdioPlan extends Pick<StepLaunch, 'stdin' | 'stdout' | 'stderr' | 'label' | 'terminal' | 'umask'> {

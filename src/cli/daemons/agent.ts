@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, rmSync, watch, watchFile, writeFileSync } from '
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from '../../agent/agent.ts';
-import { log } from '../../agent/log.ts';
 import { type Lock, tryLock } from '../../platform/lock.ts';
+import { log } from '../../platform/log.ts';
 import type { AgentSettings } from '../../protocol/agent-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
 

@@ -56,6 +56,11 @@ describe('the Slurm names', () => {
     expect(output).toEndWith(`${commandFolder()}/srun\nslurm_script one\n`);
   });
 
+  test('are found after a bash script has set PATH itself, and other names are missed as ever', async () => {
+    const output = await controller.output({ script: bash('PATH=/nowhere; sbatch --version\nnothing; echo $?') });
+    expect(output).toMatch(/^slurm 24.*\n\S+slurm_script: line 3: nothing: command not found\n127\n$/);
+  });
+
   test("leave no trace under -x, and the user's own BASH_ENV still runs", async () => {
     const traced = await controller.output({ script: '#!/bin/bash -eux\ntrue\n' });
     const environment = { BASH_ENV: sandbox.write('own.sh', 'echo own\n') };

@@ -82,6 +82,7 @@ test('a terminal has its size, follows changes, and turns Ctrl-C into a signal',
 
 test.each([
   { command: ['bash', '-lc', 'command -v srun'] },
+  { command: ['bash', '-lic', 'command -v srun'] },
   { command: ['sh', '-lc', 'command -v srun'] },
   { command: ['bash', '-l'], terminal: { columns: 200, rows: 24 } },
   { command: ['sh', '-l'], terminal: { columns: 200, rows: 24 } },
