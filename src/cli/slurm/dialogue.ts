@@ -3,6 +3,7 @@
 import { isatty } from 'node:tty';
 import { readLine } from '../../platform/read-text.ts';
 import { print, printError } from '../../platform/stdio.ts';
+import { CommandError } from '../../slurm/errors.ts';
 import { splitWords } from '../../slurm/keywords.ts';
 import { describeFailure } from '../failure.ts';
 
@@ -43,4 +44,11 @@ function* typedCommands(program: string): Generator<string[]> {
     previous = words;
     yield words;
   }
+}
+
+/** For a feature of Slurm that has no counterpart here. */
+export function refuse(feature: string, reason: string): () => never {
+  return () => {
+    throw new CommandError(`${feature} is not supported: ${reason}`);
+  };
 }

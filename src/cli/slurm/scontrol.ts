@@ -7,9 +7,9 @@ import { isKeyword, type KeywordTable, lookUp } from '../../slurm/keywords.ts';
 import { formatPing } from '../../slurm/records/config.ts';
 import { versionLine } from '../../slurm/version.ts';
 import { clusterAmong } from './cluster-option.ts';
-import { interpret } from './dialogue.ts';
+import { interpret, refuse } from './dialogue.ts';
 import { actOnList, changeHold, listCompleting, notify, requeue, waitJob, writeBatchScript } from './scontrol/jobs.ts';
-import { type Action, refuse, Session, USE_CLUSTER_FILE } from './scontrol/session.ts';
+import { type Action, Session, USE_CLUSTER_FILE } from './scontrol/session.ts';
 import { show } from './scontrol/show.ts';
 import { update } from './scontrol/update.ts';
 

@@ -5,7 +5,7 @@
 // - Only what was set is stored. What an association inherits is worked out when it is read.
 // - A new field must be optional. Any other change needs a new `format`.
 
-import type { AssociationLimits, QosLimits } from './limits.ts';
+import { type AssociationLimits, inheritedPart, mergeLimits, type QosLimits } from './limits.ts';
 
 export const ROOT_ACCOUNT = 'root';
 export const NORMAL_QOS = 'normal';
@@ -125,6 +125,12 @@ export function lineage(book: AccountBook, association: Association): Associatio
   const account = association.user === undefined ? association.parent : association.account;
   const above = account === undefined ? undefined : findAssociation(book, { cluster: association.cluster, account });
   return above ? [association, ...lineage(book, above)] : [association];
+}
+
+/** Its own limits and those that it inherits. The group limits of the associations above it apply as well. */
+export function effectiveLimits(book: AccountBook, association: Association): AssociationLimits {
+  const inherited = lineage(book, association).map(({ limits }) => inheritedPart(limits));
+  return mergeLimits(...inherited.toReversed(), association.limits);
 }
 
 export function allowedQos(book: AccountBook, association: Association): string[] {

@@ -1,6 +1,5 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
 import { print, printError } from '../../../platform/stdio.ts';
-import { CommandError } from '../../../slurm/errors.ts';
 import type { View } from '../../../slurm/records/layout.ts';
 
 /** What lasts from one of scontrol's commands to the next. */
@@ -45,12 +44,5 @@ export class Session {
 }
 
 export type Action = (session: Session, args: string[]) => void | Promise<void>;
-
-/** For a feature of Slurm that has no counterpart here. */
-export function refuse(feature: string, reason: string): () => never {
-  return () => {
-    throw new CommandError(`${feature} is not supported: ${reason}`);
-  };
-}
 
 export const USE_CLUSTER_FILE = 'change the cluster file and run "sluice cluster update"';

@@ -9,8 +9,9 @@ import { formatJobRecord } from '../../../slurm/records/job.ts';
 import { formatNodeRecord } from '../../../slurm/records/node.ts';
 import { formatPartitionRecord } from '../../../slurm/records/partition.ts';
 import { formatStepRecord } from '../../../slurm/records/step.ts';
+import { refuse } from '../dialogue.ts';
 import { showHostlist, showHostnames } from './hosts.ts';
-import { refuse, type Session } from './session.ts';
+import type { Session } from './session.ts';
 
 type Show = (session: Session, name: string | undefined) => void | Promise<void>;
 

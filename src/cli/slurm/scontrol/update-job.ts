@@ -14,9 +14,10 @@ import { mailTypes, niceness, priority } from '../../../slurm/options/values.ts'
 import type { Resources } from '../../../slurm/request.ts';
 import { parseMegabytes } from '../../../slurm/size.ts';
 import { optionContext } from '../../job-request.ts';
+import { refuse } from '../dialogue.ts';
 import { type Fields, merge, noChanges, readChanges } from './assignments.ts';
 import { actOnEach, idsByName, jobsNamedIn } from './job-list.ts';
-import { refuse, type Session } from './session.ts';
+import type { Session } from './session.ts';
 
 interface JobUpdate extends JobChanges {
   jobs?: string;

@@ -4,8 +4,9 @@ import { parseTimeLimit } from '../../../slurm/duration.ts';
 import { CommandError, Refusal } from '../../../slurm/errors.ts';
 import { expandHostlist } from '../../../slurm/hostlist.ts';
 import { type Assignment, type KeywordTable, lookUp, splitList, unquote } from '../../../slurm/keywords.ts';
+import { refuse } from '../dialogue.ts';
 import { abort, type Fields, merge, noChanges, readChanges } from './assignments.ts';
-import { refuse, type Session, USE_CLUSTER_FILE } from './session.ts';
+import { type Session, USE_CLUSTER_FILE } from './session.ts';
 
 const NODE_STATES: KeywordTable<NodeChange['state']> = {
   'dra[in] fail': 'drain',

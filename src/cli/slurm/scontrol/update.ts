@@ -1,5 +1,6 @@
 import { isKeyword } from '../../../slurm/keywords.ts';
-import { type Action, refuse, type Session } from './session.ts';
+import { refuse } from '../dialogue.ts';
+import type { Action, Session } from './session.ts';
 import { updateJobs } from './update-job.ts';
 import { updateNodes, updatePartition } from './update-resources.ts';
 

@@ -1,0 +1,70 @@
+import type { AccountBook } from '../../../core/accounts/book.ts';
+import { rejection } from '../../../core/accounts/changes.ts';
+import {
+  namesAssociations,
+  type Removal,
+  removeAccounts,
+  removeClusters,
+  removeQos,
+  removeUsers,
+} from '../../../core/accounts/remove.ts';
+import type { Selection } from '../../../core/accounts/selection.ts';
+import type { Job } from '../../../slurm/job.ts';
+import { readClauses } from './clauses.ts';
+import { CONDITIONS, readSelection } from './conditions.ts';
+import { describeAssociation, section } from './report.ts';
+import type { Action } from './session.ts';
+
+function requireNoJobs({ book, associations }: Removal, jobs: readonly Job[]): void {
+  const inTheWay = jobs.flatMap((job) => {
+    const charged = associations.find(
+      ({ cluster, account, user }) =>
+        cluster === book.cluster && account === job.spec.account && user === job.user.name,
+    );
+    return charged ? `  JobID = ${String(job.id).padEnd(10)} ${describeAssociation(charged, 10)}` : [];
+  });
+  if (inTheWay.length > 0)
+    throw rejection(' Error with request: Job(s) active, cancel job(s) before remove', ...inTheWay);
+}
+
+function deleter(
+  entity: keyof typeof CONDITIONS,
+  remove: (book: AccountBook, selection: Selection) => Removal,
+  describe: (removal: Removal, selection: Selection) => string[],
+): Action {
+  return async (session, words) => {
+    const { where, set } = readClauses(words);
+    const selection = readSelection(CONDITIONS[entity], [...where, ...set]);
+    if (Object.keys(selection).length === 0) throw rejection(' No conditions given to remove, not executing.');
+    const jobs = await session.controller.call('queue', {});
+    await session.commit((book) => {
+      const removal = remove(book, selection);
+      requireNoJobs(removal, jobs);
+      const report = describe(removal, selection);
+      return report.length > 0 ? { book: removal.book, report } : { report: [' Nothing deleted'] };
+    });
+  };
+}
+
+function associationLines({ associations }: Removal): string[] {
+  return associations.map((each) => describeAssociation(each, 10));
+}
+
+export const deleteAccount = deleter('account', removeAccounts, (removal, selection) =>
+  namesAssociations(selection)
+    ? section('Deleting account associations...', associationLines(removal))
+    : section('Deleting accounts...', removal.names),
+);
+
+export const deleteUser = deleter('user', removeUsers, (removal, selection) =>
+  selection.accounts || namesAssociations(selection)
+    ? [
+        ...section('Deleting user associations...', associationLines(removal)),
+        ...section('Deleting users (No Associations)...', removal.names),
+      ]
+    : section('Deleting users...', removal.names),
+);
+
+export const deleteQosLevel = deleter('qos', removeQos, ({ names }) => section('Deleting QOS(s)...', names));
+
+export const deleteCluster = deleter('cluster', removeClusters, ({ names }) => section('Deleting clusters...', names));

@@ -1,0 +1,89 @@
+import { type AccountBook, type Association, ROOT_ACCOUNT } from './book.ts';
+import { rejection, without } from './changes.ts';
+import { describeDefaultQos } from './modify.ts';
+import {
+  associationsOfAccounts,
+  associationsOfUsers,
+  inTreeOrder,
+  passes,
+  type Selection,
+  selectAccounts,
+  selectClusters,
+  selectQos,
+  selectUsers,
+} from './selection.ts';
+
+export interface Removal {
+  book: AccountBook;
+  /** Of the accounts, users, QOS or clusters that are gone. */
+  names: string[];
+  associations: Association[];
+}
+
+/** Whether the selection names some of a record's associations, rather than the record. */
+export function namesAssociations({ clusters, partitions, parents }: Selection): boolean {
+  return Boolean(clusters ?? partitions ?? parents);
+}
+
+/** With all that is below them. */
+function removeAssociations(book: AccountBook, tops: readonly Association[]): Omit<Removal, 'names'> {
+  const gone = new Set(inTreeOrder(book, tops));
+  const associations = book.associations.filter((each) => !gone.has(each));
+  return { book: { ...book, associations }, associations: [...gone] };
+}
+
+export function removeAccounts(book: AccountBook, selection: Selection): Removal {
+  const chosen = selectAccounts(book, selection).map(({ name }) => name);
+  if (chosen.includes(ROOT_ACCOUNT)) {
+    throw rejection(' You are not allowed to remove the root account.', ' Use remove cluster instead.');
+  }
+  const removal = removeAssociations(book, associationsOfAccounts(book, selection));
+  const names = namesAssociations(selection) ? [] : chosen;
+  const accounts = book.accounts.filter(({ name }) => !names.includes(name));
+  return { ...removal, book: { ...removal.book, accounts }, names };
+}
+
+/** A user goes with the last of their associations. */
+export function removeUsers(book: AccountBook, selection: Selection): Removal {
+  const removal = removeAssociations(book, associationsOfUsers(book, selection));
+  const usersOf = (associations: readonly Association[]): string[] => associations.flatMap(({ user }) => user ?? []);
+  const candidates =
+    selection.accounts || namesAssociations(selection)
+      ? [...new Set(usersOf(removal.associations))]
+      : selectUsers(book, selection).map(({ name }) => name);
+  const names = without(candidates, usersOf(removal.book.associations));
+  const users = book.users.filter(({ name }) => !names.includes(name));
+  return { ...removal, book: { ...removal.book, users }, names };
+}
+
+export function removeClusters(book: AccountBook, selection: Selection): Removal {
+  const roots = selectClusters(book, selection);
+  const names = roots.map(({ cluster }) => cluster);
+  if (names.includes(book.cluster)) {
+    throw rejection(` Cluster ${book.cluster} keeps this database: use "sluice cluster delete" to remove it.`);
+  }
+  return { ...removeAssociations(book, roots), names };
+}
+
+export function removeQos(book: AccountBook, selection: Selection): Removal {
+  const names = selectQos(book, selection).map(({ name }) => name);
+  const dependent = book.associations.filter(({ defaultQos }) => passes(names, defaultQos));
+  if (dependent.length > 0) {
+    throw rejection(
+      ' Associations listed below have these as their Default QOS.',
+      ...dependent.map((each) => describeDefaultQos(each, each.defaultQos ?? '')),
+      " Please either remove the qos' listed above from list and resubmit,",
+      ' or change the default qos to remove the qos.',
+      ' Changes Discarded',
+    );
+  }
+  const remaining = (list: string[] | undefined): string[] | undefined => list && without(list, names);
+  const associations = book.associations.map(({ qos: { only, added, removed }, ...rest }) => ({
+    ...rest,
+    qos: { only: remaining(only), added: remaining(added), removed: remaining(removed) },
+  }));
+  const qos = book.qos
+    .filter(({ name }) => !names.includes(name))
+    .map((each) => ({ ...each, preempts: without(each.preempts, names) }));
+  return { book: { ...book, associations, qos }, names, associations: [] };
+}
