@@ -61,6 +61,8 @@ export interface JobOutcome {
 
 export type OutputEvent =
   | { kind: 'data'; job: Job; stream: 'stdout' | 'stderr'; bytes: Uint8Array }
+  /** It failed without making its output file, which may be why. */
+  | { kind: 'lost'; job: Job; path: string }
   /** This job, or element of an array, has no more output. */
   | { kind: 'end'; job: Job }
   /** Nothing runs, for a reason that has not been given yet. */

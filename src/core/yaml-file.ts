@@ -79,7 +79,8 @@ export function editYaml(text: string, changes: readonly { path: YamlPath; value
   const document = toDocument(text);
   if (!isMap(document.contents)) document.contents = document.createNode({});
   for (const { path, value } of changes) {
-    if (value !== undefined) document.setIn(path, document.createNode(value));
+    // A text goes into the node that is there, which carries the line's comment.
+    if (value !== undefined) document.setIn(path, typeof value === 'string' ? value : document.createNode(value));
     else if (document.hasIn(path)) document.deleteIn(path);
   }
   return document.toString({ lineWidth: 0, flowCollectionPadding: false });

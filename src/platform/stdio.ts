@@ -2,7 +2,7 @@ import { writeSync } from 'node:fs';
 import { errorCode } from './system-error.ts';
 import { encodeText } from './text.ts';
 
-const SIGPIPE_STATUS = 141;
+export const SIGPIPE_STATUS = 141;
 
 /** Writes everything before it returns. `process.stdout` is slow to load, and loses output at exit. */
 export function writeAll(fd: number, data: Uint8Array): void {

@@ -94,6 +94,16 @@ test('delete needs --force for active jobs, and then leaves no process and no st
   expect([file ?? '', stateDirectory].filter((path) => existsSync(path))).toEqual([]);
 });
 
+test('delete ends the jobs of a cluster whose file has since been broken', async () => {
+  await using sandbox = await busyCluster();
+  const { file } = await describeCluster(sandbox);
+  await cluster(sandbox, 'stop');
+  sandbox.write(file ?? '', 'nodes: [');
+  expect((await cluster(sandbox, 'delete')).stderr).toContain('may have active jobs');
+  expect(await cluster(sandbox, 'delete --force')).toMatchObject({ status: 0, stderr: '' });
+  await until(() => !processesIn(sandbox.root).some(isAlive));
+});
+
 test('on a terminal, delete asks', async () => {
   await using sandbox = await busyCluster();
   for (const [answer, status] of [['\n', 1] as const, ['y\n', 0] as const]) {

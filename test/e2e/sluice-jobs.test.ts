@@ -42,11 +42,12 @@ describe('run', () => {
   });
 
   test('flags override the directives of a script, which need not be executable', async () => {
-    const body = 'echo $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE $CUDA_VISIBLE_DEVICES "$1"';
+    const body = 'echo $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $CUDA_VISIBLE_DEVICES "$1"';
     sandbox.write('job.sh', `#!/bin/bash\n#SBATCH -J inner -c 2 --mem 3G\n${body}\n`);
     await sandbox.output(['chmod', '-x', 'job.sh']);
     const flags = ['-J', 'outer', '--mem-per-task', '1G', '--gpus-per-task', 'nvidia.com/gpu:2'];
-    expect((await sluice('run', ...flags, 'job.sh', '-J')).stdout).toBe('outer 2 1024 0,1 -J\n');
+    expect((await sluice('run', ...flags, 'job.sh', '-J')).stdout).toBe('outer 2 0,1 -J\n');
+    expect((await json<JobView>('job', 'info', 'outer')).request).toMatchObject({ memoryMb: 1024, gpus: 2 });
   });
 
   test('a program that is not a batch script runs in place', async () => {
@@ -64,6 +65,11 @@ describe('run', () => {
     sandbox.write('kept.log', 'stale\n');
     expect((await sluice('run', '-o', 'kept.log', 'echo', 'a fresh line')).stdout).toBe('a fresh line\n');
     expect(sandbox.read('kept.log')).toBe('a fresh line\n');
+  });
+
+  test('says so if the output file cannot be made', async () => {
+    sandbox.write('plain', '');
+    expect((await sluice('run', '-o', 'plain/log', 'true')).stderr).toContain('plain/log be written?');
   });
 
   test("merges an array's output by lines, and gives its worst status", async () => {
@@ -93,8 +99,7 @@ describe('run', () => {
 
   test('a closed pipe cancels the job', async () => {
     await sandbox.bash(`sluice run -J piped sh -c 'while echo y; do sleep 0.05; done' | head -1`);
-    expect(await json('job', 'wait', await batch('-d', 'singleton', '-J', 'piped', 'true'))).toHaveLength(1);
-    expect((await json<JobSummary[]>('job', 'ls', '--name', 'piped'))[0]?.state).toBe('CANCELLED');
+    expect((await sluice('job', 'wait', 'piped')).stdout).toEndWith('was cancelled\n');
   });
 });
 

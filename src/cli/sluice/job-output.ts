@@ -14,8 +14,6 @@ const NEWLINE = 0x0a;
 const LONGEST_LINE_BYTES = 1024 * 1024;
 const NOTHING = Buffer.alloc(0);
 
-export const SIGPIPE_STATUS = 141;
-
 export const LABEL_FLAG: DocumentedFlag = {
   long: 'label',
   argument: 'none',
@@ -76,6 +74,7 @@ class OutputPrinter {
 
   handle(event: OutputEvent): void {
     if (event.kind === 'waiting') say(`job ${formatJobRef(this.ref)} ${describeWait(event.reason)}`);
+    else if (event.kind === 'lost') say(`job ${jobLabel(event.job)} left no output: can ${event.path} be written?`);
     else if (event.kind === 'data') this.write(event);
     else {
       for (const writer of Object.values(this.writers.get(event.job.id) ?? {})) writer.finish();

@@ -1,9 +1,10 @@
 import type { Cluster } from '../../clusters/cluster.ts';
 import { submissionId } from '../../clusters/submissions.ts';
+import { SIGPIPE_STATUS } from '../../platform/stdio.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import type { JobRef } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
-import { LABEL_FLAG, printOutput, SIGPIPE_STATUS } from './job-output.ts';
+import { LABEL_FLAG, printOutput } from './job-output.ts';
 import { submitJob, submittingVerb } from './submission.ts';
 import { say } from './verb.ts';
 import { describeOutcome, exitStatus } from './views/job.ts';

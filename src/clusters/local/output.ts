@@ -87,6 +87,9 @@ export class OutputReader {
     yield* this.read(job);
     if (isActive(job)) return;
     this.attempts.delete(job.id);
+    if (job.state === 'FAILED' && !(await this.file(job, 'stdout').exists())) {
+      yield { kind: 'lost', job, path: batchStreamPaths(job).stdout };
+    }
     yield { kind: 'end', job };
   }
 

@@ -4,9 +4,10 @@ import type { ClusterEdits } from '../../../core/cluster-file/edit.ts';
 import * as value from '../../../core/cluster-file/values.ts';
 import { parseClusterFile } from '../../../core/cluster-file.ts';
 import { readText } from '../../../platform/read-text.ts';
+import { describeSystemError } from '../../../platform/system-error.ts';
 import { encodeText } from '../../../platform/text.ts';
 import type { Definition } from '../../../provision/local/lifecycle.ts';
-import { CommandError, messageOf } from '../../../slurm/errors.ts';
+import { CommandError } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
 import { namedCluster } from './naming.ts';
@@ -53,7 +54,7 @@ function readClusterFile(path: string): string {
   try {
     text = readText(path, MAX_FILE_BYTES);
   } catch (error) {
-    throw new CommandError(`${path}: ${messageOf(error).replace(/^\w+: ([^,]*).*/s, '$1')}`);
+    throw new CommandError(`${path}: ${describeSystemError(error)}`);
   }
   if (text === undefined) throw new CommandError(`${path}: a cluster file may have at most ${MAX_FILE_BYTES} bytes`);
   if (text.trim() === '') throw new CommandError(`${path} is empty`);

@@ -1,5 +1,6 @@
 import { withCluster } from '../../../clusters/open.ts';
-import { LABEL_FLAG, printOutput, SIGPIPE_STATUS } from '../job-output.ts';
+import { SIGPIPE_STATUS } from '../../../platform/stdio.ts';
+import { LABEL_FLAG, printOutput } from '../job-output.ts';
 import type { Verb } from '../verb.ts';
 import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 

@@ -2,6 +2,7 @@
 
 import type { JobOutcome } from '../../../clusters/cluster.ts';
 import { elementCount, type Records, submissionId } from '../../../clusters/submissions.ts';
+import { severityOf } from '../../../core/jobs/entry.ts';
 import type { Exit, Job } from '../../../slurm/job.ts';
 import { elapsedSeconds } from '../../../slurm/job-facts.ts';
 import { isActive, type ShownState, shownState } from '../../../slurm/states.ts';
@@ -22,7 +23,7 @@ export interface JobSummary {
   durationSeconds: number;
 }
 
-/** An array has the first of these that any element has. Failing that, it has its first failure's state. */
+/** An array has the first of these that any element has. Failing that, it has the state of its worst. */
 const ACTIVE_STATES: readonly ShownState[] = ['RUNNING', 'SUSPENDED', 'PENDING', 'COMPLETING'];
 
 export function currentTime(): number {
@@ -49,7 +50,7 @@ export function exitStatus({ state, exit }: JobOutcome): number {
 /** The record that speaks for the whole. */
 export function representative(records: Records): Job {
   const inState = ACTIVE_STATES.map((state) => records.find((job) => shownState(job) === state));
-  return inState.find(Boolean) ?? records.find((job) => job.state !== 'COMPLETED') ?? records[0];
+  return inState.find(Boolean) ?? records.reduce((worst, job) => (severityOf(job) > severityOf(worst) ? job : worst));
 }
 
 function completions(records: Records): JobSummary['completions'] {
