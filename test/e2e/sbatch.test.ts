@@ -35,7 +35,6 @@ test('--clusters picks the first that exists', async () => {
 
 test.each([
   [['/dev/zero'], `/dev/zero: the script is over the limit of ${LIMITS.scriptBytes} bytes`],
-  [['--array=0-9999999999', '--wrap', 'true'], 'Batch job submission failed: Invalid job array specification'],
   [
     ['-w', './hosts', '--wrap', 'true'],
     'slurm_allocate_resources error opening file ./hosts, No such file or directory',
@@ -46,4 +45,10 @@ test.each([
 
 test('a bad option is reported without waiting for a script', async () => {
   expect(await sandbox.spawn(['sbatch', '--time=soon']).finished).toMatchObject({ status: 255 });
+});
+
+test('an array beyond any limit is refused with the limit', async () => {
+  const { status, stderr } = await sandbox.run(['sbatch', '--array=0-9999999999', '--wrap', 'true']);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/from 0 to \d+.*Invalid job array specification\n$/s);
 });
