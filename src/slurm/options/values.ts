@@ -23,7 +23,7 @@ export function required<T>(name: string, read: Value<T>['read']): Value<T> {
 }
 
 /** An argument for which `parse` gives nothing is invalid. */
-export function parsed<T>(name: string, parse: (written: string, reading: Reading) => T | undefined): Value<T> {
+function parsed<T>(name: string, parse: (written: string, reading: Reading) => T | undefined): Value<T> {
   return required(name, (written, reading) => {
     const value = parse(written, reading);
     if (value === undefined) throw invalid(reading.name);

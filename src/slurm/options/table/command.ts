@@ -54,7 +54,7 @@ export const COMMAND_OPTIONS = {
   verbose: {
     short: 'v',
     value: repeatable,
-    use: { ...honoured('sbatch'), ...recorded('srun', 'salloc') },
+    use: honoured(),
     variables: ['*_DEBUG'],
     help: 'List the options in force',
   },

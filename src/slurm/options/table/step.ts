@@ -1,5 +1,6 @@
 import { honoured, type OptionGroup, recorded, refused } from '../option.ts';
 import { flag, integer, optional, positive, text } from '../values.ts';
+import { mpiType } from '../word-lists.ts';
 
 export const NO_HETEROGENEOUS_JOBS = 'heterogeneous jobs are not supported; submit each component as a job of its own';
 const NO_HOOKS = 'no hooks are run around steps or tasks; call the program from the command itself';
@@ -81,7 +82,7 @@ export const STEP_OPTIONS = {
   },
   'quit-on-interrupt': { value: flag, use: honoured('srun'), help: 'End the step at the first Ctrl-C' },
   mpi: {
-    value: text('TYPE'),
+    value: mpiType,
     use: recorded('srun'),
     variables: ['SLURM_MPI_TYPE'],
     help: 'Interface through which MPI ranks find each other',
@@ -92,7 +93,11 @@ export const STEP_OPTIONS = {
     variables: ['SLURM_EXTERNAL_LAUNCHER'],
     help: "The tasks are an MPI launcher's daemons, and share resources with other steps",
   },
-  interactive: { value: flag, use: recorded('srun'), help: "Mark the step as an allocation's interactive shell" },
+  interactive: {
+    value: flag,
+    use: honoured('srun'),
+    help: "The step is an allocation's shell, and shares resources with other steps",
+  },
   bcast: {
     value: optional(text('PATH'), ''),
     use: recorded('srun'),
