@@ -1,6 +1,5 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLEAN_EXIT } from '../../core/jobs/transitions.ts';
 import { findUser } from '../../platform/identity.ts';
 import { log } from '../../platform/log.ts';
 import type { Reach } from '../../platform/processes/supervisor.ts';
@@ -16,7 +15,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step } from '../../slurm/step.ts';
 import type { Share } from '../node/share.ts';
 import type { GroupPlan } from '../node/task-group.ts';
-import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome } from './endings.ts';
 import { now } from './job-clock.ts';
 
 /** What logging in would set. The default PATH is added for every process that has none. */
@@ -29,7 +28,7 @@ function loginEnvironment({ user }: Job): Environment {
 export class BatchStep {
   readonly record: Step;
   launchFailed = false;
-  private exit = CLEAN_EXIT;
+  private exit = SUCCESS;
   private noticeGiven = false;
 
   constructor(
@@ -49,7 +48,7 @@ export class BatchStep {
       memory,
       gpus: gpus.length,
       startTime: now(),
-      exit: CLEAN_EXIT,
+      exit: SUCCESS,
     };
   }
 

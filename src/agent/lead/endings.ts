@@ -7,6 +7,7 @@ import type { Step } from '../../slurm/step.ts';
 /** Slurm's own error numbers show through, in the place of a signal. */
 export const LAUNCH_FAILURE_EXIT: Exit = { code: 0, signal: 53 };
 export const OUT_OF_MEMORY_EXIT: Exit = { code: 0, signal: 125 };
+export const SUCCESS: Exit = { code: 0, signal: 0 };
 
 const EXPLANATIONS: Partial<Record<EndCause, string>> = {
   timeout: ' DUE TO TIME LIMIT',
@@ -24,7 +25,7 @@ export function isFailure({ code, signal }: Exit): boolean {
 }
 
 /** Any signal is worse than any exit code. */
-export function worseTaskExit(a: Exit, b: Exit): Exit {
+export function worseExit(a: Exit, b: Exit): Exit {
   return (b.signal - a.signal || b.code - a.code) > 0 ? b : a;
 }
 

@@ -1,6 +1,5 @@
 // A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
 // settles the cause. Nothing here waits for the controller.
-import { CLEAN_EXIT } from '../../core/jobs/transitions.ts';
 import { log } from '../../platform/log.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
@@ -12,7 +11,7 @@ import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
 import type { Host } from '../node/host.ts';
 import { Share, type ShareEvents } from '../node/share.ts';
 import { BatchStep } from './batch-step.ts';
-import { isFailure, OUT_OF_MEMORY_EXIT } from './endings.ts';
+import { isFailure, OUT_OF_MEMORY_EXIT, SUCCESS } from './endings.ts';
 import { JobClock, now } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
@@ -38,7 +37,7 @@ export class Run {
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
   private cause?: EndCause;
-  private exit = CLEAN_EXIT;
+  private exit = SUCCESS;
   private stepRanOutOfMemory = false;
 
   constructor(

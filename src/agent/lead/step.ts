@@ -1,4 +1,3 @@
-import { CLEAN_EXIT } from '../../core/jobs/transitions.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
@@ -8,7 +7,7 @@ import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
-import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome, worseTaskExit } from './endings.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome, worseExit } from './endings.ts';
 import { now } from './job-clock.ts';
 import type { Peer } from './peers.ts';
 
@@ -63,7 +62,7 @@ export class LeadStep {
       timeLimit: request.timeLimit,
       submitLine: request.submitLine,
       startTime: now(),
-      exit: CLEAN_EXIT,
+      exit: SUCCESS,
     };
     void client.closed.then(() => this.loseClient());
   }
@@ -74,7 +73,7 @@ export class LeadStep {
     const results = await Promise.allSettled(this.layout.nodes.map((node) => this.runOn(node, launch)));
     const outcomes = results.flatMap((result) => (result.status === 'fulfilled' && result.value) || []);
     const failure = results.find((result) => result.status === 'rejected');
-    const exit = failure ? LAUNCH_FAILURE_EXIT : [...this.exits.values()].reduce(worseTaskExit, CLEAN_EXIT);
+    const exit = failure ? LAUNCH_FAILURE_EXIT : [...this.exits.values()].reduce(worseExit, SUCCESS);
     const oomKills = outcomes.reduce((sum, outcome) => sum + outcome.oomKills, 0);
     this.finish({ ...stepOutcome(exit, oomKills), usage: combineUsage(outcomes.map((outcome) => outcome.usage)) });
     if (failure) throw failure.reason;
