@@ -29,11 +29,7 @@ export class LocalCluster extends ControllerCluster {
     const folder = join(clusterPaths(this.name).state, 'output');
     makePrivateDirectory(folder);
     const base = join(folder.replaceAll('%', '%%'), '%j');
-    const stdout = `${base}.out`;
-    // Appending keeps what a requeued job printed before, but is not for us to impose on the user's own file.
-    return spec.stderr === undefined
-      ? { ...spec, stdout, stderr: `${base}.err`, openMode: 'append' }
-      : { ...spec, stdout };
+    return { ...spec, stdout: `${base}.out`, stderr: spec.stderr ?? `${base}.err` };
   }
 
   protected mounts(): Mount[] {

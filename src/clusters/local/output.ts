@@ -47,6 +47,12 @@ export class OutputReader {
   async *follow(): AsyncGenerator<OutputEvent> {
     let refs = [this.ref];
     let told = 'None';
+    let wake = new AbortController();
+    // The end cuts a pause short. If this call fails, so does the next poll.
+    this.controller.call('awaitEnd', { job: this.ref }).then(
+      () => wake.abort(),
+      () => undefined,
+    );
     for (let pause = SHORTEST_PAUSE_MS; ; pause = Math.min(pause * 1.25, LONGEST_PAUSE_MS)) {
       // States are fetched before files are read, so the last read of an ended job is complete.
       const asked = performance.now();
@@ -61,7 +67,8 @@ export class OutputReader {
         yield { kind: 'waiting', reason: told };
       }
       refs = active.map(refOf);
-      await sleep(Math.max(pause, rest));
+      await sleep(Math.max(pause, rest), undefined, { signal: wake.signal }).catch(() => undefined);
+      if (wake.signal.aborted) wake = new AbortController();
     }
   }
 
