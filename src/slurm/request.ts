@@ -23,7 +23,6 @@ export interface GpuRequest {
 export interface Distribution {
   kind: 'block' | 'cyclic' | 'plane' | 'arbitrary';
   planeSize?: number;
-  pack?: boolean;
 }
 
 export interface Resources {

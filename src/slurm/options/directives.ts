@@ -30,7 +30,7 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>): Setti
   const words = [];
   for (const line of lines) {
     if (line.isCommand) break;
-    words.push(...directiveWords(line, MARKER));
+    for (const word of directiveWords(line, MARKER)) words.push(word);
   }
   const { given, operands } = parseArguments(
     words.map(({ text }) => text),

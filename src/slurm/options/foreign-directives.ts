@@ -118,7 +118,7 @@ export function foreignSettings(command: JobCommand, lines: Iterable<ScriptLine>
   for (const line of lines) {
     if (line.isCommand && ++commands > MAX_COMMAND_LINES) break;
     dialect ??= DIALECTS.find(({ marker }) => marker.test(line.text));
-    if (dialect) words.push(...directiveWords(line, dialect.marker));
+    if (dialect) for (const word of directiveWords(line, dialect.marker)) words.push(word);
   }
   const { given, operands } = parseArguments(
     words.map(({ text }) => (text === '-cwd' ? '--cwd' : text)),
