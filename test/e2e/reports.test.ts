@@ -63,6 +63,11 @@ test('options win over the environment', async () => {
   expect(await sandbox.output(['squeue', '-h', '-t', 'PD', '-O', 'State:'], { env })).toBe('PENDING');
 });
 
+test('a long option may be abbreviated, whether it is written as singular or plural', async () => {
+  const options = ['--noh', '--clus=test', '--acc=nobody', '--part=none', '--partitions=none', '--user=0'];
+  expect(await sandbox.run(['squeue', ...options])).toMatchObject({ status: 0, stdout: '', stderr: '' });
+});
+
 test('sacct prints the script of a job', async () => {
   expect(await sandbox.output(['sacct', '-B', '-j', held])).toMatch(/^Batch Script for .*\n-{80}\n#!.*true/s);
 });

@@ -101,6 +101,8 @@ function flagsOf(options: Record<string, OptionEntry>): ReportFlag[] {
   return Object.entries(options).flatMap(([name, { short, value, optional, alias, help }]) => {
     const argument = value === undefined ? 'none' : optional ? 'optional' : 'required';
     const flag = { name, long: name, argument, valueName: value } as const;
+    // The name abbreviates such an alias. Listing both would make every shorter abbreviation ambiguous.
+    if (alias?.startsWith(name)) return [{ ...flag, long: alias, short, help }];
     return [{ ...flag, short, help }, ...(alias ? [{ ...flag, long: alias, help: `The same as --${name}` }] : [])];
   });
 }

@@ -17,7 +17,6 @@ export const LISTING_OPTIONS = {
   clusters: {
     short: 'M',
     value: 'NAMES',
-    alias: 'cluster',
     variable: 'SLURM_CLUSTERS',
     help: 'Report on these clusters',
   },
