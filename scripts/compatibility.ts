@@ -37,7 +37,7 @@ const OWN_BEHAVIOUR = [
   "`--version` prints sluice's own version after Slurm's.",
   'A job asks for one type of GPU, and for one node count or a range of them, not a list.',
   '`--exclusive=user` and `--exclusive=mcs` change nothing, since all the jobs of a local cluster belong to one user.',
-  'Of `--distribution`, only the order across nodes counts: `Pack`, `NoPack` and what follows a colon change nothing.',
+  'Of `--distribution`, only the order across nodes counts: what follows a colon changes nothing.',
   '`sbatch --wait` ends with status 1 if the job was cancelled before it started.',
   'A script whose lines end in a bare carriage return is refused, like one with DOS line breaks.',
   'An empty quoted word in a directive is a word. Slurm 22.05 drops the rest of the line.',

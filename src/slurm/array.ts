@@ -14,6 +14,8 @@ export function parseArraySpec(text: string): { ranges: IndexRange[]; throttle?:
   const entries = text.replace(/%[^,]*/g, '').split(',');
   const ranges = entries.filter((entry) => entry !== '').map(parseEntry);
   if (ranges.length === 0 || !ranges.every((range) => range !== undefined)) return undefined;
+  // Ranges with a step may have to be merged index by index, so repeating them must not buy unbounded work.
+  if (countIndices(ranges.filter(({ step }) => step > 1)) > LIMITS.arraySize) return undefined;
   return { ranges: unite(ranges), ...(throttle > 0 && { throttle: Math.min(throttle, LIMITS.arraySize) }) };
 }
 
@@ -50,14 +52,15 @@ export function unite(ranges: readonly IndexRange[]): IndexRange[] {
     const previous = united.at(-1);
     if (!previous || previous.last < range.first) append(united, range);
     else if (previous.step > 1 || range.step > 1) return uniteInterleaved(ranges);
-    else previous.last = Math.max(previous.last, range.last);
+    else united[united.length - 1] = { ...previous, last: Math.max(previous.last, range.last) };
   }
   return united;
 }
 
 function uniteInterleaved(ranges: readonly IndexRange[]): IndexRange[] {
   const marked = new Uint8Array(ranges.reduce((highest, { last }) => Math.max(highest, last), 0) + 1);
-  for (const { first, last, step } of ranges) for (let index = first; index <= last; index += step) marked[index] = 1;
+  for (const { first, last } of unite(ranges.filter(({ step }) => step === 1))) marked.fill(1, first, last + 1);
+  for (const index of indicesOf(ranges.filter(({ step }) => step > 1))) marked[index] = 1;
   return rangesOf(marked.keys().filter((index) => marked[index]));
 }
 
@@ -119,6 +122,6 @@ function formatEvenlySpaced(ranges: readonly IndexRange[]): string | undefined {
 }
 
 function formatRuns(ranges: readonly IndexRange[]): string {
-  const runs = unite(ranges.flatMap((range) => (range.step === 1 ? { ...range } : rangesOf(indicesOf([range])))));
+  const runs = unite(ranges.flatMap((range) => (range.step === 1 ? range : rangesOf(indicesOf([range])))));
   return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(',');
 }

@@ -23,6 +23,7 @@ export interface GpuRequest {
 export interface Distribution {
   kind: 'block' | 'cyclic' | 'plane' | 'arbitrary';
   planeSize?: number;
+  pack?: boolean;
 }
 
 export interface Resources {

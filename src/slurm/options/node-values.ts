@@ -57,15 +57,16 @@ export const hosts: Value<string[]> = required('HOSTS', (written, reading) =>
 );
 
 const DISTRIBUTION =
-  /^(?:(block|cyclic|arbitrary|hostfile|\*)(?::(?:block|f?cyclic|\*)){0,2}|(plane)(?:=(\d+))?)?(?:(?:^|,)(?:no)?pack)?$/;
+  /^(?:(block|cyclic|arbitrary|hostfile|\*)(?::(?:block|f?cyclic|\*)){0,2}|(plane)(?:=(\d+))?)?(?:(?:^|,)(pack|nopack))?$/;
 
-/** What follows a colon concerns sockets and cores, to which tasks are not bound. Packing is ignored too. */
+/** What follows a colon concerns sockets and cores, to which tasks are not bound. */
 export const distribution: Value<Distribution> = required('METHOD', (written, { name, environment }) => {
   const match = written && DISTRIBUTION.exec(written.toLowerCase());
   if (!match) throw invalid(name);
-  const [, method, plane, size = environment.SLURM_DIST_PLANESIZE] = match;
-  if (method === 'arbitrary' || method === 'hostfile') return { kind: 'arbitrary' };
-  if (!plane) return { kind: method === 'cyclic' ? 'cyclic' : 'block' };
-  if (Number(size) >= 1) return { kind: 'plane', planeSize: Number(size) };
+  const [, method, plane, size = environment.SLURM_DIST_PLANESIZE, packing] = match;
+  const pack = packing === undefined ? undefined : packing === 'pack';
+  if (method === 'arbitrary' || method === 'hostfile') return { kind: 'arbitrary', pack };
+  if (!plane) return { kind: method === 'cyclic' ? 'cyclic' : 'block', pack };
+  if (Number(size) >= 1) return { kind: 'plane', planeSize: Number(size), pack };
   throw new CommandError(`Invalid plane size or size not specified\n${invalid(name).message}`, BAD_OPTION_STATUS);
 });

@@ -51,6 +51,10 @@ test('a large array stays a few ranges', () => {
   ]);
 });
 
+test('overlapping steps that add up to more than any array are invalid', () => {
+  expect(parseArraySpec('0-4000000:2,'.repeat(20_000))).toBeUndefined();
+});
+
 test('ranges hold exactly the indices written, ascending', () => {
   forAll(indexSet, ({ ranges, indices }) => {
     expect([...indicesOf(ranges)]).toEqual(indices);

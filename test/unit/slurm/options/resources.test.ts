@@ -9,7 +9,7 @@ test.each([
   ['--gres=gpu:0', {}],
   ['--gpus-per-node=2 -G4', { gpus: { perJob: 4, perNode: 2, asGres: false } }],
   ['-n2 --tres-per-task=cpu=4,gres/gpu:a100=1', { tasks: 2, cpusPerTask: 4, gpus: { type: 'a100', perTask: 1 } }],
-  ['-m plane=2,pack', { distribution: { kind: 'plane', planeSize: 2 } }],
+  ['-m plane=2,pack', { distribution: { kind: 'plane', planeSize: 2, pack: true } }],
   ['-m arbitrary -w b,a,b', { distribution: { kind: 'arbitrary' }, requiredNodes: ['b', 'a', 'b'], tasks: 3 }],
   ['--exclusive=user', {}],
 ])('%s', (args, resources) => {
