@@ -21,6 +21,7 @@ import {
   rejection,
   without,
 } from './changes.ts';
+import { modifyUsers } from './modify.ts';
 import { selectClusters } from './selection.ts';
 
 export interface Addition {
@@ -111,7 +112,7 @@ function requireAccount(book: AccountBook, account: string, clusters: readonly s
     throw rejection(` This account '${account}' doesn't exist on cluster ${lacking}`, ASK_ADMIN);
 }
 
-/** A user who has no default account on a cluster gets one of these. */
+/** Unless the request names a default account, a user who has none gets the first by name. */
 export function addUsers(book: AccountBook, request: NewUsers): Addition {
   const accounts = [...new Set([request.accounts ?? [], request.defaultAccount ?? []].flat())];
   if (accounts.length === 0) throw rejection(' Need name of account to add user to.');
@@ -119,7 +120,7 @@ export function addUsers(book: AccountBook, request: NewUsers): Addition {
   for (const account of accounts) requireAccount(book, account, clusters);
 
   const placesOf = (user: string, account: string, cluster: string): Place[] => {
-    const isDefault = account === (defaultAccount(book, user, cluster) ?? request.defaultAccount ?? accounts[0]);
+    const isDefault = account === (defaultAccount(book, user, cluster) ?? accounts.toSorted()[0]);
     const place = { cluster, account, user, default: isDefault || undefined };
     return request.partitions?.map((partition) => ({ ...place, partition })) ?? [place];
   };
@@ -128,7 +129,13 @@ export function addUsers(book: AccountBook, request: NewUsers): Addition {
   );
   const names = without(request.names, namesOf(book.users));
   const users = names.map((name) => ({ name, adminLevel: request.adminLevel ?? 'None' }));
-  return { names, ...addAssociations({ ...book, users: [...book.users, ...users] }, places, request) };
+  const added = addAssociations({ ...book, users: [...book.users, ...users] }, places, request);
+  const changed = modifyUsers(
+    added.book,
+    { users: request.names, clusters },
+    { defaultAccount: request.defaultAccount },
+  );
+  return { book: changed.book, names, associations: added.associations };
 }
 
 export function addQos(book: AccountBook, wanted: readonly string[], changes: QosChanges): Addition {

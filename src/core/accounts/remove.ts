@@ -32,12 +32,32 @@ function removeAssociations(book: AccountBook, tops: readonly Association[]): Om
   return { book: { ...book, associations }, associations: [...gone] };
 }
 
+/** A user who keeps some association on a cluster must keep the default one. */
+function requireOtherDefaults({ book, associations }: Omit<Removal, 'names'>): void {
+  const needed = associations.filter(
+    (gone) =>
+      gone.default && book.associations.some(({ user, cluster }) => user === gone.user && cluster === gone.cluster),
+  );
+  if (needed.length === 0) return;
+  throw rejection(
+    ' Error with request: You can not remove the default account of a user',
+    ...needed.map(
+      ({ cluster, account, user = '' }) =>
+        `  C = ${cluster.padEnd(15)} A = ${account.padEnd(10)} U = ${user.padEnd(9)}`,
+    ),
+    ' Please either remove the accounts listed above from list and resubmit,',
+    " or change these users' default accounts to remove the account(s).",
+    ' Changes Discarded',
+  );
+}
+
 export function removeAccounts(book: AccountBook, selection: Selection): Removal {
   const chosen = selectAccounts(book, selection).map(({ name }) => name);
   if (chosen.includes(ROOT_ACCOUNT)) {
     throw rejection(' You are not allowed to remove the root account.', ' Use remove cluster instead.');
   }
   const removal = removeAssociations(book, associationsOfAccounts(book, selection));
+  requireOtherDefaults(removal);
   const names = namesAssociations(selection) ? [] : chosen;
   const accounts = book.accounts.filter(({ name }) => !names.includes(name));
   return { ...removal, book: { ...removal.book, accounts }, names };

@@ -6,7 +6,8 @@ import { compressHostlist } from '../hostlist.ts';
 import type { Exit, Job } from '../job.ts';
 import { elapsedSeconds, expectedEnd, jobTotals, nodeList } from '../job-facts.ts';
 import type { MemoryRequest, Resources } from '../request.ts';
-import { formatMegabytes, parseMegabytes } from '../size.ts';
+import { formatMegabytes } from '../size.ts';
+import { batchHost, isRequeueable, minCpusPerNode, startOf, temporaryDisk } from '../squeue/job-values.ts';
 import { shownState } from '../states.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
 import { fillLines, joinLines, type Line, minutesText, momentText, NULL, type View } from './layout.ts';
@@ -45,7 +46,7 @@ const STATUS: Line<Subject>[] = [
     Dependency: ({ job }) => job.dependency || NULL,
   },
   {
-    Requeue: ({ job }) => Number(job.spec.requeue ?? true),
+    Requeue: ({ job }) => Number(isRequeueable(job)),
     Restarts: ({ job }) => job.restarts,
     BatchFlag: ({ job }) => Number(job.spec.origin === 'sbatch'),
     Reboot: 0,
@@ -66,7 +67,7 @@ const STATUS: Line<Subject>[] = [
       momentText(time && time <= view.now ? time : undefined, view),
   },
   {
-    StartTime: ({ job, view }) => momentText(job.startTime ?? job.endTime ?? job.expectedStart, view),
+    StartTime: ({ job, view }) => momentText(startOf(job), view),
     EndTime: ({ job, view }) => momentText(expectedEnd(job), view),
     Deadline: ({ job, view }) => momentText(job.spec.deadline, view, 'N/A'),
   },
@@ -82,7 +83,7 @@ const STATUS: Line<Subject>[] = [
     ExcNodeList: ({ resources }) => compressHostlist(resources.excludedNodes ?? []) || NULL,
   },
   { NodeList: ({ job }) => nodeList(job) },
-  { BatchHost: ({ job }) => job.nodes[0]?.name },
+  { BatchHost: ({ job }) => batchHost(job) },
   {
     NumNodes: ({ job }) => nodeCountText(job),
     NumCPUs: ({ job }) => jobTotals(job).cpus,
@@ -102,12 +103,11 @@ const STATUS: Line<Subject>[] = [
 
 const REQUEST: Line<Subject>[] = [
   {
-    MinCPUsNode: ({ resources: { minCpusPerNode = 1, cpusPerTask = 1, tasksPerNode = 1 } }) =>
-      Math.max(minCpusPerNode, cpusPerTask * tasksPerNode),
+    MinCPUsNode: ({ job }) => minCpusPerNode(job),
     MinMemoryCPU: ({ resources }) => memoryText(resources, 'cpu'),
     MinMemoryNode: ({ resources }) =>
       resources.memory?.per === 'cpu' ? undefined : (memoryText(resources, 'node') ?? 0),
-    MinTmpDiskNode: ({ recorded }) => formatMegabytes(parseMegabytes(recorded('tmp', '0')) ?? 0),
+    MinTmpDiskNode: ({ job }) => formatMegabytes(temporaryDisk(job)),
   },
   { Features: ({ resources }) => resources.constraint || NULL, DelayBoot: '00:00:00' },
   {

@@ -105,8 +105,7 @@ function describeMembership({ user = '', account, cluster, partition }: Associat
 export async function addUser(session: Session, words: string[]): Promise<void> {
   const request = readRequest('user', NEW_USERS, words);
   const isMeant = (name: string): boolean =>
-    findUser(name) !== undefined ||
-    session.confirm(`There is no uid for user '${name}'\nAre you sure you want to continue?`);
+    findUser(name) !== undefined || session.confirmDespite(`There is no uid for user '${name}'`);
   if (!request.names.every(isMeant)) {
     session.status = 1;
     return;
@@ -131,7 +130,7 @@ export function addQosLevel(session: Session, words: string[]): Promise<void> {
   const { names, ...changes } = readRequest('qos', NEW_QOS, words);
   return session.commit((book) => {
     const added = addQos(book, names, changes);
-    const description = changes.description ?? (added.names.length === 1 ? added.names.join() : 'QOS Name');
+    const description = changes.description ?? added.names.at(-1);
     return outcomeOf(added, [
       ...section('Adding QOS(s)', added.names),
       ...section('Settings', qosSettings(changes, description)),

@@ -38,7 +38,9 @@ function factor(title: string, width: number, field: 'usageFactor' | 'usageThres
 }
 
 function duration(title: string, width: number, field: 'graceTime' | 'preemptExemptTime'): Column<Row> {
-  return column(title, width, ({ qos }) => (qos?.[field] === undefined ? undefined : formatDuration(qos[field])));
+  const value = ({ qos }: Row): string | undefined =>
+    qos?.[field] === undefined ? undefined : formatDuration(qos[field]);
+  return { title, width, overflow: 'keep', value };
 }
 
 const ACCOUNT = 'acc[ount] acct';
@@ -85,7 +87,7 @@ function findColumn(name: string): Column<Row> {
   if (found) return found;
   const limit = lookUp(ASSOCIATION_LIMITS, name) ?? lookUp(QOS_LIMITS, name);
   if (!limit) throw rejection(`Unknown field '${name.toLowerCase()}'`);
-  return column(limit.title, limit.width, ({ qos, limits }) => limit.show(qos?.limits ?? limits ?? {}));
+  return { ...limit, value: ({ qos, limits }) => limit.show(qos?.limits ?? limits ?? {}) };
 }
 
 export function chooseColumns(format: readonly string[], isTree: boolean): Column<Row>[] {

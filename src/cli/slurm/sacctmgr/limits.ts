@@ -12,6 +12,7 @@ type LimitOf<Value> = { [Name in keyof Limits]-?: Limits[Name] extends Value | u
 export interface LimitField {
   title: string;
   width: number;
+  overflow?: 'keep';
   read(text: string): Limits;
   show(limits: Limits): string | number | undefined;
 }
@@ -69,6 +70,7 @@ function wall(name: LimitOf<number>, title: string): LimitField {
   return {
     title,
     width: 11,
+    overflow: 'keep',
     read: (text) => {
       const minutes = parseTimeLimit(text);
       if (minutes === undefined) throw new CommandError(` Bad ${title} time format: ${text}`, 1, 'none');

@@ -57,8 +57,8 @@ function modifier<Changes>(
     const selection = readSelection(CONDITIONS[entity], where);
     const changes = readSettings(settings, set);
     if (set.length === 0) throw rejection(" You didn't give me anything to set");
-    const question = "You didn't set any conditions with 'WHERE'.\nAre you sure you want to continue?";
-    if (where.length === 0 && !session.confirm(question)) return print('Aborted\n');
+    const warning = "You didn't set any conditions with 'WHERE'.";
+    if (where.length === 0 && !session.confirmDespite(warning)) return print('Aborted\n');
     return session.commit((book) => {
       const outcome = edit(book, selection, changes);
       return outcome.report.length > 0 ? outcome : { report: [' Nothing modified'] };

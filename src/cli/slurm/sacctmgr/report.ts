@@ -97,7 +97,7 @@ export function associationSettings(changes: AssociationChanges, parent?: string
   ]);
 }
 
-export function qosSettings(changes: QosChanges, description: string): string[] {
+export function qosSettings(changes: QosChanges, description: string | undefined): string[] {
   const factor = (amount: number): string => amount.toFixed(4);
   return settingLines(25, [
     ['Description    ', description],

@@ -26,8 +26,12 @@ export class Session {
   finished = false;
   status = 0;
 
-  /** Anything but a yes, the end of input included, is a no. */
-  confirm(question: string): boolean {
+  confirmDespite(warning: string): boolean {
+    return this.confirm(`${warning}\nAre you sure you want to continue?`);
+  }
+
+  /** An empty line, or the end of input, is a no. */
+  private confirm(question: string): boolean {
     if (this.immediate) return true;
     print(`${question} (You have 30 seconds to decide)\n`);
     for (;;) {

@@ -117,8 +117,11 @@ async function showRecords(
 ): Promise<void> {
   const query = readQuery(session, words);
   const selection = readSelection(CONDITIONS[entity], query.conditions);
-  const { book } = await session.controller.call('accounts');
   const withAssoc = query.modifiers.has('withAssoc');
+  const isMisdirected = !withAssoc && selection[entity === 'user' ? 'accounts' : 'users'] !== undefined;
+  const warning = 'You requested options that are only valid when querying with the withassoc option.';
+  if (isMisdirected && !session.confirmDespite(warning)) return print('Aborted\n');
+  const { book } = await session.controller.call('accounts');
   const associations = Map.groupBy(
     withAssoc ? associationRows(book, selection, query) : [],
     (row) => row.association?.[entity],
