@@ -48,6 +48,8 @@ export type Report =
 
 export interface Hello {
   name: string;
+  /** Where it listens. Only an agent in a pod says, since only it chooses. */
+  address?: string;
   /** Random for each agent process, so that a restarted agent is not taken for the old one. */
   incarnation: string;
   /** The runs that it leads now. */

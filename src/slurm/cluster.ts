@@ -23,7 +23,7 @@ export interface Partition {
 /** A cluster file with every default filled in. */
 export interface ClusterConfig {
   name: string;
-  type: 'local';
+  type: 'local' | 'kubernetes';
   /** Behave exactly as Slurm: adapt nothing and print no advice. */
   strict: boolean;
   /** Hold jobs to the memory that they were given. */

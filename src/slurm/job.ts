@@ -6,6 +6,9 @@ export interface User {
   uid: number;
   group: string;
   gid: number;
+  /** These two are set only where sluice decides a user's identity, as in a pod. */
+  groups?: number[];
+  home?: string;
 }
 
 /** How a process ended: at most one of the two is not zero. */
@@ -27,6 +30,8 @@ export interface AllocatedNode {
   name: string;
   /** The name that `sinfo` and `--nodelist` use. */
   machine: string;
+  /** Its agent's name, where that is not `machine`. */
+  agent?: string;
   /** Where this node's agent listens. */
   address: string;
   cpus: number;
@@ -103,6 +108,8 @@ export interface Job {
   exit: Exit;
   /** The worst of its steps. */
   derivedExit: Exit;
+  /** What went wrong outside the job, in the words of whoever noticed: a registry, a kubelet, Kueue. */
+  failure?: string;
   /** The uid of whoever cancelled it. */
   cancelledBy?: number;
 }

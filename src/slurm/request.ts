@@ -98,6 +98,14 @@ export interface JobSpec {
   openMode?: 'append' | 'truncate';
   /** The script's absolute path and its arguments, as `scontrol show job` prints them. */
   command?: string;
+  /** The container image, on a cluster that runs jobs in one. */
+  image?: string;
+  /** The uploaded working directory that is unpacked on each node first. */
+  snapshot?: string;
+  /** Storage to mount besides that which is mounted for every job. */
+  storage?: string[];
+  /** `--switches`: keep the nodes close together. */
+  sameSwitch?: boolean;
   mailUser?: string;
   mailTypes?: string[];
   /** Options that are recorded and have no effect, by long name. */

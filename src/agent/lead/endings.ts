@@ -12,6 +12,7 @@ export const SUCCESS: Exit = { code: 0, signal: 0 };
 const EXPLANATIONS: Partial<Record<EndCause, string>> = {
   timeout: ' DUE TO TIME LIMIT',
   requeued: ' DUE TO JOB REQUEUE',
+  preempted: ' DUE TO PREEMPTION',
   nodeFailure: ' DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS',
 };
 

@@ -20,6 +20,7 @@ const ENDINGS: Record<EndCause, { state: JobState; reason: string }> = {
   timeout: { state: 'TIMEOUT', reason: 'TimeLimit' },
   requeued: { state: 'REQUEUED', reason: 'None' },
   nodeFailure: { state: 'NODE_FAIL', reason: 'NodeDown' },
+  preempted: { state: 'PREEMPTED', reason: 'Preempted' },
   outOfMemory: { state: 'OUT_OF_MEMORY', reason: 'OutOfMemory' },
   launchFailure: { state: 'FAILED', reason: 'JobLaunchFailure' },
 };
@@ -82,7 +83,7 @@ export function beginEnding(entry: Entry, cause: EndCause, now: number): void {
   if (entry.ending) return;
   if (job.state === 'SUSPENDED') resume(job, now);
   entry.ending = cause;
-  if (cause === 'nodeFailure' && isRequeueable(job)) entry.requeue ??= 'free';
+  if ((cause === 'nodeFailure' || cause === 'preempted') && isRequeueable(job)) entry.requeue ??= 'free';
   Object.assign(job, ENDINGS[cause], { completing: true, endTime: Math.max(now, job.startTime ?? now) });
 }
 

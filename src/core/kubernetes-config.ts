@@ -1,0 +1,45 @@
+import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
+
+/** The Unix identity of a Kubernetes user. */
+export interface UserMapping {
+  kubernetes: string;
+  name: string;
+  uid: number;
+  gid?: number;
+  groups?: number[];
+  home?: string;
+}
+
+/** Replaces what is read from a Kubernetes node. */
+export type NodeOverride = Pick<NodeConfig, 'name'> & Partial<NodeConfig>;
+
+export interface KubernetesPartition extends Omit<Partition, 'nodes'> {
+  /** Default: every node that its pods can be scheduled on. */
+  nodes?: string[];
+  /** Its Kueue LocalQueue. Default: the one of the partition's own name, if there is one. */
+  queue?: string;
+  /** Nodes appear on demand, so a job that fits none of today's is not refused. */
+  autoscale?: boolean;
+  /** A partial pod template (`metadata` and `spec`). Its container named `job` is merged into ours. */
+  podTemplate?: Record<string, unknown>;
+}
+
+/** The file of a Kubernetes cluster with every default filled in. The controller gets it as JSON. */
+export interface KubernetesConfig extends Omit<ClusterConfig, 'type' | 'virtual' | 'nodes' | 'partitions'> {
+  type: 'kubernetes';
+  namespace: string;
+  /** For jobs and shells that name none. */
+  image: string;
+  /** An image with Bun at /usr/local/bin/bun. */
+  runtimeImage: string;
+  /** The elements of an array take turns in the same pods. */
+  reusePods: boolean;
+  /** The node label whose value `--switches` keeps the same. */
+  topologyKey: string;
+  controller: { storageClass?: string; storageSize: string; cpu?: string; memory: string };
+  users: UserMapping[];
+  /** Default: every node, as Kubernetes describes it. */
+  nodes?: NodeOverride[];
+  /** Default: one for each LocalQueue of the namespace, or else `compute`. */
+  partitions?: KubernetesPartition[];
+}

@@ -1,0 +1,92 @@
+// Over a network, a connection opens with one line of JSON each way: who calls and for what, then yes or no.
+
+import type { Wire } from './channel.ts';
+
+const NEWLINE = 10;
+const MAX_LINE_BYTES = 8192;
+
+type Receiver = Parameters<Wire['start']>[0];
+
+/** The other side understood the greeting and said no. */
+export class Rejected extends Error {}
+
+/** Gives the first line, and a wire that carries all that follows it. */
+function readLine(wire: Wire): Promise<{ value: unknown; rest: Wire }> {
+  return new Promise((resolve, reject) => {
+    let held = Buffer.alloc(0);
+    let isRead = false;
+    let isClosed = false;
+    let receiver: Receiver | undefined;
+    const rest: Wire = {
+      start(next): void {
+        receiver = next;
+        if (held.length > 0) next.data(held);
+        if (isClosed) next.closed();
+      },
+      send: (data) => wire.send(data),
+      close: () => wire.close(),
+    };
+    const takeLine = (): void => {
+      const end = held.indexOf(NEWLINE);
+      if (end < 0 && held.length <= MAX_LINE_BYTES) return;
+      isRead = true;
+      try {
+        resolve({ value: JSON.parse(held.toString('utf8', 0, Math.max(end, 0))), rest });
+        held = held.subarray(end + 1);
+      } catch {
+        wire.close();
+        reject(new Error('the other side is not sluice'));
+      }
+    };
+    wire.start({
+      data(chunk): void {
+        if (receiver) return receiver.data(chunk);
+        held = Buffer.concat([held, chunk]);
+        if (!isRead) takeLine();
+      },
+      closed(): void {
+        isClosed = true;
+        receiver?.closed();
+        reject(new Error('the connection closed before it was answered'));
+      },
+    });
+  });
+}
+
+function writeLine(wire: Wire, value: unknown): void {
+  wire.send(Buffer.from(`${JSON.stringify(value)}\n`));
+}
+
+/** The caller's side. Gives the wire to use from then on. */
+export async function greet(wire: Wire, greeting: unknown): Promise<Wire> {
+  const answer = readLine(wire);
+  writeLine(wire, greeting);
+  const { value, rest } = await answer;
+  const { error } = (value ?? {}) as { error?: string };
+  if (error === undefined) return rest;
+  wire.close();
+  throw new Rejected(error);
+}
+
+export interface Visit {
+  /** Not checked in any way. */
+  greeting: unknown;
+  accept(): Wire;
+  reject(reason: string): void;
+}
+
+/** The listener's side. The caller closes a wire that stays silent. */
+export async function awaitGreeting(wire: Wire): Promise<Visit> {
+  const { value, rest } = await readLine(wire);
+  return {
+    greeting: value,
+    accept(): Wire {
+      writeLine(wire, {});
+      return rest;
+    },
+    reject(reason): void {
+      writeLine(wire, { error: reason });
+      wire.close();
+    },
+  };
+}

@@ -1,0 +1,47 @@
+// What the controller and the processes in its pods agree on.
+
+import type { User } from '../slurm/job.ts';
+
+/** The controller's one port, for commands, agents and tunnels alike. */
+export const GATEWAY_PORT = 6817;
+/** Where the agent of a job's pod, or the server of a shell's pod, listens. */
+export const POD_PORT = 6818;
+
+/** The variable that holds `PodSettings`. No job or shell inherits it. */
+export const POD_VARIABLE = 'SLUICE_POD';
+/** The variable that holds the pod's own IP address. */
+export const POD_IP_VARIABLE = 'SLUICE_POD_IP';
+/** The variable that names the file which holds `PodAccess`. A file, since jobs print their environment. */
+export const ACCESS_VARIABLE = 'SLUICE_ACCESS';
+
+/** An empty folder of the pod's own, into which an uploaded working directory is unpacked. */
+export const WORKSPACE_DIRECTORY = '/workspace';
+
+/** With which the commands in a pod reach the controller, as the pod's owner. */
+export interface PodAccess {
+  cluster: string;
+  /** `tcp://HOST:PORT`. */
+  controller: string;
+  token: string;
+  /** Opens `POD_PORT` on this pod and the others of its allocation. The greeting there is `{ secret }`. */
+  secret: string;
+}
+
+export interface PodSettings extends PodAccess {
+  user: User;
+  /** Seconds that a job gets between its warning and its end when the pod is taken away. */
+  graceSeconds: number;
+}
+
+/** What a connection to the gateway is for. After the handshake it is joined to that. */
+export type Destination =
+  | { to: 'controller' }
+  /** The lead agent of one of the caller's running jobs. */
+  | { to: 'job'; jobId: number }
+  /** The server in the caller's shell pod. */
+  | { to: 'shell' };
+
+export interface GatewayGreeting {
+  token: string;
+  destination: Destination;
+}
