@@ -1,0 +1,45 @@
+import type { Quantities, Quantity } from '../quantity.ts';
+import { clusterWide, type KubeObject, namespaced } from '../resource.ts';
+
+interface ProjectedFiles {
+  items?: { key: string; path: string; mode?: number }[];
+  optional?: boolean;
+}
+
+export interface Volume {
+  name: string;
+  emptyDir?: { medium?: 'Memory'; sizeLimit?: Quantity };
+  persistentVolumeClaim?: { claimName: string; readOnly?: boolean };
+  configMap?: ProjectedFiles & { name: string; defaultMode?: number };
+  secret?: ProjectedFiles & { secretName: string; defaultMode?: number };
+  projected?: { sources: { configMap?: ProjectedFiles & { name: string } }[]; defaultMode?: number };
+  downwardAPI?: { items: { path: string; fieldRef: { fieldPath: string } }[] };
+  hostPath?: { path: string; type?: 'Directory' | 'DirectoryOrCreate' | 'File' };
+  nfs?: { server: string; path: string; readOnly?: boolean };
+}
+
+export type AccessMode = 'ReadWriteOnce' | 'ReadWriteOncePod' | 'ReadOnlyMany' | 'ReadWriteMany';
+
+export interface PersistentVolumeClaim extends KubeObject {
+  spec: {
+    accessModes: AccessMode[];
+    resources: { requests: { storage: Quantity } };
+    storageClassName?: string;
+    volumeName?: string;
+  };
+  status?: { phase?: 'Pending' | 'Bound' | 'Lost'; capacity?: Quantities; accessModes?: AccessMode[] };
+}
+
+export interface StorageClass extends KubeObject {
+  provisioner: string;
+  parameters?: Record<string, string>;
+  reclaimPolicy?: 'Delete' | 'Retain';
+  volumeBindingMode?: 'Immediate' | 'WaitForFirstConsumer';
+}
+
+export const PERSISTENT_VOLUME_CLAIMS = namespaced<PersistentVolumeClaim>(
+  'v1',
+  'PersistentVolumeClaim',
+  'persistentvolumeclaims',
+);
+export const STORAGE_CLASSES = clusterWide<StorageClass>('storage.k8s.io/v1', 'StorageClass', 'storageclasses');

@@ -1,0 +1,26 @@
+export interface HelperOutcome {
+  /** Null if a signal ended it. */
+  status: number | null;
+  stdout: string;
+  /** Empty if the user saw it. */
+  stderr: string;
+}
+
+interface HelperSettings {
+  environment: Record<string, string | undefined>;
+  /** Lends it our standard input and error, so that it can talk to the user. */
+  interactive: boolean;
+  timeoutMs: number;
+}
+
+/** Runs a program for its output without blocking. Throws a system error if it cannot be started. */
+export async function runHelper(argv: string[], settings: HelperSettings): Promise<HelperOutcome> {
+  const child = Bun.spawn(argv, {
+    env: settings.environment,
+    stdio: settings.interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
+    timeout: settings.timeoutMs,
+    killSignal: 'SIGKILL',
+  });
+  const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr?.text() ?? '', child.exited]);
+  return { status: child.exitCode, stdout, stderr };
+}
