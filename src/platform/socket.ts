@@ -1,4 +1,9 @@
-import type { Socket, SocketHandler } from 'bun';
+import type { Socket, SocketHandler, TCPSocketListener } from 'bun';
+
+const TCP_SCHEME = 'tcp://';
+const CONNECT_PATIENCE_MS = 10_000;
+/** After this much quiet the kernel probes the other side, and ten seconds without an answer close the connection. */
+const KEEP_ALIVE_IDLE_MS = 15_000;
 
 interface Receiver {
   data(chunk: Uint8Array): void;
@@ -13,6 +18,10 @@ export class Connection {
   private state: 'open' | 'closing' | 'closed' = 'open';
 
   constructor(private readonly socket: Socket<Connection>) {}
+
+  get descriptor(): number {
+    return (this.socket as Socket<Connection> & { fd: number }).fd;
+  }
 
   start(receiver: Receiver): void {
     this.receiver = receiver;
@@ -67,11 +76,49 @@ export class Connection {
   }
 }
 
-/** @param address The path of a Unix socket. */
-export function connect(address: string): Promise<Connection> {
+export function tcpAddress(host: string, port: number): string {
+  return `${TCP_SCHEME}${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+/** Nothing for the path of a Unix socket. */
+export function parseTcpAddress(address: string): { hostname: string; port: number } | undefined {
+  const [, hostname, port] = /^tcp:\/\/\[?(.+?)\]?:(\d+)$/.exec(address) ?? [];
+  return hostname === undefined ? undefined : { hostname, port: Number(port) };
+}
+
+/**
+ * @param address The path of a Unix socket, or `tcp://HOST:PORT`.
+ * @param patienceMs For TCP, where the kernel would go on trying a silent host for two minutes.
+ */
+export function connect(address: string, patienceMs = CONNECT_PATIENCE_MS): Promise<Connection> {
+  const endpoint = parseTcpAddress(address);
   return new Promise((resolve, reject) => {
-    Bun.connect<Connection>({ unix: address, socket: Connection.handler(resolve) }).catch(reject);
+    if (!endpoint) {
+      Bun.connect<Connection>({ unix: address, socket: Connection.handler(resolve) }).catch(reject);
+      return;
+    }
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      reject(Object.assign(new Error(`no answer from ${address}`), { code: 'ETIMEDOUT' }));
+    }, patienceMs);
+    const socket = tcpHandler((connection) => (isLate ? connection.close() : resolve(connection)));
+    Bun.connect<Connection>({ ...endpoint, socket })
+      .catch(reject)
+      .finally(() => clearTimeout(timer));
   });
+}
+
+function tcpHandler(opened: (connection: Connection) => void): SocketHandler<Connection> {
+  const handler = Connection.handler(opened);
+  return {
+    ...handler,
+    open(socket): void {
+      socket.setNoDelay(true);
+      socket.setKeepAlive(true, KEEP_ALIVE_IDLE_MS);
+      void handler.open?.(socket);
+    },
+  };
 }
 
 export interface Listener {
@@ -85,4 +132,17 @@ export function listen(address: string, accept: (connection: Connection) => void
   const server = Bun.listen<Connection>({ unix: address, socket: Connection.handler(accept) });
   chmodSync(address, 0o600);
   return { stop: () => server.stop() };
+}
+
+/** On every address of both families, or of IPv4 alone where the kernel lacks IPv6. Port 0 takes a free one. */
+export function listenTcp(port: number, accept: (connection: Connection) => void): Listener & { port: number } {
+  const on = (hostname: string): TCPSocketListener<Connection> =>
+    Bun.listen<Connection>({ hostname, port, socket: tcpHandler(accept) });
+  let server: TCPSocketListener<Connection>;
+  try {
+    server = on('::');
+  } catch {
+    server = on('0.0.0.0');
+  }
+  return { port: server.port, stop: () => server.stop() };
 }
