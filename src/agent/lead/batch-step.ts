@@ -52,8 +52,8 @@ export class BatchStep {
     };
   }
 
-  /** Gives the final record once no process remains. @param exited Called as soon as the script itself ends. */
-  async run(payload: BatchPayload, cluster: string, scripts: string, exited: () => void): Promise<Step> {
+  /** Gives the final record once no process remains. */
+  async run(payload: BatchPayload, cluster: string, scripts: string, emptied: GroupPlan['emptied']): Promise<Step> {
     const folder = join(scripts, `job${this.job.id}.${this.job.restarts}`);
     const script = join(folder, 'slurm_script');
     try {
@@ -61,7 +61,7 @@ export class BatchStep {
       writeFileSync(script, encodeText(payload.script), { mode: 0o700 });
       const { usage, oomKills } = await this.share.run('batch', {
         ...this.plan(script, payload, cluster),
-        emptied: exited,
+        emptied,
       });
       return { ...this.record, ...stepOutcome(this.exit, oomKills), usage, endTime: now() };
     } catch (error) {

@@ -1,5 +1,7 @@
 // A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
 // settles the cause. Nothing here waits for the controller.
+
+import { setTimeout as sleep } from 'node:timers/promises';
 import { log } from '../../platform/log.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
@@ -21,6 +23,8 @@ import { StepTable } from './step-table.ts';
 const HOLDER_PATIENCE_SECONDS = 30;
 /** A warning that is due from the start waits this long, or it would kill a script before that sets its trap. */
 const EARLIEST_WARNING_SECONDS = 15;
+/** When a job is cancelled, how long each `srun` may outlive the script to write how its step ended. */
+const LAST_WORDS_MS = 500;
 
 /** One attempt at a job, on the agent that leads it. */
 export class Run {
@@ -36,6 +40,7 @@ export class Run {
   private readonly killWait: number;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
+  private clientsGone?: Promise<unknown>;
   private cause?: EndCause;
   private exit = SUCCESS;
   private stepRanOutOfMemory = false;
@@ -146,7 +151,9 @@ export class Run {
     this.clock.stop();
     this.steps.refuseWaiting();
     if (cause) this.batch?.giveNotice(cause);
-    for (const client of this.clients()) client.tell('ending', { scope: 'job', cause: cause ?? 'cancelled' });
+    const clients = [...this.clients()];
+    for (const client of clients) client.tell('ending', { scope: 'job', cause: cause ?? 'cancelled' });
+    if (cause) this.clientsGone = Promise.all(clients.map((client) => client.closed));
     for (const step of this.steps.all()) step.terminate(cause ?? 'cancelled');
     if (cause) this.terminateScript();
     this.finishIfEmpty();
@@ -163,8 +170,7 @@ export class Run {
     const batch = new BatchStep(this.job, this.share);
     this.batch = batch;
     this.report({ kind: 'step', step: batch.record });
-    // The steps are asked to end before the script's leftovers die: a step whose `srun` vanishes is killed outright.
-    const record = await batch.run(payload, cluster, scripts, () => this.end());
+    const record = await batch.run(payload, cluster, scripts, () => this.scriptExited());
     if (batch.launchFailed) this.cause ??= 'launchFailure';
     if (record.state === 'OUT_OF_MEMORY') this.cause ??= 'outOfMemory';
     clearTimeout(this.batchKillTimer);
@@ -172,6 +178,12 @@ export class Run {
     this.exit = record.exit;
     this.stepChanged(record);
     this.end(this.cause);
+  }
+
+  /** The steps are asked to end before the script's leftovers die: a step whose `srun` vanishes is killed outright. */
+  private async scriptExited(): Promise<void> {
+    this.end();
+    if (this.clientsGone) await Promise.race([this.clientsGone, sleep(LAST_WORDS_MS)]);
   }
 
   private setLimitAlarms(): void {

@@ -123,7 +123,6 @@ export class LeadStep {
 
   timeOut(): void {
     this.verdict = { state: 'TIMEOUT' };
-    this.client.tell('ending', { scope: 'step', cause: 'timeout' });
     this.terminate('timeout');
   }
 

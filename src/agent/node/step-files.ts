@@ -44,6 +44,8 @@ export class StepFiles {
     try {
       return this.open(path, flags);
     } catch (error) {
+      // A named pipe that has no reader yet can be opened without waiting only by posing as one.
+      if (errorCode(error) === 'ENXIO') return this.open(path, O_RDWR);
       if (errorCode(error) !== 'ENOENT') throw error;
       mkdirSync(encodeText(dirname(path)), { recursive: true });
       return this.open(path, flags);

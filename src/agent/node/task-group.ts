@@ -22,8 +22,8 @@ export interface GroupPlan {
   /** In bytes; infinite when memory is not enforced. */
   memoryLimit: number;
   exited(exits: TaskExit[]): void;
-  /** All tasks have ended, and what they left running is about to be killed. */
-  emptied?(): void;
+  /** All tasks have ended, and what they left running is killed once this resolves. */
+  emptied?(): Promise<void>;
 }
 
 /** The tasks of one step on one node. When the last of them ends, whatever they left running is killed. */
@@ -49,7 +49,7 @@ export class TaskGroup {
     try {
       this.start();
       await Promise.all(this.tasks.map((task) => this.watch(task)));
-      this.plan.emptied?.();
+      await this.plan.emptied?.();
       await this.killAll();
       const oomKills = this.oomKills();
       if (oomKills > 0) this.announce(describeOomKills(oomKills, this.plan.name));

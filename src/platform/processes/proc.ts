@@ -1,5 +1,5 @@
 // What /proc says about processes. Any of them may end at any moment, and then reads as empty.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 const TICKS_PER_SECOND = 100;
 const kernelListsChildren = existsSync(`/proc/self/task/${process.pid}/children`);
@@ -71,6 +71,16 @@ export function memoryOf(pid: number): { resident: number; peakResident: number;
   const text = readProc(pid, 'status');
   const bytes = (name: string): number => field(text, name) * 1024;
   return { resident: bytes('VmRSS'), peakResident: bytes('VmHWM'), virtual: bytes('VmSize') };
+}
+
+/** Lowers this process's recorded peak to what it holds now, if the kernel allows, and gives that peak. */
+export function resetOwnPeak(): number {
+  try {
+    writeFileSync('/proc/self/clear_refs', '5', { flag: 'a' });
+    return process.memoryUsage.rss();
+  } catch {
+    return memoryOf(process.pid).peakResident;
+  }
 }
 
 /** Its share of the bytes that the kernel cannot reclaim. Far slower to read than `memoryOf`. */

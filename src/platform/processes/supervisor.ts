@@ -2,7 +2,7 @@
 // children is either a program that we started or an orphan, whose session or mark says where it came from.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checked, libc } from '../libc.ts';
-import { allProcesses, childrenOf, markOf, memoryOf, statusOf } from './proc.ts';
+import { allProcesses, childrenOf, markOf, resetOwnPeak, statusOf } from './proc.ts';
 import { compileSpawn, type ProcessSpec, type Spawn } from './spawn.ts';
 
 const PR_SET_CHILD_SUBREAPER = 36;
@@ -15,6 +15,8 @@ const MAX_OPEN_FILES = 65_536n;
 const COUNTER_BITS = 24n;
 const NO_MARK = -1n;
 const LONGEST_KILL_PAUSE_MS = 500;
+/** The kernel's counts of resident memory are approximate. */
+const PEAK_TOLERANCE = 1.1;
 const LEFTOVER_ROUNDS = 20;
 
 interface Termination {
@@ -26,7 +28,6 @@ interface Termination {
 interface Spent {
   userSeconds: number;
   systemSeconds: number;
-  /** Zero unless it is above our own peak, which the kernel counts for every child. */
   peakResident: number;
   /** Bytes of the pages that they faulted in. */
   touched: number;
@@ -53,6 +54,8 @@ export class Family {
     private readonly pid: number,
     private readonly mark: bigint,
     private readonly children: Map<number, Reaped>,
+    /** The kernel counts our own peak as the program's too, so only a higher one says anything about it. */
+    private readonly inheritedPeak: number,
   ) {
     this.exited = new Promise((resolve) => {
       children.set(pid, (termination, spent) => {
@@ -99,7 +102,8 @@ export class Family {
   private count(spent: Spent): void {
     this.spent.userSeconds += spent.userSeconds;
     this.spent.systemSeconds += spent.systemSeconds;
-    this.spent.peakResident = Math.max(this.spent.peakResident, spent.peakResident);
+    const peak = spent.peakResident > this.inheritedPeak * PEAK_TOLERANCE ? spent.peakResident : 0;
+    this.spent.peakResident = Math.max(this.spent.peakResident, peak);
     this.spent.touched = Math.max(this.spent.touched, spent.touched);
   }
 }
@@ -114,12 +118,10 @@ function readSpent(rusage: BigInt64Array): Spent {
   const [userSeconds = 0, userMicros = 0, systemSeconds = 0, systemMicros = 0, peakKilobytes = 0, , , , faults = 0] =
     Array.from(rusage, Number);
   const peak = peakKilobytes * 1024;
-  // The kernel's two counts are both a little off.
-  const isOwn = peak > 1.1 * memoryOf(process.pid).peakResident;
   return {
     userSeconds: userSeconds + userMicros / 1e6,
     systemSeconds: systemSeconds + systemMicros / 1e6,
-    peakResident: isOwn ? peak : 0,
+    peakResident: peak,
     touched: Math.min(peak, faults * libc.getpagesize()),
   };
 }
@@ -143,7 +145,8 @@ export class Supervisor {
   /** Throws a SystemError if the program cannot be started. */
   start(spec: ProcessSpec): Family {
     const mark = (this.identity << COUNTER_BITS) | (this.started++ % (1n << COUNTER_BITS));
-    return new Family(this.spawn(spec, mark), mark, this.children);
+    const ownPeak = resetOwnPeak();
+    return new Family(this.spawn(spec, mark), mark, this.children, ownPeak);
   }
 
   /** Starts a program that belongs to no family, and may outlive this process. */
