@@ -1,3 +1,6 @@
+import type { Subprocess } from 'bun';
+import { errorCode } from './system-error.ts';
+
 const SIGNAL_STATUS_BASE = 128;
 
 type SignalHandlers = Partial<Record<NodeJS.Signals, () => void>>;
@@ -19,9 +22,21 @@ export interface ForegroundProcess {
   signal(signal: number): void;
 }
 
+/** Looks along PATH and then in the working directory, and takes a file without `#!` for a shell script. */
+function spawnProgram([name = '', ...args]: string[], env: Record<string, string>, cwd: string): Subprocess {
+  const path = Bun.which(name, { PATH: `${env.PATH}:${cwd}`, cwd }) ?? name;
+  const options = { env, cwd, stdin: 'inherit', stdout: 'inherit', stderr: 'inherit' } as const;
+  try {
+    return Bun.spawn([path, ...args], options);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOEXEC') throw error;
+    return Bun.spawn(['/bin/sh', path, ...args], options);
+  }
+}
+
 /** Starts a command on our own standard streams. Throws if it cannot be started. */
 export function runInForeground(command: string[], env: Record<string, string>, cwd: string): ForegroundProcess {
-  const child = Bun.spawn(command, { env, cwd, stdio: ['inherit', 'inherit', 'inherit'] });
+  const child = spawnProgram(command, env, cwd);
   return {
     pid: child.pid,
     exited: child.exited.then((status) =>

@@ -1,17 +1,28 @@
 // Reading and writing that may have to wait for another process, and so must not hold up the event loop.
-import { fstatSync, write } from 'node:fs';
+import { fstatSync, readSync, write } from 'node:fs';
 import { writeAll } from './stdio.ts';
 import { errorCode } from './system-error.ts';
 
+const CHUNK_BYTES = 64 * 1024;
 const FULL_PAUSE_MS = 2;
 
 export function isTerminal(fd: number): boolean {
   return fstatSync(fd).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(fd);
 }
 
+/** Unlike the runtime's streams, this moves the position in the file, which the shell that opened it shares. */
+function* chunksOfFile(fd: number): Iterable<Uint8Array> {
+  for (;;) {
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const length = readSync(fd, buffer);
+    if (length === 0) return;
+    yield buffer.subarray(0, length);
+  }
+}
+
 /** Reads on only as chunks are taken. */
-export function chunksOf(fd: number): AsyncIterable<Uint8Array> {
-  return Bun.file(fd).stream();
+export async function* chunksOf(fd: number): AsyncIterable<Uint8Array> {
+  yield* fstatSync(fd).isFile() ? chunksOfFile(fd) : Bun.file(fd).stream();
 }
 
 function writeSome(fd: number, bytes: Uint8Array): Promise<number> {

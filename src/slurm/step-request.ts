@@ -14,20 +14,40 @@ export type StepShape = Omit<StepRequest, 'name' | 'submitLine'>;
 /** An MPI launcher's daemons get the whole of their nodes, to divide among the ranks that they start. */
 const NOT_FOR_LAUNCHERS: readonly OptionName[] = ['cpus-per-task', 'gpus-per-task', 'gpus', 'ntasks-per-gpu'];
 
-function isInherited(options: JobOptions, name: OptionName): boolean {
-  return sourceOf(options, name) === 'environment';
-}
-
 /** SLURM_CPUS_PER_TASK comes from the job, whereas a user sets SRUN_CPUS_PER_TASK for the step. */
 function choosesCpusPerTask({ settings: { 'cpus-per-task': setting } }: JobOptions): boolean {
   return setting !== undefined && !setting.place?.startsWith('SLURM_');
 }
 
 /** A task count that merely follows from the job's `--ntasks-per-node` follows anew from the step's nodes. */
-function inheritsImpliedTasks(options: JobOptions, job: Job): boolean {
+function hasImpliedTasks({ values }: JobOptions, job: Job): boolean {
   const { tasks, tasksPerNode } = job.spec.resources;
-  const isJobs = isInherited(options, 'ntasks') && options.values.ntasks === jobTotals(job).tasks;
-  return isJobs && tasks === undefined && tasksPerNode !== undefined && 'ntasks-per-node' in options.values;
+  const isImplied = tasks === undefined && tasksPerNode !== undefined;
+  return isImplied && values.ntasks === jobTotals(job).tasks && 'ntasks-per-node' in values;
+}
+
+/** The options that came with the job's variables and do not apply to this step. */
+function unfitInheritance(options: JobOptions, job: Job): OptionName[] {
+  const names: OptionName[] = [];
+  if (hasImpliedTasks(options, job)) names.push('ntasks');
+  if (listedHosts(options)) names.push('nodes', 'ntasks', 'ntasks-per-node');
+  if (options.values['external-launcher']) names.push(...NOT_FOR_LAUNCHERS);
+  return names.filter((name) => sourceOf(options, name) === 'environment');
+}
+
+/** The node of each rank, if the distribution is arbitrary. */
+function listedHosts(options: JobOptions): string[] | undefined {
+  const { distribution, nodelist, nodefile } = options.values;
+  const isArbitrary = distribution?.kind === 'arbitrary' || sourceOf(options, 'nodefile') === 'environment';
+  return isArbitrary ? (nodelist ?? nodefile) : undefined;
+}
+
+/** A host file may name more nodes than there are tasks; a node list may not. */
+function checkHostCount(options: JobOptions): void {
+  const { ntasks, nodelist } = options.values;
+  const hosts = listedHosts(options)?.length;
+  if (!hosts || !ntasks || ntasks === hosts || (ntasks < hosts && !nodelist)) return;
+  throw new CommandError(`You asked for ${ntasks} tasks but hostlist specified ${hosts} nodes`);
 }
 
 function isExact({ values }: JobOptions): boolean {
@@ -80,10 +100,8 @@ function eligibleNodes({ requiredNodes, excludedNodes, minNodes = 1 }: Resources
 /** A step of a job that exists already, whose variables are among the options. */
 export function stepWithin(job: Job, given: JobOptions, warn: Warn): StepShape {
   const { relative, time, overlap, interactive, 'external-launcher': launcher } = given.values;
-  const options = withoutOptions(given, [
-    ...(inheritsImpliedTasks(given, job) ? (['ntasks'] as const) : []),
-    ...(launcher ? NOT_FOR_LAUNCHERS.filter((name) => isInherited(given, name)) : []),
-  ]);
+  const options = withoutOptions(given, unfitInheritance(given, job));
+  checkHostCount(options);
   const resources = toResources(options, warn);
   checkRelative(options, resources, job);
   const nodes = eligibleNodes(resources, job).slice(relative);
@@ -108,10 +126,13 @@ export function stepFilling(job: Job, options: JobOptions): StepShape {
     job.spec.resources;
   const resources: Resources = { cpusPerTask, cpusPerGpu, tasksPerNode, tasksPerGpu, gpus, overcommit, distribution };
   if (distribution?.kind === 'arbitrary') {
+    checkHostCount(options);
     const names = new Map(job.nodes.map((node) => [node.machine, node.name]));
     resources.requiredNodes = asked.requiredNodes?.map((machine) => names.get(machine) ?? machine);
   }
   resources.minNodes = job.nodes.length;
   resources.tasks = asked.tasks ?? impliedTasks(options, resources, job.nodes) ?? jobTotals(job).tasks;
-  return { resources, exact: isExact(options) };
+  // Without a task count, `--exclusive` speaks only of the job, and the step has all of that.
+  const hasCount = asked.tasks !== undefined || tasksPerNode !== undefined;
+  return { resources, exact: isExact(hasCount ? options : withoutOptions(options, ['exclusive'])) };
 }

@@ -2,23 +2,36 @@
 import { formatRanges } from './array.ts';
 import type { Exit, IndexRange } from './job.ts';
 import { describeSignal } from './signals.ts';
+import type { StepLayout } from './step.ts';
 
-export interface TaskEnd {
+interface TaskEnd {
   node: string;
   task: number;
   exit: Exit;
   outOfMemory?: boolean;
 }
 
-/** `task 3`, or `tasks 0-2,5`. */
-function nameTasks(tasks: readonly number[]): string {
+function listTasks(tasks: readonly number[]): string {
   const ranges: IndexRange[] = [];
   for (const task of tasks.toSorted((a, b) => a - b)) {
     const last = ranges.at(-1);
     if (last?.last === task - 1) last.last = task;
     else ranges.push({ first: task, last: task, step: 1 });
   }
-  return `${tasks.length === 1 ? 'task' : 'tasks'} ${formatRanges(ranges)}`;
+  return formatRanges(ranges);
+}
+
+/** `task 3`, or `tasks 0-2,5`. */
+function nameTasks(tasks: readonly number[]): string {
+  return `${tasks.length === 1 ? 'task' : 'tasks'} ${listTasks(tasks)}`;
+}
+
+/** What `--verbose` shows before the tasks start. */
+export function launchLines(jobId: number, { id, nodes }: StepLayout): string[] {
+  return nodes.map(({ name, tasks }) => {
+    const ranks = tasks.length === 1 ? listTasks(tasks) : `[${listTasks(tasks)}]`;
+    return `launching StepId=${jobId}.${id} on host ${name}, ${tasks.length} tasks: ${ranks}`;
+  });
 }
 
 function describeEnd({ exit, outOfMemory }: TaskEnd): string {

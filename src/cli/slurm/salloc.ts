@@ -35,7 +35,8 @@ export async function main(args: string[]): Promise<number> {
   say(`Granted job allocation ${allocation.job.id}`);
   if (detached) return 0;
   const command = line.operands.length > 0 ? line.operands : [context.environment.SHELL || '/bin/sh'];
-  return runCommand(allocation, { command, options, cluster: client.name, inherited: context.environment });
+  const { resources } = spec;
+  return runCommand(allocation, { command, options, resources, cluster: client.name, inherited: context.environment });
 }
 
 function checkDirectory(directory: string): void {

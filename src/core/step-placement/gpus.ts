@@ -32,9 +32,9 @@ function whyImpossible(job: Job, wanted: GpuRequest, minNodes: number): string |
 /** A step that does not mention GPUs gets what its job asked for. */
 export function gpuNeed(job: Job, wanted: GpuRequest | undefined, minNodes: number): GpuNeed {
   if (!wanted) {
-    const granted = job.spec.resources.gpus;
-    if (granted?.perTask) return { perTask: granted.perTask };
-    return granted ? 'all' : NONE;
+    const { gpus: { perTask, perNode, perJob } = {}, tasksPerGpu } = job.spec.resources;
+    if (perTask || perNode) return { perTask, perNode };
+    return perJob || tasksPerGpu ? 'all' : NONE;
   }
   if (wanted.perNode === 0 || !(wanted.perNode || wanted.perJob || wanted.perTask)) return NONE;
   const reason = whyImpossible(job, wanted, minNodes);

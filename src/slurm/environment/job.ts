@@ -5,7 +5,7 @@ import { compressCounts, type Variables } from './variables.ts';
 
 /** Whether the user's options fix the number of tasks. Tools take SLURM_NTASKS to mean that they did. */
 function countsTasks({ tasks, tasksPerNode, tasksPerGpu, gpus }: Resources): boolean {
-  return Boolean(tasks ?? tasksPerNode ?? tasksPerGpu ?? (gpus?.perTask && (gpus.perJob ?? gpus.perNode)));
+  return Boolean(tasks ?? tasksPerNode ?? tasksPerGpu ?? gpus?.perTask);
 }
 
 /** Without a task count, as many as the CPUs have room for: MPI launchers read their slots from this. */

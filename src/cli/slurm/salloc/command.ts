@@ -6,7 +6,7 @@ import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
 import { allocationEnvironment } from '../../../slurm/environment.ts';
 import type { Exit } from '../../../slurm/job.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
-import type { Environment } from '../../../slurm/request.ts';
+import type { Environment, Resources } from '../../../slurm/request.ts';
 import { SIGNALS } from '../../../slurm/signals.ts';
 import { type Allocation, release } from '../../allocation/allocation.ts';
 import { warnerFor } from '../../job-request.ts';
@@ -14,6 +14,7 @@ import { warnerFor } from '../../job-request.ts';
 interface Plan {
   command: string[];
   options: JobOptions;
+  resources: Resources;
   cluster: string;
   inherited: Environment;
 }
@@ -23,9 +24,11 @@ const HUNG_UP: Exit = { code: 0, signal: SIGNALS.HUP };
 /** These are how a user leaves a session, so Slurm does not count a command that they end as having failed. */
 const PARTING_SIGNALS: ReadonlySet<number> = new Set([SIGNALS.HUP, SIGNALS.INT, SIGNALS.QUIT, SIGNALS.KILL]);
 
-function commandEnvironment({ job, lead }: Allocation, { cluster, inherited }: Plan): Environment {
+function commandEnvironment({ job, lead }: Allocation, { cluster, inherited, resources }: Plan): Environment {
+  // Unlike a script, the command is not told of the defaults that the cluster filled in.
+  const asAsked = { ...job, spec: { ...job.spec, resources } };
   return {
-    ...allocationEnvironment(job, cluster, inherited),
+    ...allocationEnvironment(asAsked, cluster, inherited),
     ...slurmEnvironment(cluster),
     [LEAD_AGENT_VARIABLE]: lead.address,
   };

@@ -11,6 +11,7 @@ import { type JobOptions, sourceOf } from '../../../slurm/options/job-options.ts
 import { absolutePath } from '../../../slurm/options/job-spec.ts';
 import type { StepLayout, StepRequest } from '../../../slurm/step.ts';
 import type { StepShape } from '../../../slurm/step-request.ts';
+import { launchLines } from '../../../slurm/task-report.ts';
 import { type Allocation, afterSeconds } from '../../allocation/allocation.ts';
 import type { LeadLink } from '../../allocation/lead-link.ts';
 import { chosenCluster, warnerFor } from '../../job-request.ts';
@@ -83,6 +84,7 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
   const terminal = isTerminal(0) ? await import('../../../platform/terminal.ts') : undefined;
   const pty = terminalForTask(options, terminal);
   const layout = await createStep(allocation, shape, invocation);
+  if (options.values.verbose) for (const line of launchLines(job.id, layout)) warnerFor(options)(line);
   const taskCount = layout.nodes.reduce((count, node) => count + node.tasks.length, 0);
   const streams = pty ? terminalStreams() : connectStreams(options, { job, step: layout.id, taskCount });
   const umask = currentUmask();

@@ -19,6 +19,8 @@ export interface StepOutcome {
 
 const SIGNAL_STATUS_BASE = 128;
 const SECOND_INTERRUPT_MS = 1000;
+/** Lets tasks act on Ctrl-C, as by printing where they were, before they are killed. */
+const INTERRUPT_GRACE_SECONDS = 0.1;
 /** Slurm's default time between TERM and KILL. */
 const KILL_WAIT_SECONDS = 30;
 /** How long a step that we were told to kill waits for a reader to take its last output. */
@@ -34,12 +36,11 @@ export class StepWatch {
   /** Stands in for the tasks' status once their output could not be written. */
   private outputStatus?: number;
 
-  /** @param step As in `StepId=7.0`. */
   constructor(
     private readonly lead: LeadLink,
     private readonly output: StepOutput,
     private readonly values: JobOptions['values'],
-    private readonly step: { label: string; taskCount: number },
+    private readonly step: { label: `StepId=${number}.${number}`; taskCount: number },
   ) {}
 
   /** @param launched Called as soon as the tasks can be given input. */
@@ -47,8 +48,10 @@ export class StepWatch {
     using cleanUp = this.cleanUp;
     cleanUp.use(this.handleSignals());
     this.lead.listen({
-      output: ({ task, stream }, bytes) =>
-        this.output.deliver(task, stream, bytes).catch((error: unknown) => this.loseOutput(error)),
+      output: async ({ task, stream }, bytes) => {
+        if (this.outputStatus !== undefined) return;
+        await this.output.deliver(task, stream, bytes).catch((error: unknown) => this.loseOutput(error));
+      },
       tasksExited: ({ exits }) => this.tasksExited(exits),
       ending: () => this.noteAbort(),
       message: ({ text }) => this.output.say(text),
@@ -119,7 +122,7 @@ export class StepWatch {
     if (passOn || quit || isRepeated) {
       this.output.say(`sending Ctrl-C to ${this.step.label}`);
       this.signal(SIGNALS.INT);
-      if (!passOn) this.force();
+      if (!passOn) this.after(INTERRUPT_GRACE_SECONDS, () => this.force());
     } else {
       this.output.say('interrupt (one more within 1 sec to abort)');
       this.reportStatus();
