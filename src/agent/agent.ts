@@ -56,6 +56,7 @@ export class Agent {
       serveVisitor(connection, {
         host: this.host,
         findRun: (jobId) => [...this.runs.values()].findLast((run) => run.id.jobId === jobId),
+        reviveController: () => this.reviveController(),
         reportsDelivered: () => this.uplink.delivered(),
         busyWith: (work, interrupt) => this.busyWith(work, interrupt),
       }),

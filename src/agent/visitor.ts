@@ -14,6 +14,7 @@ interface VisitorContext {
   /** The latest run of a job that this agent leads. */
   findRun(jobId: number): Run | undefined;
   reportsDelivered(): Promise<void>;
+  reviveController(): void;
   /** Keeps the agent from exiting until the work is done. */
   busyWith(work: Promise<void>, interrupt: () => void): void;
 }
@@ -44,6 +45,7 @@ function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<
       if (!step) throw new Error('no step has been created');
       return step.run(launch);
     },
+    reviveController: () => context.reviveController(),
     input: (_, bytes) => step?.feed(bytes),
     resize: (size) => step?.resize(size),
     signalTasks: ({ signal }) => step?.signal(signal),

@@ -1,4 +1,5 @@
 import type { ControllerClient } from '../clusters/controller-client.ts';
+import { currentSecond } from '../platform/clock.ts';
 import { CommandError, Refusal } from '../slurm/errors.ts';
 import { compressHostlist } from '../slurm/hostlist.ts';
 import { formatMoment } from '../slurm/moment.ts';
@@ -10,7 +11,7 @@ import { warnerFor } from './job-request.ts';
 export async function printForecast(client: ControllerClient, spec: JobSpec, options: JobOptions): Promise<void> {
   try {
     const { jobId, startTime, cpus, nodes, partition } = await client.call('forecast', { spec });
-    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, Date.now() / 1000);
+    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, currentSecond());
     const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
     warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);
   } catch (error) {

@@ -1,4 +1,5 @@
 // What sbatch, srun, salloc and the sluice verbs need from this process to turn their options into a job.
+import { currentSecond } from '../platform/clock.ts';
 import { currentDirectory, hostName, readEnvironment } from '../platform/process-state.ts';
 import { readText } from '../platform/read-text.ts';
 import { printError } from '../platform/stdio.ts';
@@ -22,7 +23,7 @@ function readHostFile(path: string): string {
 }
 
 export function optionContext(): OptionContext {
-  return { now: Math.floor(Date.now() / 1000), environment: readEnvironment(), readFile: readHostFile };
+  return { now: currentSecond(), environment: readEnvironment(), readFile: readHostFile };
 }
 
 /** Prints warnings under the command's name. `--quiet` leaves only those that are errors. */

@@ -1,15 +1,20 @@
 import { checkOwnDirectory } from '../platform/private-directory.ts';
 import { type Connection, connect } from '../platform/socket.ts';
 import { type Caller, Channel, Disconnected } from '../protocol/channel.ts';
-import type { ControllerApi } from '../protocol/controller-api.ts';
+import type { ControllerApi, JobAction } from '../protocol/controller-api.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { clusterPaths, currentCluster } from './home.ts';
 
-/** These might take effect twice if they were sent again. A submission is protected by its token. */
-const UNREPEATABLE: ReadonlySet<keyof ControllerApi> = new Set(['act', 'changeNodes', 'saveAccounts', 'shutdown']);
+const REPEATABLE_ACTIONS: readonly JobAction['kind'][] = ['cancel', 'hold', 'release', 'top'];
 /** A call that loses this many controllers in a row, each within moments, is probably what ends them. */
 const MAX_QUICK_LOSSES = 20;
 const QUICK_LOSS_MS = 2000;
+
+/** Whether a call that may have taken effect can be sent again. A submission is protected by its token. */
+function isRepeatable(method: string, params: unknown): boolean {
+  if (method === 'act') return REPEATABLE_ACTIONS.includes((params as { action: JobAction }).action.kind);
+  return !['changeNodes', 'saveAccounts', 'shutdown'].includes(method);
+}
 
 function connectIfRunning(name: string): Promise<Connection | undefined> {
   const { sockets, controllerSocket } = clusterPaths(name);
@@ -17,10 +22,12 @@ function connectIfRunning(name: string): Promise<Connection | undefined> {
   return connect(controllerSocket).catch(() => undefined);
 }
 
-async function open(name: string): Promise<Channel<ControllerApi>> {
+/** @param again This command has lost a controller, which must stay down if it was stopped on purpose. */
+async function open(name: string, again: boolean): Promise<Channel<ControllerApi>> {
   const running = await connectIfRunning(name);
   if (running) return new Channel(running);
-  const { startAndConnect } = await import('./controller-process.ts');
+  const { awaitRestart, startAndConnect } = await import('./controller-process.ts');
+  if (again) await awaitRestart(name);
   return new Channel(await startAndConnect(name, () => connectIfRunning(name)));
 }
 
@@ -39,7 +46,7 @@ export class ControllerClient implements Caller<ControllerApi> {
         return await channel.call(method, ...rest);
       } catch (error) {
         if (!(error instanceof Disconnected) || this.closed) throw error;
-        if (UNREPEATABLE.has(method)) break;
+        if (!isRepeatable(method, rest[0])) break;
         losses = performance.now() - began < QUICK_LOSS_MS ? losses + 1 : 0;
       }
     }
@@ -59,16 +66,18 @@ export class ControllerClient implements Caller<ControllerApi> {
     const channel = await known?.catch(() => undefined);
     if (channel?.isOpen) return channel;
     if (this.channel === known) this.channel = undefined;
-    this.channel ??= open(this.name);
+    this.channel ??= open(this.name, channel !== undefined);
     return this.channel;
   }
 }
 
 /** Answers once the controller is gone. To cancel jobs, it is started first if need be. */
 export async function stopController(name: string, { cancelJobs }: { cancelJobs: boolean }): Promise<void> {
-  const { awaitControllerExit, isControllerRunning } = await import('./controller-process.ts');
-  if (!cancelJobs && !isControllerRunning(name)) return;
+  const { awaitControllerExit, isControllerRunning, markStopped } = await import('./controller-process.ts');
+  if (!cancelJobs && !isControllerRunning(name)) return markStopped(name);
   const client = new ControllerClient(name);
+  await client.call('describe');
+  markStopped(name);
   await client.call('shutdown', { cancelJobs });
   client.close();
   await awaitControllerExit(name);

@@ -21,6 +21,8 @@ export interface ClusterPaths {
   /** Held by the controller for as long as it runs. */
   controllerLock: string;
   controllerLog: string;
+  /** There from when the controller is stopped on purpose until the next one starts. */
+  stopMarker: string;
 }
 
 function baseDirectory(part: 'config' | 'state', variable: string, fallback: string): string {
@@ -33,7 +35,7 @@ export function configDirectory(): string {
   return baseDirectory('config', 'XDG_CONFIG_HOME', '.config');
 }
 
-export function stateDirectory(): string {
+function stateDirectory(): string {
   return baseDirectory('state', 'XDG_STATE_HOME', '.local/state');
 }
 
@@ -58,6 +60,7 @@ export function clusterPaths(name: string): ClusterPaths {
     controllerSocket: join(sockets, 'controller.sock'),
     controllerLock: join(state, 'controller.lock'),
     controllerLog: join(state, 'controller.log'),
+    stopMarker: join(state, 'stopped'),
   };
 }
 

@@ -4,6 +4,7 @@ import { Lifecycle } from '../core/jobs/lifecycle.ts';
 import { Queue } from '../core/jobs/queue.ts';
 import { start } from '../core/jobs/transitions.ts';
 import type { Engine, Situation } from '../engines/engine.ts';
+import { currentSecond } from '../platform/clock.ts';
 import type { Launch } from '../protocol/agent-api.ts';
 import { indicesOf } from '../slurm/array.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
@@ -32,10 +33,6 @@ export interface ControllerSetting {
   jobEnvironment: Launch['environment'];
 }
 
-export function now(): number {
-  return Math.floor(Date.now() / 1000);
-}
-
 /** The event loop. Any change to a job is followed by one scheduling pass, in the same transaction. */
 export class Controller {
   readonly site: SiteState;
@@ -56,7 +53,7 @@ export class Controller {
     const store = new JobStore(journal);
     const queue = new Queue({
       ledger: store,
-      now,
+      now: currentSecond,
       partitions: () => site.config.partitions,
       requeuePause: REQUEUE_PAUSE_SECONDS[config.strict ? 'strict' : 'own'],
       changed: (entry) => this.onChange(entry),
@@ -69,10 +66,11 @@ export class Controller {
       store,
       durable: () => journal.durable(),
       summonAgent: (machine) => engine.summonAgent(machine),
-      launchContext: {
+      launchContext: () => ({
         cluster: { name: config.name, enforce: config.enforce, killWait: config.killWait },
         environment: setting.jobEnvironment,
-      },
+        hideGpus: config.enforce && site.config.nodes.some((node) => node.gpus.length > 0),
+      }),
       launched: ({ job }) => this.watchers.poke(job.id),
     });
     this.site = site;
@@ -87,7 +85,11 @@ export class Controller {
   }
 
   situation(): Situation {
-    return { now: now(), nodes: this.site.nodes(), holders: [...this.queue.index.holders()].map(({ job }) => job) };
+    return {
+      now: currentSecond(),
+      nodes: this.site.nodes(),
+      holders: [...this.queue.index.holders()].map(({ job }) => job),
+    };
   }
 
   requestPass(): void {

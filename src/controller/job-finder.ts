@@ -23,9 +23,8 @@ export class JobFinder {
 
   /** In order of id. */
   inQueue(filter: QueueFilter): Entry[] {
-    const ids = filter.jobs?.map((ref) => ref.id);
     const endedSince = this.queue.setting.now() - this.minJobAge;
-    const ended = filter.states ? this.store.ended({ ids, endedSince }) : [];
+    const ended = filter.states ? this.store.ended({ refs: filter.jobs, endedSince }) : [];
     return [...this.active(filter.jobs), ...ended]
       .filter(({ job }) => matchesQueue(job, filter))
       .sort((a, b) => a.job.id - b.job.id);
@@ -33,14 +32,14 @@ export class JobFinder {
 
   /** The job with this very id, however long ago it ended. */
   byId(id: number): Entry | undefined {
-    return this.queue.index.get(id) ?? [...this.store.ended({ ids: [id] })].find(({ job }) => job.id === id);
+    return this.queue.index.get(id) ?? [...this.store.ended({ refs: [{ id }] })].find(({ job }) => job.id === id);
   }
 
   history(filter: HistoryFilter): JobWithSteps[] {
     const { since: endedSince, allAttempts, newest = Infinity } = filter;
     const jobs = [...this.active(filter.jobs)].map(({ job }) => job).filter((job) => matchesHistory(job, filter));
     const limit = jobs.length + newest;
-    for (const { job } of this.store.ended({ ids: filter.jobs?.map((ref) => ref.id), endedSince, allAttempts })) {
+    for (const { job } of this.store.ended({ refs: filter.jobs, endedSince, allAttempts })) {
       if (jobs.length >= limit) break;
       if (matchesHistory(job, filter)) jobs.push(job);
     }

@@ -4,15 +4,16 @@
 import type { Entry } from '../core/jobs/entry.ts';
 import type { Lifecycle } from '../core/jobs/lifecycle.ts';
 import type { Queue } from '../core/jobs/queue.ts';
-import { CLEAN_EXIT, worseExit } from '../core/jobs/transitions.ts';
+import { log } from '../platform/log.ts';
 import type { AgentApi, EndCause, Hello, Launch, Report, RunId } from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
+import { SUCCESS, worseExit } from '../slurm/exit.ts';
 import type { Job } from '../slurm/job.ts';
-import { log } from './log.ts';
 import type { JobStore } from './store/job-store.ts';
 
 const SUMMON_INTERVAL_MS = 100;
+const CATCH_UP_MS = 2000;
 
 export type AgentChannel = Pick<Channel<AgentApi>, 'call' | 'tell' | 'closed'>;
 
@@ -22,8 +23,7 @@ export interface RunsSetting {
   store: JobStore;
   durable(): Promise<void>;
   summonAgent(machine: string): void;
-  /** The parts of a launch that are the same for every job. */
-  launchContext: Pick<Launch, 'cluster' | 'environment'>;
+  launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
 }
@@ -42,9 +42,17 @@ export class Runs {
   /** Those that their lead agent has been sent since it last said hello. */
   private readonly sent = new WeakSet<Entry>();
   private readonly ready = new WeakSet<Entry>();
+  private readonly catchingUp = Promise.withResolvers<void>();
   private summoning?: NodeJS.Timeout;
 
-  constructor(private readonly setting: RunsSetting) {}
+  constructor(private readonly setting: RunsSetting) {
+    setTimeout(this.catchingUp.resolve, CATCH_UP_MS).unref();
+  }
+
+  /** Settles once the agents have said what became of their jobs while there was no controller, or should have. */
+  get caughtUp(): Promise<void> {
+    return this.catchingUp.promise;
+  }
 
   isReady(entry: Entry): boolean {
     return this.ready.has(entry);
@@ -145,7 +153,7 @@ export class Runs {
       job,
       payload: this.setting.store.payload(job),
       detached,
-      ...this.setting.launchContext,
+      ...this.setting.launchContext(),
     });
     this.markReady(entry);
   }
@@ -176,7 +184,7 @@ export class Runs {
 
   /** Ends a job that no agent is running. */
   private abandon(entry: Entry, cause: EndCause): void {
-    const exit = cause === 'launchFailure' ? { code: 1, signal: 0 } : CLEAN_EXIT;
+    const exit = cause === 'launchFailure' ? { code: 1, signal: 0 } : SUCCESS;
     this.finish(entry, { kind: 'ended', run: runOf(entry.job), cause, exit, time: this.setting.queue.setting.now() });
   }
 
@@ -201,5 +209,6 @@ export class Runs {
     }
     clearTimeout(this.summoning);
     if (missing.size > 0) this.summoning = setTimeout(() => this.summonMissing(), SUMMON_INTERVAL_MS);
+    else this.catchingUp.resolve();
   }
 }

@@ -1,5 +1,6 @@
 import { narrowTo } from '../core/jobs/filter.ts';
 import { nodeStatuses } from '../core/node-status.ts';
+import { currentSecond } from '../platform/clock.ts';
 import { hostName } from '../platform/process-state.ts';
 import { SLUICE_VERSION } from '../platform/self.ts';
 import type { AgentApi, AgentUplink } from '../protocol/agent-api.ts';
@@ -8,7 +9,7 @@ import type { ControllerApi, JobFilter, JobWithSteps, NodeChange } from '../prot
 import { Refusal } from '../slurm/errors.ts';
 import type { JobRef, User } from '../slurm/job.ts';
 import type { BatchPayload } from '../slurm/request.ts';
-import { type Controller, now } from './controller.ts';
+import type { Controller } from './controller.ts';
 import { runOf } from './runs.ts';
 import { Submissions } from './submissions.ts';
 
@@ -23,7 +24,7 @@ export class Server {
   readonly stopped: Promise<void>;
   private readonly stopping = Promise.withResolvers<void>();
   private readonly submissions: Submissions;
-  private readonly startTime = now();
+  private readonly startTime = currentSecond();
 
   constructor(private readonly controller: Controller) {
     this.stopped = this.stopping.promise;
@@ -78,9 +79,15 @@ export class Server {
         return controller.awaitStart(jobId, closed);
       },
       awaitEnd: ({ job }) => controller.awaitEnd(job, closed),
-      queue: (filter) => finder.inQueue(filter).flatMap(({ job }) => narrowTo(job, filter.jobs)),
+      queue: async (filter) => {
+        await controller.runs.caughtUp;
+        return finder.inQueue(filter).flatMap(({ job }) => narrowTo(job, filter.jobs));
+      },
       runningSteps: ({ filter, measure = false }) => this.runningSteps(filter, measure),
-      history: (filter) => finder.history(filter),
+      history: async (filter) => {
+        await controller.runs.caughtUp;
+        return finder.history(filter);
+      },
       payload: ({ job }) => this.payload(job),
       act: ({ filter, action }) => controller.actions.act(filter, action, user),
       nodes: () => nodeStatuses(site.nodes(), controller.situation().holders),
@@ -119,9 +126,10 @@ export class Server {
 
   private changeNodes(change: NodeChange, user: User): void {
     const { site, finder, lifecycle } = this.controller;
-    site.changeNodes(change, user, now());
+    site.changeNodes(change, user, currentSecond());
     if (change.state === 'down') {
-      for (const entry of finder.inQueue({ nodes: change.names })) lifecycle.beginEnding(entry, 'nodeFailure', now());
+      for (const entry of finder.inQueue({ nodes: change.names }))
+        lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
     }
     this.controller.requestPass();
   }

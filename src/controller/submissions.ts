@@ -1,11 +1,12 @@
 import { admit, enqueue } from '../core/jobs/admission.ts';
 import type { Entry } from '../core/jobs/entry.ts';
 import { openVenues, requestedVenues } from '../core/jobs/venues.ts';
+import { currentSecond } from '../platform/clock.ts';
 import type { Forecast, Submission } from '../protocol/controller-api.ts';
 import { Refusal, type RefusalCode } from '../slurm/errors.ts';
 import type { Job, User } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
-import { type Controller, now } from './controller.ts';
+import type { Controller } from './controller.ts';
 
 /** How long an `srun` or `salloc` that was waiting has to come back after the controller restarts. */
 const RECONNECT_PATIENCE_MS = 30_000;
@@ -61,7 +62,7 @@ export class Submissions {
     if (!prospect) throw new Refusal('nodeConfiguration');
     return {
       jobId: job.id,
-      startTime: Math.max(prospect.start, spec.begin ?? now()),
+      startTime: Math.max(prospect.start, spec.begin ?? currentSecond()),
       cpus: prospect.nodes.reduce((sum, node) => sum + node.cpus, 0),
       nodes: prospect.nodes.map((node) => node.name),
       partition: prospect.venue.partition.name,

@@ -61,6 +61,8 @@ export interface LeadApi {
   signalTasks(params: { signal: number }): void;
   /** Ends the step as cancelled, as for `--kill-on-bad-exit`, `--wait` and Ctrl-C. */
   abortStep(): void;
+  /** Starts the cluster's controller outside any job. */
+  reviveController(): void;
 }
 
 /** What a lead agent tells `srun` and `salloc`. */

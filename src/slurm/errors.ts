@@ -13,6 +13,7 @@ const REFUSALS = {
   invalidGres: 'Invalid generic resource (gres) specification',
   invalidJobId: 'Invalid job id specified',
   invalidLicenses: 'Invalid license specification',
+  invalidMinTime: "Invalid time-min specification (exceeds job's time or other limits)",
   invalidNodeCount: 'Node count specification invalid',
   invalidNodeName: 'Invalid node name specified',
   invalidNodeState: 'Invalid node state specified',

@@ -49,8 +49,10 @@ export function totalsTres({ cpus, memory, nodes, gpus }: Omit<Totals, 'tasks'>,
   return formatTres({ cpu: cpus, mem: memory, node: nodes, billing: cpus, 'gres/gpu': gpus }, style);
 }
 
-export function requestedTres(job: Job, style?: TresStyle): string {
-  return totalsTres(job.requested, style);
+/** Counts the nodes that were asked for, not those that the CPUs will take. */
+export function requestedTres({ requested, spec: { resources } }: Job, style?: TresStyle): string {
+  const isCounted = resources.minNodes ?? resources.requiredNodes ?? resources.tasksPerNode;
+  return totalsTres(isCounted ? requested : { ...requested, nodes: 1 }, style);
 }
 
 /** Empty until the job starts. */

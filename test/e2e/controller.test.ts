@@ -107,3 +107,38 @@ test('a database that cannot be read gives one line that names it', async () => 
     stderr: `squeue: error: cannot start cluster local: cannot open the job database ${path}: file is not a database\n`,
   });
 });
+
+test('a waiting command does not undo a stop, and ends when the cluster is deleted', async () => {
+  await using sandbox = new Sandbox();
+  const waiting = sandbox.spawn(['bash', '-c', 'sbatch --wait --hold --wrap true 2>&1']);
+  await waiting.waitForOutput('Submitted');
+  await sandbox.output(['sluice', 'cluster', 'stop']);
+  await waiting.waitForOutput('is stopped');
+  expect(JSON.parse(await sandbox.output(['sluice', 'cluster', 'describe', '--json'])).controller).toBeNull();
+  rmSync(join(sandbox.home, 'state'), { recursive: true });
+  expect(await waiting.finished).toMatchObject({ status: 1, stdout: expect.stringContaining('has been deleted') });
+});
+
+test('the first answer after a stop knows what ended meanwhile', async () => {
+  await using sandbox = new Sandbox();
+  const job = await sandbox.submit('--wrap', `echo $PPID >agent; ${GATED}`);
+  await until(() => sandbox.exists('started'), 'the job to start');
+  await sandbox.output(['sluice', 'cluster', 'stop']);
+  sandbox.write('gate', '');
+  await until(() => !isAlive(Number(sandbox.read('agent'))), 'the agent to leave');
+  expect(await sandbox.output(['sacct', '-XnP', '-j', job, '-o', 'State'])).toBe('COMPLETED');
+});
+
+test('a controller that a job starts outlives that job', async () => {
+  await using sandbox = new Sandbox();
+  const job = await sandbox.submit(
+    '--wrap',
+    `${GATED}; sluice cluster start; sluice cluster describe --json >new; mv new seen`,
+  );
+  await until(() => sandbox.exists('started'), 'the job to start');
+  await sandbox.output(['sluice', 'cluster', 'stop']);
+  sandbox.write('gate', '');
+  await until(() => sandbox.exists('seen'), 'the job to start the controller');
+  await sandbox.waitForEnd(job);
+  expect(await controllerPid(sandbox)).toBe(JSON.parse(sandbox.read('seen')).controller.pid);
+});

@@ -39,5 +39,6 @@ test('the GPUs that nvidia-smi lists are handed out one job at a time', async ()
   const second = await sandbox.submit('--gres=gpu:h100:1', '--wrap', 'true');
   await until(() => sandbox.exists('got'), 'the first job to start');
   expect(sandbox.read('got')).toBe('1\n');
+  expect(await sandbox.output(['srun', 'sh', '-c', 'echo "[${CUDA_VISIBLE_DEVICES-unset}]"'])).toBe('[]');
   expect(await sandbox.output(['squeue', '-h', '-j', second, '-o', '%r'])).toBe('Resources');
 });

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { currentSecond } from '../../platform/clock.ts';
 import { findUser } from '../../platform/identity.ts';
 import { log } from '../../platform/log.ts';
 import type { Reach } from '../../platform/processes/supervisor.ts';
@@ -8,6 +9,7 @@ import type { EndCause } from '../../protocol/agent-api.ts';
 import type { Route } from '../../protocol/step-api.ts';
 import { batchEnvironment } from '../../slurm/environment.ts';
 import { messageOf } from '../../slurm/errors.ts';
+import { SUCCESS } from '../../slurm/exit.ts';
 import { batchStreamPaths } from '../../slurm/file-pattern.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { BatchPayload, Environment } from '../../slurm/request.ts';
@@ -15,8 +17,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step } from '../../slurm/step.ts';
 import type { Share } from '../node/share.ts';
 import type { GroupPlan } from '../node/task-group.ts';
-import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome } from './endings.ts';
-import { now } from './job-clock.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
 
 /** What logging in would set. The default PATH is added for every process that has none. */
 function loginEnvironment({ user }: Job): Environment {
@@ -47,7 +48,7 @@ export class BatchStep {
       cpus,
       memory,
       gpus: gpus.length,
-      startTime: now(),
+      startTime: currentSecond(),
       exit: SUCCESS,
     };
   }
@@ -63,11 +64,11 @@ export class BatchStep {
         ...this.plan(script, payload, cluster),
         emptied,
       });
-      return { ...this.record, ...stepOutcome(this.exit, oomKills), usage, endTime: now() };
+      return { ...this.record, ...stepOutcome(this.exit, oomKills), usage, endTime: currentSecond() };
     } catch (error) {
       log(`job ${this.job.id} cannot start: ${messageOf(error)}`);
       this.launchFailed = true;
-      return { ...this.record, ...stepOutcome(LAUNCH_FAILURE_EXIT, 0), endTime: now() };
+      return { ...this.record, ...stepOutcome(LAUNCH_FAILURE_EXIT, 0), endTime: currentSecond() };
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }
@@ -80,7 +81,7 @@ export class BatchStep {
 
   /** Says in the job's output why it is being ended, once. */
   giveNotice(cause: EndCause): void {
-    if (!this.noticeGiven) this.announce(cancellationNotice(this.record, cause, now()));
+    if (!this.noticeGiven) this.announce(cancellationNotice(this.record, cause, currentSecond()));
     this.noticeGiven = true;
   }
 

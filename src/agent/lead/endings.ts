@@ -7,7 +7,6 @@ import type { Step } from '../../slurm/step.ts';
 /** Slurm's own error numbers show through, in the place of a signal. */
 export const LAUNCH_FAILURE_EXIT: Exit = { code: 0, signal: 53 };
 export const OUT_OF_MEMORY_EXIT: Exit = { code: 0, signal: 125 };
-export const SUCCESS: Exit = { code: 0, signal: 0 };
 
 const EXPLANATIONS: Partial<Record<EndCause, string>> = {
   timeout: ' DUE TO TIME LIMIT',
@@ -18,15 +17,6 @@ const EXPLANATIONS: Partial<Record<EndCause, string>> = {
 export function cancellationNotice({ jobId, id, nodes }: Step, cause: EndCause, time: number): string {
   const subject = id === 'batch' ? `JOB ${jobId}` : `STEP ${jobId}.${id}`;
   return `*** ${subject} ON ${nodes[0]} CANCELLED AT ${formatMoment(time)}${EXPLANATIONS[cause] ?? ''} ***`;
-}
-
-export function isFailure({ code, signal }: Exit): boolean {
-  return code !== 0 || signal !== 0;
-}
-
-/** Any signal is worse than any exit code. */
-export function worseExit(a: Exit, b: Exit): Exit {
-  return (b.signal - a.signal || b.code - a.code) > 0 ? b : a;
 }
 
 /** A step's state follows from how its tasks ended, not from why: one that exits cleanly on TERM has completed. */

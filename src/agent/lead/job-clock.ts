@@ -4,10 +4,6 @@ import { elapsedSeconds } from '../../slurm/job-facts.ts';
 /** Timers overflow after 24 days, and stand still while a laptop sleeps. */
 const LONGEST_TIMER_MS = 60_000;
 
-export function now(): number {
-  return Math.floor(Date.now() / 1000);
-}
-
 /** Alarms on a job's running time, which does not pass while it is suspended. */
 export class JobClock {
   private readonly alarms = new Map<string, { seconds: number; ring(): void }>();

@@ -2,10 +2,12 @@
 // settles the cause. Nothing here waits for the controller.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
+import { isFailure, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
@@ -13,8 +15,8 @@ import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
 import type { Host } from '../node/host.ts';
 import { Share, type ShareEvents } from '../node/share.ts';
 import { BatchStep } from './batch-step.ts';
-import { isFailure, OUT_OF_MEMORY_EXIT, SUCCESS } from './endings.ts';
-import { JobClock, now } from './job-clock.ts';
+import { OUT_OF_MEMORY_EXIT } from './endings.ts';
+import { JobClock } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
 import { StepTable } from './step-table.ts';
@@ -139,7 +141,7 @@ export class Run {
   /** Ends the run for a reason that the controller does not know yet. */
   abort(cause: EndCause): void {
     if (this.phase !== 'running') return;
-    this.report({ kind: 'ending', run: this.id, cause, time: now() });
+    this.report({ kind: 'ending', run: this.id, cause, time: currentSecond() });
     this.end(cause);
   }
 
@@ -225,7 +227,7 @@ export class Run {
     // A job that fails after one of its steps ran out of memory has failed for that reason.
     if (!this.cause && this.stepRanOutOfMemory && isFailure(this.exit)) this.cause = 'outOfMemory';
     const exit = this.cause === 'outOfMemory' ? OUT_OF_MEMORY_EXIT : this.exit;
-    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: now() });
+    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: currentSecond() });
     this.finished.resolve();
   }
 }

@@ -1,14 +1,15 @@
+import { currentSecond } from '../../platform/clock.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
+import { SUCCESS, worseExit } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
-import { cancellationNotice, LAUNCH_FAILURE_EXIT, SUCCESS, stepOutcome, worseExit } from './endings.ts';
-import { now } from './job-clock.ts';
+import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
 import type { Peer } from './peers.ts';
 
 const KILLED: Exit = { code: 0, signal: SIGNALS.KILL };
@@ -61,7 +62,7 @@ export class LeadStep {
       gpus: total(nodes, (node) => node.gpus.length),
       timeLimit: request.timeLimit,
       submitLine: request.submitLine,
-      startTime: now(),
+      startTime: currentSecond(),
       exit: SUCCESS,
     };
     void client.closed.then(() => this.loseClient());
@@ -169,7 +170,7 @@ export class LeadStep {
     const [first] = this.record.nodes;
     if (this.noticeGiven || this.phase !== 'running' || first === undefined) return;
     this.noticeGiven = true;
-    const notice = { step: this.layout.id, text: cancellationNotice(this.record, cause, now()) };
+    const notice = { step: this.layout.id, text: cancellationNotice(this.record, cause, currentSecond()) };
     this.context
       .peer(first)
       .call('announce', notice)
@@ -189,6 +190,6 @@ export class LeadStep {
   private finish(outcome: Partial<Step>): void {
     this.phase = 'ended';
     clearTimeout(this.killTimer);
-    this.context.ended({ ...this.record, ...outcome, ...this.verdict, endTime: now() });
+    this.context.ended({ ...this.record, ...outcome, ...this.verdict, endTime: currentSecond() });
   }
 }

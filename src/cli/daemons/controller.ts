@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { controllerCommand, daemonEnvironment } from '../../clusters/controller-process.ts';
 import { type ClusterPaths, clusterEnvironment, clusterPaths, DEFAULT_CLUSTER } from '../../clusters/home.ts';
 import { Controller } from '../../controller/controller.ts';
-import { log } from '../../controller/log.ts';
 import { Server } from '../../controller/server.ts';
 import { Journal } from '../../controller/store/journal.ts';
 import { parseClusterFile, resolveCluster } from '../../core/cluster-file.ts';
@@ -12,6 +11,7 @@ import { LocalEngine } from '../../engines/local/local-engine.ts';
 import { detectMachine } from '../../platform/hardware.ts';
 import { currentUser } from '../../platform/identity.ts';
 import { tryLock } from '../../platform/lock.ts';
+import { log } from '../../platform/log.ts';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { listen } from '../../platform/socket.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
@@ -56,6 +56,7 @@ export async function main([name]: string[]): Promise<number> {
   );
   // Only the owner can enter the socket's folder, so whoever connects is the owner.
   const listener = listen(paths.controllerSocket, (connection) => server.accept(connection, owner));
+  rmSync(paths.stopMarker, { force: true });
   process.on('SIGTERM', () => void server.shutDown(false));
   whenRemoved(paths, () => void server.shutDown(true));
   log(`serving cluster ${name} as process ${process.pid}`);

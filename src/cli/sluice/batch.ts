@@ -1,7 +1,8 @@
 import { submissionId } from '../../clusters/submissions.ts';
+import { currentSecond } from '../../platform/clock.ts';
 import { submitJob, submittingVerb } from './submission.ts';
 import { JSON_FLAG } from './verb.ts';
-import { currentTime, exitStatus, summarize } from './views/job.ts';
+import { exitStatus, summarize } from './views/job.ts';
 
 export const verb = submittingVerb({
   details: '\nAs with sbatch, its output goes to slurm-ID.out unless --output says otherwise.',
@@ -9,7 +10,7 @@ export const verb = submittingVerb({
   async submit(cluster, prepared, line) {
     const { parsable, quiet, wait } = prepared.options.values;
     const job = await submitJob(cluster, prepared);
-    line.report(summarize(cluster.name, [job], currentTime()), ({ id }) => {
+    line.report(summarize(cluster.name, [job], currentSecond()), ({ id }) => {
       if (parsable) return `${id}\n`;
       return quiet ? '' : `Submitted batch job ${id}\n`;
     });

@@ -1,4 +1,5 @@
 import { ControllerClient } from '../../clusters/controller-client.ts';
+import { currentSecond } from '../../platform/clock.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import type { Submission } from '../../protocol/controller-api.ts';
@@ -51,7 +52,7 @@ async function submit(client: ControllerClient, submission: Submission): Promise
 async function forecast(client: ControllerClient, { spec }: Submission, options: JobOptions): Promise<number> {
   try {
     const { jobId, startTime, cpus, nodes, partition } = await client.call('forecast', { spec });
-    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, Date.now() / 1000);
+    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, currentSecond());
     const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
     warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);
     return 0;

@@ -1,15 +1,16 @@
 import { type Entry, familyOf, type Ledger, type Outcome, severityOf, type Target } from '../../core/jobs/entry.ts';
 import type { SqlValue } from '../../platform/database.ts';
 import { hasIndex } from '../../slurm/array.ts';
-import type { Job } from '../../slurm/job.ts';
+import type { Job, JobRef } from '../../slurm/job.ts';
+import { LIMITS } from '../../slurm/limits.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { Step } from '../../slurm/step.ts';
 import type { Journal } from './journal.ts';
 
 export interface EndedQuery {
-  /** Job ids and array ids. */
-  ids?: readonly number[];
+  /** May give more of an array's elements than these name. */
+  refs?: readonly JobRef[];
   endedSince?: number;
   allAttempts?: boolean;
 }
@@ -19,6 +20,19 @@ interface EntryRow {
 }
 
 const ENDED = 'end_time IS NOT NULL AND NOT superseded';
+
+/** Takes a JSON list of what `spanOf` gives. */
+const NAMED_ROWS = [
+  'jobs.id = value ->> 0',
+  'family = value ->> 0 AND task IS NULL',
+  'family = value ->> 0 AND task BETWEEN value ->> 1 AND value ->> 2',
+]
+  .map((condition) => `SELECT jobs.rowid FROM json_each(?2) CROSS JOIN jobs ON ${condition}`)
+  .join(' UNION ALL ');
+
+function spanOf({ id, tasks }: JobRef): [id: number, firstTask: number, lastTask: number] {
+  return [id, tasks?.[0]?.first ?? 0, tasks?.at(-1)?.last ?? LIMITS.arraySize];
+}
 
 function readEntry(row: EntryRow): Entry {
   return JSON.parse(row.entry) as Entry;
@@ -59,15 +73,15 @@ export class JobStore implements Ledger {
   }
 
   /** The newest submissions first. */
-  ended({ ids, endedSince = 0, allAttempts }: EndedQuery): Iterable<Entry> {
-    const attempts = allAttempts ? '' : 'AND NOT superseded';
-    const named = 'SELECT value FROM json_each(?2)';
-    // The plus signs choose the index: by id if there are ids, and otherwise by end time if there is a window.
-    const query = ids
-      ? `+end_time >= ?1 AND (id IN (${named}) OR family IN (${named})) ${attempts} ORDER BY +family DESC`
-      : `${endedSince ? '' : '+'}end_time >= ?1 ${attempts} ORDER BY ${endedSince ? '+' : ''}family DESC`;
-    const values = ids ? [endedSince, JSON.stringify(ids)] : [endedSince];
-    return this.journal.database.each<EntryRow>(`SELECT entry FROM jobs WHERE ${query}`, ...values).map(readEntry);
+  ended({ refs, endedSince = 0, allAttempts }: EndedQuery): Iterable<Entry> {
+    const when = `end_time >= ?1 ${allAttempts ? '' : 'AND NOT superseded'}`;
+    // A plus sign keeps SQLite from choosing that column's index.
+    const scan = endedSince ? `${when} ORDER BY +family DESC` : `+${when} ORDER BY family DESC`;
+    const [query, ...values] = refs
+      ? [`rowid IN (${NAMED_ROWS}) AND +${when} ORDER BY +family DESC`, JSON.stringify(refs.map(spanOf))]
+      : [scan];
+    const rows = this.journal.database.each<EntryRow>(`SELECT entry FROM jobs WHERE ${query}`, endedSince, ...values);
+    return rows.map(readEntry);
   }
 
   outcome({ id, task }: Target): Outcome | undefined {

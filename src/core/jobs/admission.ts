@@ -1,6 +1,7 @@
 import { countIndices, hasIndex, parseArraySpec } from '../../slurm/array.ts';
 import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
 import { Refusal } from '../../slurm/errors.ts';
+import { SUCCESS } from '../../slurm/exit.ts';
 import type { ArrayPlace, Job, User } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import type { JobSpec } from '../../slurm/request.ts';
@@ -11,7 +12,7 @@ import { singleIndex } from './array-split.ts';
 import { jobConditions } from './dependency.ts';
 import type { Entry } from './entry.ts';
 import type { Queue } from './queue.ts';
-import { CLEAN_EXIT, hold, priorityOf } from './transitions.ts';
+import { hold, priorityOf } from './transitions.ts';
 import { requestedVenues } from './venues.ts';
 
 /** What a request is held against. */
@@ -54,18 +55,19 @@ export function judgeSpec(
   const memory = asked.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
   const resources = { ...asked.resources, memory };
   checkNames(resources, config.nodes);
-  const requested = requestedTotals(resources);
-  if (requested.tasks > LIMITS.tasks)
-    throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);
   const members = partitions.map((partition) => new Set(partition.nodes));
   const nodes = members.map((names) => config.nodes.filter((node) => names.has(node.name)));
-  checkFeasible(resources, nodes, config.strict);
+  const requested = requestedTotals(resources, nodes.flat());
+  if (requested.tasks > LIMITS.tasks)
+    throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);
+  if (!(config.strict && asked.hold)) checkFeasible(resources, nodes, config.strict);
 
   const account = accountFor(asked, user, site);
   const qos = asked.qos || defaultQos(site.accounts, user.name, account);
   const names = partitions.map((partition) => partition.name);
   const spec: JobSpec = { ...asked, resources, account, qos, partitions: names };
   const timeLimit = requestedVenues(spec, partitions)[0]?.timeLimit;
+  if ((spec.minTime ?? 0) > (timeLimit ?? Infinity)) throw new Refusal('invalidMinTime');
   return { spec, partition: names.join(','), timeLimit, requested };
 }
 
@@ -83,10 +85,11 @@ function readArray(text: string, { maxArraySize, strict }: ClusterConfig): Omit<
 /** Makes the entry for a submission, or refuses it. Takes a job id only once nothing can be refused. */
 export function admit(queue: Queue, asked: JobSpec, user: User, site: Site): Entry {
   const array = asked.array === undefined ? undefined : readArray(asked.array, site.config);
+  const now = queue.setting.now();
   const judged = judgeSpec(asked, user, site);
+  if ((asked.deadline ?? now) < now) throw new Refusal('invalidTimeLimit');
   const dependency = queue.dependencies.read(asked.dependency);
   const id = queue.setting.ledger.nextJobId();
-  const now = queue.setting.now();
   const job: Job = {
     id,
     restarts: 0,
@@ -99,8 +102,8 @@ export function admit(queue: Queue, asked: JobSpec, user: User, site: Site): Ent
     nodes: [],
     submitTime: now,
     eligibleTime: now,
-    exit: CLEAN_EXIT,
-    derivedExit: CLEAN_EXIT,
+    exit: SUCCESS,
+    derivedExit: SUCCESS,
   };
   if (asked.hold || asked.priority === 0) hold(job, 'user');
   return { job, dependency };

@@ -49,6 +49,8 @@ export class DependencyJudge {
   }
 
   private singleton(job: Job): Status {
+    // Namesakes may start at any time before it is released.
+    if (job.hold) return 'unfulfilled';
     for (const { job: other } of this.index.namesakes(job)) {
       if (familyOf(other) === familyOf(job)) continue;
       if (other.state !== 'PENDING' || familyOf(other) < familyOf(job)) return 'unfulfilled';

@@ -7,6 +7,8 @@ export interface JobFilter {
   /** An array's id matches all its elements. A folded record is narrowed to the elements named. */
   jobs?: JobRef[];
   names?: string[];
+  /** Reports ignore the case of names; `scancel` does not. */
+  namesInAnyCase?: boolean;
   /** Names or uids. */
   users?: string[];
   partitions?: string[];
@@ -59,9 +61,10 @@ export function narrowTo(job: Job, refs: readonly JobRef[] | undefined): Job[] {
 function matches(job: Job, filter: JobFilter): boolean {
   const any = (wanted: string[] | undefined, ...values: (string | undefined)[]): boolean =>
     !wanted || values.some((value) => value !== undefined && wanted.includes(value));
+  const fold = (name: string): string => (filter.namesInAnyCase ? name.toLowerCase() : name);
   return (
     (filter.jobs?.some((ref) => isNamedBy(job, ref)) ?? true) &&
-    any(filter.names, job.spec.name) &&
+    (filter.names?.some((name) => fold(name) === fold(job.spec.name)) ?? true) &&
     any(filter.users, job.user.name, String(job.user.uid)) &&
     any(filter.partitions, ...job.partition.split(',')) &&
     any(
@@ -93,5 +96,6 @@ export function matchesHistory(job: Job, filter: HistoryFilter): boolean {
   const overlaps = (from: number | undefined, to: number | undefined): boolean =>
     from !== undefined && from <= (until ?? Infinity) && (to ?? Infinity) >= (since ?? 0);
   if (states) return states.some((state) => overlaps(...spanIn(job, state)));
-  return overlaps(job.eligibleTime ?? job.endTime ?? (filter.jobs && job.submitTime), job.endTime);
+  // As in Slurm, a job that was never eligible is in no window unless it is asked for by id.
+  return overlaps(job.eligibleTime ?? (filter.jobs && job.submitTime), job.endTime);
 }

@@ -4,14 +4,13 @@
 //      |          |  \-> (outcome settled, `completing`) -\
 //      \----------\---------------------------------------+-> ended -> PENDING again, if requeued
 
+import { SUCCESS } from '../../slurm/exit.ts';
 import type { AllocatedNode, Exit, Job } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import { describeSignal } from '../../slurm/signals.ts';
 import type { JobState } from '../../slurm/states.ts';
 import type { Venue } from '../placement/backfill.ts';
 import type { EndCause, Entry } from './entry.ts';
-
-export const CLEAN_EXIT: Exit = { code: 0, signal: 0 };
 
 const BASE_PRIORITY = 10_000;
 
@@ -122,14 +121,10 @@ export function nextAttempt({ job, requeue }: Entry, now: number, pauseSeconds: 
     requested: job.requested,
     nodes: [],
     submitTime: now,
-    exit: CLEAN_EXIT,
-    derivedExit: CLEAN_EXIT,
+    exit: SUCCESS,
+    derivedExit: SUCCESS,
   };
   if (requeue === 'held') hold(next, 'user', 'job requeued in held state');
   else if (job.hold) hold(next, job.hold);
   return { job: next };
-}
-
-export function worseExit(a: Exit, b: Exit): Exit {
-  return (b.code - a.code || b.signal - a.signal) > 0 ? b : a;
 }

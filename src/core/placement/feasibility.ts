@@ -57,7 +57,7 @@ export function checkFeasible(resources: Resources, partitions: readonly NodeCon
   const shortfall = perNodeShortfall(shape, candidates);
   if (!strict) throw new Refusal('nodeConfiguration', [...shortfall, describeCapacity(candidates)]);
 
-  const wanted = requestedTotals(resources);
+  const wanted = requestedTotals(resources, candidates);
   const outgrows = (nodes: readonly NodeConfig[]): boolean =>
     wanted.nodes > nodes.length || wanted.cpus > nodes.reduce((sum, node) => sum + node.cpus, 0);
   if (shortfall.length > 0 || !partitions.some(outgrows)) throw new Refusal('nodeConfiguration', shortfall);

@@ -1,3 +1,4 @@
+import type { NodeConfig } from '../../slurm/cluster.ts';
 import type { Totals } from '../../slurm/job.ts';
 import type { Resources } from '../../slurm/request.ts';
 import { type Constraint, parseConstraint } from './constraint.ts';
@@ -99,12 +100,16 @@ export function memoryFor({ resources: { memory } }: Shape, on: { tasks: number;
   return memory ? memory.megabytes * { node: 1, cpu: on.cpus, gpu: on.gpus, task: on.tasks }[memory.per] : 0;
 }
 
-/** The least that satisfies a request, supposing that nodes are as large as need be. */
-export function requestedTotals(resources: Resources): Totals {
+/** The least that satisfies a request on the largest of these nodes, as Slurm estimates it for a pending job. */
+export function requestedTotals(resources: Resources, candidates: readonly NodeConfig[]): Totals {
   const shape = shapeOf(resources);
-  const nodes = shape.minNodes;
-  const tasks = shape.tasks ?? nodes * (shape.tasksPerNode ?? shape.grain);
-  const average = needsOnNode(shape, tasks / nodes, shape.pooledGpus / nodes);
-  const total = (amount: number): number => Math.round(amount * nodes);
-  return { nodes, tasks, cpus: total(average.cpus), memory: total(average.memory), gpus: total(average.gpus) };
+  const most = (amount: 'cpus' | 'memory'): number => candidates.reduce((max, node) => Math.max(max, node[amount]), 0);
+  const tasks = shape.tasks ?? shape.minNodes * (shape.tasksPerNode ?? shape.grain);
+  const perNode = tasks / shape.minNodes;
+  const average = needsOnNode({ ...shape, tasksPerNode: undefined }, perNode, shape.pooledGpus / shape.minNodes);
+  const total = (amount: number): number => Math.round(amount * shape.minNodes);
+  const cpus = total(average.cpus);
+  const nodesForCpus = Math.min(shape.maxNodes, Math.ceil(cpus / (most('cpus') || cpus)));
+  const memory = total(resources.memory?.megabytes === 0 ? most('memory') : average.memory);
+  return { nodes: Math.max(shape.minNodes, nodesForCpus), tasks, cpus, memory, gpus: total(average.gpus) };
 }

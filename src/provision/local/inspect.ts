@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { ClusterOverview } from '../../clusters/cluster.ts';
 import { isControllerRunning } from '../../clusters/controller-process.ts';
 import { readIfPresent } from '../../clusters/files.ts';
@@ -8,11 +7,6 @@ import { withCluster } from '../../clusters/open.ts';
 import { parseClusterFile, resolveCluster } from '../../core/cluster-file.ts';
 import { detectMachine } from '../../platform/hardware.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
-
-/** Left by `cluster stop`, so that merely looking at the cluster does not start it again. */
-export function stopMarker(name: string): string {
-  return join(clusterPaths(name).state, 'stopped');
-}
 
 /** What this text makes of the cluster on this machine. */
 export function configFrom(name: string, text: string, fileName: string = clusterPaths(name).file): ClusterConfig {
@@ -25,7 +19,7 @@ export function storedConfig(name: string): ClusterConfig {
 
 /** A cluster that was stopped is described from its file, and stays stopped. */
 export async function inspectCluster(name: string): Promise<ClusterOverview> {
-  if (!existsSync(stopMarker(name)) || isControllerRunning(name)) {
+  if (!existsSync(clusterPaths(name).stopMarker) || isControllerRunning(name)) {
     return withCluster(name, (cluster) => cluster.describe());
   }
   return { config: storedConfig(name), nodes: [], notices: [] };

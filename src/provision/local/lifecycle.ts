@@ -1,6 +1,6 @@
 // A controller reads its cluster file when it starts, so every change is: check, write, restart.
 
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterOverview } from '../../clusters/cluster.ts';
@@ -16,7 +16,7 @@ import { CommandError } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
-import { configFrom, stopMarker, storedConfig } from './inspect.ts';
+import { configFrom, storedConfig } from './inspect.ts';
 
 /** A cluster file, flags, or flags on top of a file. */
 export interface Definition {
@@ -82,7 +82,6 @@ async function install(name: string, { text, config }: ReturnType<typeof compose
 }
 
 export function startCluster(name: string): Promise<ClusterOverview> {
-  rmSync(stopMarker(name), { force: true });
   return withCluster(name, (cluster) => cluster.describe());
 }
 
@@ -90,7 +89,6 @@ export function startCluster(name: string): Promise<ClusterOverview> {
 export async function stopCluster(name: string): Promise<void> {
   requireCluster(name);
   await stopController(name, { cancelJobs: false });
-  writeAtomically(stopMarker(name), '');
 }
 
 /** Repeating it changes nothing, and it never replaces a different cluster. */
@@ -130,7 +128,10 @@ export function deleteCluster(name: string): Promise<string[]> {
   const { file, state, sockets } = clusterPaths(name);
   return exclusively(name, async () => {
     const isClean = !existsSync(state) || (await endAllProcesses(name));
-    for (const path of [file, sockets, state]) rmSync(path, { recursive: true, force: true });
+    // In one move, so that a command which waits for the cluster never finds it half there.
+    const leftovers = `${state}.deleted-${process.pid}`;
+    if (existsSync(state)) renameSync(state, leftovers);
+    for (const path of [file, sockets, leftovers]) rmSync(path, { recursive: true, force: true });
     unchooseCluster(name);
     return isClean ? [] : ['its controller could not be started, so any running jobs were not cancelled'];
   });

@@ -1,7 +1,7 @@
 import { withCluster } from '../../../clusters/open.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
-import { currentTime } from '../views/job.ts';
 import { formatJobView, jobView } from '../views/job-details.ts';
 import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 
@@ -12,7 +12,7 @@ export const verb: Verb = {
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {
       const ref = await theJob(cluster, line);
-      line.report(jobView(cluster.name, formatJobRef(ref), await cluster.details(ref), currentTime()), formatJobView);
+      line.report(jobView(cluster.name, formatJobRef(ref), await cluster.details(ref), currentSecond()), formatJobView);
       return 0;
     }),
 };

@@ -1,7 +1,8 @@
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
-import { currentTime, formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
+import { formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
 import { formatSpan, formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
@@ -40,7 +41,7 @@ export const verb: Verb = {
     const query = { active: line.has('active'), name: line.value('name'), last };
     const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
     const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
-    const now = currentTime();
+    const now = currentSecond();
     const { cluster } = line;
     line.report(
       shown.map((records) => summarize(cluster, records, now)),

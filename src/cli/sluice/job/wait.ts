@@ -1,8 +1,9 @@
 import { withCluster } from '../../../clusters/open.ts';
 import type { Records } from '../../../clusters/submissions.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
-import { currentTime, describeOutcome, summarize } from '../views/job.ts';
+import { describeOutcome, summarize } from '../views/job.ts';
 import { NAMING_JOBS, SOME_JOBS, theJobs } from './operands.ts';
 
 export const verb: Verb = {
@@ -14,7 +15,7 @@ export const verb: Verb = {
       const endings = (await theJobs(cluster, line)).map(async (ref) => {
         await cluster.awaitEnd(ref);
         const records = (await cluster.jobs({ jobs: [ref] })) as Records;
-        return summarize(cluster.name, records, currentTime(), formatJobRef(ref));
+        return summarize(cluster.name, records, currentSecond(), formatJobRef(ref));
       });
       const ended = await Promise.all(endings);
       line.report(ended, (jobs) =>

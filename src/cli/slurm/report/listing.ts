@@ -1,6 +1,7 @@
 // What squeue and sinfo have in common: choosing a format, and printing cluster by cluster, again and again.
 
 import type { ControllerClient } from '../../../clusters/controller-client.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import { print } from '../../../platform/stdio.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { formatDateLine } from '../../../slurm/moment.ts';
@@ -8,7 +9,7 @@ import type { FormatRequest } from '../../../slurm/report/layout.ts';
 import type { View } from '../../../slurm/report/view.ts';
 import { clusterAmong } from '../cluster-option.ts';
 import { type CommandLine, DOCUMENT_OPTIONS, FEDERATION_OPTIONS, INFORMATION_OPTIONS } from './command-line.ts';
-import { currentSecond, type Display, withCluster } from './session.ts';
+import { type Display, withCluster } from './session.ts';
 
 /** A timer holds 31 bits of milliseconds. */
 const MAX_INTERVAL_SECONDS = 2_000_000;

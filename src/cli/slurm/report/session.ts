@@ -1,12 +1,9 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import type { View } from '../../../slurm/report/view.ts';
 
 /** The settings of a view that come from a command's options. */
 export type Display = Pick<View, 'units' | 'expandPatterns'>;
-
-export function currentSecond(): number {
-  return Math.floor(Date.now() / 1000);
-}
 
 /** Lends a report its connection to a cluster, and the view from this moment and this environment. */
 export async function withCluster<T>(

@@ -1,3 +1,4 @@
+import { currentSecond } from '../../../platform/clock.ts';
 import { currentUser, findUser } from '../../../platform/identity.ts';
 import type { HistoryFilter } from '../../../protocol/controller-api.ts';
 import { CommandError } from '../../../slurm/errors.ts';
@@ -6,7 +7,6 @@ import { parseSelections } from '../../../slurm/report/selection.ts';
 import { JOB_TESTS, type JobTest, parseRecordedStates, timeLimitBetween } from '../../../slurm/sacct/filters.ts';
 import type { RowChoice } from '../../../slurm/sacct/rows.ts';
 import { timeWindow } from '../../../slurm/sacct/window.ts';
-import { currentSecond } from '../report/session.ts';
 import type { AccountingLine } from './command.ts';
 
 /** What the options of sacct select. An option that is repeated adds to its list. */
@@ -53,6 +53,7 @@ export function readQuery(line: AccountingLine): Query {
     nodes,
     users: readUsers(line, byJob),
     names: line.gathered('name'),
+    namesInAnyCase: true,
     partitions: line.gathered('partition'),
     accounts: line.gathered('accounts'),
     qos: line.gathered('qos')?.map((name) => name.toLowerCase()),

@@ -1,4 +1,5 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
+import { currentSecond } from '../../../platform/clock.ts';
 import { print, printError } from '../../../platform/stdio.ts';
 import type { View } from '../../../slurm/records/layout.ts';
 
@@ -20,7 +21,7 @@ export class Session {
 
   get view(): View {
     const { oneLine, details } = this;
-    return { oneLine, details, now: Math.floor(Date.now() / 1000), timeFormat: process.env.SLURM_TIME_FORMAT };
+    return { oneLine, details, now: currentSecond(), timeFormat: process.env.SLURM_TIME_FORMAT };
   }
 
   /** Without a name, the current cluster. */

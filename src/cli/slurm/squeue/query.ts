@@ -71,6 +71,7 @@ export function readQuery(line: QueueLine): Query {
   const filter = {
     ...common,
     names: line.list('name'),
+    namesInAnyCase: true,
     accounts: line.list('account'),
     qos: line.list('qos')?.map((name) => name.toLowerCase()),
     states: states && parseQueueStates(states),

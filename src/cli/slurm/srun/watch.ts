@@ -1,7 +1,7 @@
-import { SUCCESS, worseExit } from '../../../agent/lead/endings.ts';
 import { handleSignals } from '../../../platform/foreground.ts';
 import { describeSystemError, errorCode } from '../../../platform/system-error.ts';
 import type { StepLaunch, TaskExit } from '../../../protocol/step-api.ts';
+import { SUCCESS, worseExit } from '../../../slurm/exit.ts';
 import type { Exit } from '../../../slurm/job.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
 import { SIGNALS } from '../../../slurm/signals.ts';
