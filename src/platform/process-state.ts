@@ -20,7 +20,7 @@ function readProcessList(name: 'environ' | 'cmdline'): string[] | undefined {
 /** The variables that this process was started with. The result has no prototype, so any name is only a name. */
 export function readEnvironment(): Record<string, string> {
   const entries = readProcessList('environ') ?? Object.entries(process.env).map((entry) => entry.join('='));
-  const environment: Record<string, string> = Object.create(null);
+  const environment = Object.create(null) as Record<string, string>;
   for (const entry of entries) {
     const equals = entry.indexOf('=');
     if (equals > 0) environment[entry.slice(0, equals)] ??= entry.slice(equals + 1);
