@@ -1,9 +1,13 @@
 // A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
 // settles the cause. Nothing here waits for the controller.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
+import { isFailure, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
@@ -11,8 +15,8 @@ import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
 import type { Host } from '../node/host.ts';
 import { Share, type ShareEvents } from '../node/share.ts';
 import { BatchStep } from './batch-step.ts';
-import { isFailure, OUT_OF_MEMORY_EXIT, SUCCESS } from './endings.ts';
-import { JobClock, now } from './job-clock.ts';
+import { OUT_OF_MEMORY_EXIT } from './endings.ts';
+import { JobClock } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
 import { StepTable } from './step-table.ts';
@@ -21,6 +25,8 @@ import { StepTable } from './step-table.ts';
 const HOLDER_PATIENCE_SECONDS = 30;
 /** A warning that is due from the start waits this long, or it would kill a script before that sets its trap. */
 const EARLIEST_WARNING_SECONDS = 15;
+/** When a job is cancelled, how long each `srun` may outlive the script to write how its step ended. */
+const LAST_WORDS_MS = 500;
 
 /** One attempt at a job, on the agent that leads it. */
 export class Run {
@@ -36,6 +42,7 @@ export class Run {
   private readonly killWait: number;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
+  private clientsGone?: Promise<unknown>;
   private cause?: EndCause;
   private exit = SUCCESS;
   private stepRanOutOfMemory = false;
@@ -134,7 +141,7 @@ export class Run {
   /** Ends the run for a reason that the controller does not know yet. */
   abort(cause: EndCause): void {
     if (this.phase !== 'running') return;
-    this.report({ kind: 'ending', run: this.id, cause, time: now() });
+    this.report({ kind: 'ending', run: this.id, cause, time: currentSecond() });
     this.end(cause);
   }
 
@@ -146,7 +153,9 @@ export class Run {
     this.clock.stop();
     this.steps.refuseWaiting();
     if (cause) this.batch?.giveNotice(cause);
-    for (const client of this.clients()) client.tell('ending', { scope: 'job', cause: cause ?? 'cancelled' });
+    const clients = [...this.clients()];
+    for (const client of clients) client.tell('ending', { scope: 'job', cause: cause ?? 'cancelled' });
+    if (cause) this.clientsGone = Promise.all(clients.map((client) => client.closed));
     for (const step of this.steps.all()) step.terminate(cause ?? 'cancelled');
     if (cause) this.terminateScript();
     this.finishIfEmpty();
@@ -163,8 +172,7 @@ export class Run {
     const batch = new BatchStep(this.job, this.share);
     this.batch = batch;
     this.report({ kind: 'step', step: batch.record });
-    // The steps are asked to end before the script's leftovers die: a step whose `srun` vanishes is killed outright.
-    const record = await batch.run(payload, cluster, scripts, () => this.end());
+    const record = await batch.run(payload, cluster, scripts, () => this.scriptExited());
     if (batch.launchFailed) this.cause ??= 'launchFailure';
     if (record.state === 'OUT_OF_MEMORY') this.cause ??= 'outOfMemory';
     clearTimeout(this.batchKillTimer);
@@ -172,6 +180,12 @@ export class Run {
     this.exit = record.exit;
     this.stepChanged(record);
     this.end(this.cause);
+  }
+
+  /** The steps are asked to end before the script's leftovers die: a step whose `srun` vanishes is killed outright. */
+  private async scriptExited(): Promise<void> {
+    this.end();
+    if (this.clientsGone) await Promise.race([this.clientsGone, sleep(LAST_WORDS_MS)]);
   }
 
   private setLimitAlarms(): void {
@@ -213,7 +227,7 @@ export class Run {
     // A job that fails after one of its steps ran out of memory has failed for that reason.
     if (!this.cause && this.stepRanOutOfMemory && isFailure(this.exit)) this.cause = 'outOfMemory';
     const exit = this.cause === 'outOfMemory' ? OUT_OF_MEMORY_EXIT : this.exit;
-    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: now() });
+    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: currentSecond() });
     this.finished.resolve();
   }
 }
