@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { shortHash } from '../platform/hash.ts';
@@ -14,6 +14,8 @@ const MAX_SOCKET_DIRECTORY_BYTES = 76;
 export interface ClusterPaths {
   /** The cluster file. The default cluster needs none. */
   file: string;
+  /** Where a Kubernetes cluster is. Such a cluster keeps its own file. */
+  link: string;
   /** The database, logs, locks and the agents' folders. */
   state: string;
   sockets: string;
@@ -55,6 +57,7 @@ export function clusterPaths(name: string): ClusterPaths {
       : `/tmp/sluice-${process.getuid?.()}-${shortHash(state)}`;
   return {
     file: join(configDirectory(), 'clusters', `${name}.yaml`),
+    link: join(configDirectory(), 'clusters', `${name}.json`),
     state,
     sockets,
     controllerSocket: join(sockets, 'controller.sock'),
@@ -62,6 +65,12 @@ export function clusterPaths(name: string): ClusterPaths {
     controllerLog: join(state, 'controller.log'),
     stopMarker: join(state, 'stopped'),
   };
+}
+
+export function clusterExists(name: string): boolean {
+  if (clusterNameProblem(name)) return false;
+  const { file, link } = clusterPaths(name);
+  return name === DEFAULT_CLUSTER || existsSync(file) || existsSync(link);
 }
 
 /** The cluster that a command is for, when no option names one. */

@@ -1,4 +1,4 @@
-// The user's list of clusters: a file for each, and the default cluster, which needs none.
+// The user's list of clusters: a file or a link for each, and the default cluster, which needs none.
 
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -6,19 +6,19 @@ import { describeUnknown } from '../core/nearest.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from './files.ts';
-import { clusterPaths, currentClusterFile, DEFAULT_CLUSTER } from './home.ts';
+import { clusterExists, clusterPaths, currentClusterFile, DEFAULT_CLUSTER } from './home.ts';
 
 export function clusterNames(): string[] {
   const folder = dirname(clusterPaths(DEFAULT_CLUSTER).file);
   const names = (existsSync(folder) ? readdirSync(folder) : [])
-    .flatMap((file) => /^(.+)\.yaml$/.exec(file)?.[1] ?? [])
+    .flatMap((file) => /^(.+)\.(?:yaml|json)$/.exec(file)?.[1] ?? [])
     .filter((name) => !clusterNameProblem(name));
   return [...new Set([DEFAULT_CLUSTER, ...names])].sort();
 }
 
 export function requireCluster(name: string): void {
-  if (name === DEFAULT_CLUSTER || existsSync(clusterPaths(name).file)) return;
-  throw new CommandError(describeUnknown('cluster', name, clusterNames()));
+  if (clusterExists(name)) return;
+  throw new CommandError(clusterNameProblem(name) ?? describeUnknown('cluster', name, clusterNames()));
 }
 
 export function chooseCluster(name: string): void {

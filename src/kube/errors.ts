@@ -5,7 +5,7 @@ export class KubeError extends Error {
   /**
    * @param status The HTTP status, or 0 if the API server gave no answer.
    * @param reason Kubernetes's own (`NotFound`, `AlreadyExists`, `Conflict`, `Forbidden`, `Invalid` ...), or with
-   * status 0 one of `Configuration`, `CredentialPlugin`, `Unreachable` and `UntrustedCertificate`.
+   * status 0 one of `Configuration`, `NoSuchContext`, `CredentialPlugin`, `Unreachable` and `UntrustedCertificate`.
    */
   constructor(
     message: string,

@@ -1,11 +1,5 @@
-import { existsSync } from 'node:fs';
-import { clusterPaths, currentCluster, DEFAULT_CLUSTER } from '../../clusters/home.ts';
-import { clusterNameProblem } from '../../slurm/cluster.ts';
+import { clusterExists, currentCluster } from '../../clusters/home.ts';
 import { CommandError } from '../../slurm/errors.ts';
-
-export function clusterExists(name: string): boolean {
-  return name === DEFAULT_CLUSTER || (!clusterNameProblem(name) && existsSync(clusterPaths(name).file));
-}
 
 /** The first cluster in `--clusters` that exists; without that option, or for `all`, the current one. */
 export function clusterAmong(list: string | undefined): string {

@@ -1,5 +1,5 @@
 import type { ControllerClient } from '../../clusters/controller-client.ts';
-import { currentCluster } from '../../clusters/home.ts';
+import { clusterExists, currentCluster } from '../../clusters/home.ts';
 import { print } from '../../platform/stdio.ts';
 import type { JobWithSteps } from '../../protocol/controller-api.ts';
 import { formatTable } from '../../slurm/columns.ts';
@@ -11,7 +11,6 @@ import { formatAccountingJson } from '../../slurm/sacct/json.ts';
 import type { AccountingRow } from '../../slurm/sacct/record.ts';
 import { accountingRows } from '../../slurm/sacct/rows.ts';
 import { SIZE_UNITS } from '../../slurm/size.ts';
-import { clusterExists } from './cluster-option.ts';
 import { readCommandLine } from './report/command-line.ts';
 import { withCluster } from './report/session.ts';
 import { tableStyle } from './report/table.ts';

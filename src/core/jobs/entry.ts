@@ -2,7 +2,8 @@ import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobState } from '../../slurm/states.ts';
 import type { Dependency } from './dependency.ts';
 
-export type EndCause = 'cancelled' | 'timeout' | 'requeued' | 'nodeFailure' | 'preempted' | 'outOfMemory' | 'launchFailure';
+export type EndCause =
+  'cancelled' | 'timeout' | 'requeued' | 'nodeFailure' | 'preempted' | 'outOfMemory' | 'launchFailure';
 
 /** A job, and what else must survive a restart in order to manage it. Stored as JSON. */
 export interface Entry {

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parseYamlQuickly } from '../../platform/quick-yaml.ts';
 import { describeSystemError, errorCode } from '../../platform/system-error.ts';
-import { configurationError } from '../errors.ts';
+import { configurationError, KubeError } from '../errors.ts';
 import type { Access, CredentialSource } from './access.ts';
 import { CredentialPlugin, type PluginCluster, type PluginSettings } from './credential-plugin.ts';
 import { readCredentialFile, tokenFileSource } from './files.ts';
@@ -102,7 +102,8 @@ function entryNamed<Kind extends keyof Entries>(files: File[], kind: Kind, name 
   const paths = files.map(({ path }) => path).join(', ');
   const problem = name ? `has no ${kind} "${name}"` : `selects no ${kind}`;
   const fix = entries.size > 0 ? `choose one of ${[...entries.keys()].join(', ')}` : 'set KUBECONFIG to another';
-  throw configurationError(`the kubeconfig ${paths} ${problem}: ${fix}`);
+  const message = `the kubeconfig ${paths} ${problem}: ${fix}`;
+  throw kind === 'context' ? new KubeError(message, 0, 'NoSuchContext') : configurationError(message);
 }
 
 function readPem(folder: string, data: string | undefined, path: string | undefined): string | undefined {
