@@ -6,9 +6,11 @@ import { isatty } from 'node:tty';
 import { dependencies } from '../package.json';
 import { PROGRAMS } from '../src/cli/programs.ts';
 import { type Lock, tryLock } from '../src/platform/lock.ts';
+import { BUNDLE_FILE } from '../src/platform/runtime-bundle.ts';
 import { printError } from '../src/platform/stdio.ts';
 import { errorCode } from '../src/platform/system-error.ts';
 import { messageOf } from '../src/slurm/errors.ts';
+import { buildRuntimeBundle } from './bundle.ts';
 import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
@@ -73,6 +75,7 @@ async function compileInto(folder: string): Promise<void> {
   for (const name of Object.keys(PROGRAMS)) {
     if (name !== 'sluice') symlinkSync('sluice', join(folder, name));
   }
+  await Bun.write(join(folder, BUNDLE_FILE), await buildRuntimeBundle(ROOT));
 }
 
 function currentBuildName(): string {

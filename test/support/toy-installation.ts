@@ -18,6 +18,7 @@ export class ToyInstallation {
     for (const file of LAUNCHER_FILES) cpSync(join(REPOSITORY, file), join(this.root, file), { recursive: true });
     symlinkSync(join(REPOSITORY, 'node_modules'), join(this.root, 'node_modules'));
     this.write('src/cli/programs.ts', 'export const PROGRAMS = { sluice: null, sbatch: null };');
+    this.write('src/cli/install-runtime.ts', '');
     this.setVersion('one');
   }
 

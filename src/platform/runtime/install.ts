@@ -1,0 +1,49 @@
+// Makes a program that runs in any image, out of the bundle and of the Bun that runs this. A launcher script that
+// named the loader would need a shell, and dash drops exported functions; so the binary itself is changed.
+import { copyFileSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ElfFile } from './elf.ts';
+import type { RuntimeLayout } from './layout.ts';
+
+const BINARY = 'sluice';
+
+/** Without bytecode, which would take five times as long as all the rest. */
+async function compile(entry: string, outfile: string): Promise<void> {
+  await Bun.build({
+    entrypoints: [entry],
+    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
+    format: 'esm',
+    splitting: true,
+  });
+}
+
+/** The binary needs just the libraries that this process has loaded. */
+function copyLibraries(folder: string): void {
+  const mapped = readFileSync('/proc/self/maps', 'utf8').match(/\/.*\.so(\.\d+)*$/gm) ?? [];
+  for (const path of new Set(mapped)) {
+    using library = new ElfFile(path);
+    const name = library.soname();
+    if (name) copyFileSync(path, join(folder, name));
+  }
+}
+
+/** May be repeated, as init containers are. @param names All that the program answers to. */
+export async function installRuntime(entry: string, names: readonly string[], layout: RuntimeLayout): Promise<void> {
+  for (const folder of [layout.commands, layout.libraries]) {
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder);
+  }
+  const path = join(layout.commands, BINARY);
+  await compile(entry, path);
+  for (const name of names) if (name !== BINARY) symlinkSync(BINARY, join(layout.commands, name));
+
+  using binary = new ElfFile(path, 'r+');
+  copyLibraries(layout.libraries);
+  copyFileSync(binary.interpreter(), layout.loader);
+  binary.setInterpreter(layout.loader);
+  binary.setLibraryPath(layout.libraries);
+
+  // The kubelet's own lines name localhost, this pod and its hostAliases. A mount of a missing file makes a folder.
+  writeFileSync(layout.hosts, readFileSync('/etc/hosts'));
+  for (const file of [layout.passwd, layout.group]) writeFileSync(file, '');
+}
