@@ -63,6 +63,8 @@ export type OutputEvent =
   | { kind: 'data'; job: Job; stream: 'stdout' | 'stderr'; bytes: Uint8Array }
   /** It failed without making its output file, which may be why. */
   | { kind: 'lost'; job: Job; path: string }
+  /** Something outside the job, such as a registry or a node, made it fail. */
+  | { kind: 'failure'; job: Job; message: string }
   /** This job, or element of an array, has no more output. */
   | { kind: 'end'; job: Job }
   /** Nothing runs, for a reason that has not been given yet. */
@@ -75,6 +77,16 @@ export interface ShellRequest {
   interactiveCommand?: string;
   workDirectory?: string;
 }
+
+/** Told how many bytes have been moved so far, and of how many if that is known. */
+export type Progress = (done: number, total?: number) => void;
+
+/** One side is on this machine. As with `cp -r`, a source goes into a destination that is a folder. */
+export type CopyRequest =
+  /** `path` is relative to the job's working directory; an empty one stands for all that the folder holds. */
+  | { kind: 'results'; job: JobRef; path: string; local: string }
+  /** A relative `path` starts at `workDirectory`, or else where a shell would start. */
+  | { kind: 'download' | 'upload'; path: string; local: string; workDirectory?: string };
 
 /**
  * What the `sluice` verbs are written against. Nothing here assumes that the cluster's files or processes are on
@@ -92,6 +104,7 @@ export interface Cluster {
   details(job: JobRef): Promise<JobDetails>;
   /** The output so far or, with `follow`, until the job has ended. */
   output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  copy(request: CopyRequest, progress: Progress): Promise<void>;
   /** Gives the worst outcome among an array's elements. */
   awaitEnd(job: JobRef): Promise<JobOutcome>;
   cancel(job: JobRef): Promise<ActionResult[]>;

@@ -6,11 +6,13 @@ import type {
   BatchRequest,
   Cluster,
   ClusterOverview,
+  CopyRequest,
   JobDetails,
   JobOutcome,
   JobQuery,
   Mount,
   OutputEvent,
+  Progress,
   QueueStatus,
   ShellRequest,
 } from './cluster.ts';
@@ -25,9 +27,10 @@ export abstract class ControllerCluster implements Cluster {
   ) {}
 
   abstract output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  abstract copy(request: CopyRequest, progress: Progress): Promise<void>;
   abstract shell(request: ShellRequest): Promise<number>;
   protected abstract withKeptOutput(spec: JobSpec): JobSpec;
-  protected abstract mounts(): Mount[];
+  protected abstract mounts(spec: JobSpec): Promise<Mount[]>;
 
   async describe(): Promise<ClusterOverview> {
     return { ...(await this.controller.call('describe')), nodes: await this.controller.call('nodes') };
@@ -59,9 +62,9 @@ export abstract class ControllerCluster implements Cluster {
 
   async details(job: JobRef): Promise<JobDetails> {
     const records = await this.controller.call('history', { jobs: [job], withSteps: true });
-    const hasScript = records[0]?.job.spec.origin === 'sbatch';
-    const payload = hasScript ? await this.controller.call('payload', { job }) : undefined;
-    return { records, payload, mounts: this.mounts() };
+    const spec = records[0]?.job.spec;
+    const payload = spec?.origin === 'sbatch' ? await this.controller.call('payload', { job }) : undefined;
+    return { records, payload, mounts: spec ? await this.mounts(spec) : [] };
   }
 
   awaitEnd(job: JobRef): Promise<JobOutcome> {

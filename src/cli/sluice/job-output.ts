@@ -75,6 +75,7 @@ class OutputPrinter {
   handle(event: OutputEvent): void {
     if (event.kind === 'waiting') say(`job ${formatJobRef(this.ref)} ${describeWait(event.reason)}`);
     else if (event.kind === 'lost') say(`job ${jobLabel(event.job)} left no output: can ${event.path} be written?`);
+    else if (event.kind === 'failure') say(`job ${jobLabel(event.job)}: ${event.message}`);
     else if (event.kind === 'data') this.write(event);
     else {
       for (const writer of Object.values(this.writers.get(event.job.id) ?? {})) writer.finish();

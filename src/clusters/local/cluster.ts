@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import type { JobRef } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import type { Mount, OutputEvent, ShellRequest } from '../cluster.ts';
+import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { clusterPaths } from '../home.ts';
-import { OutputReader } from './output.ts';
+import { OutputReader, outputFiles } from '../output.ts';
+import { copyHere } from '../plain-copy.ts';
 import { runShell } from './shell.ts';
 
 /** A cluster on this machine, whose jobs see the same files as we do. */
@@ -16,8 +17,15 @@ export class LocalCluster extends ControllerCluster {
   }
 
   output(job: JobRef, { follow }: { follow: boolean }): AsyncIterable<OutputEvent> {
-    const reader = new OutputReader(this.controller, job);
+    const reader = new OutputReader(this.controller, job, outputFiles());
     return follow ? reader.follow() : reader.soFar();
+  }
+
+  async copy(request: CopyRequest, progress: Progress): Promise<void> {
+    if (request.kind !== 'results') return copyHere(request, progress);
+    const [job] = await this.jobs({ jobs: [request.job] });
+    const download = { ...request, kind: 'download', workDirectory: job?.spec.workDirectory } as const;
+    return copyHere(download, progress);
   }
 
   shell(request: ShellRequest): Promise<number> {
@@ -32,7 +40,7 @@ export class LocalCluster extends ControllerCluster {
     return { ...spec, stdout: `${base}.out`, stderr: spec.stderr ?? `${base}.err` };
   }
 
-  protected mounts(): Mount[] {
-    return [];
+  protected mounts(): Promise<Mount[]> {
+    return Promise.resolve([]);
   }
 }

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Caller } from '../../protocol/channel.ts';
-import type { ControllerApi } from '../../protocol/controller-api.ts';
-import { CommandError } from '../../slurm/errors.ts';
-import { batchStreamPaths } from '../../slurm/file-pattern.ts';
-import type { Job, JobRef } from '../../slurm/job.ts';
-import { jobLabel } from '../../slurm/job-ref.ts';
-import { isActive } from '../../slurm/states.ts';
-import type { OutputEvent } from '../cluster.ts';
-import { refOf } from '../submissions.ts';
-import { GrowingFile } from './growing-file.ts';
+import type { Caller } from '../protocol/channel.ts';
+import type { ControllerApi } from '../protocol/controller-api.ts';
+import { CommandError } from '../slurm/errors.ts';
+import { batchStreamPaths } from '../slurm/file-pattern.ts';
+import type { Job, JobRef } from '../slurm/job.ts';
+import { jobLabel } from '../slurm/job-ref.ts';
+import { isActive } from '../slurm/states.ts';
+import type { OutputEvent } from './cluster.ts';
+import { refOf } from './submissions.ts';
+import { GrowingFile } from '../platform/growing-file.ts';
+import type { Stream } from '../protocol/step-api.ts';
 
 const STREAMS = ['stdout', 'stderr'] as const;
 const SHORTEST_PAUSE_MS = 10;
@@ -17,20 +18,46 @@ const LONGEST_PAUSE_MS = 200;
 const REST_RATIO = 5;
 const LONGEST_REST_MS = 2000;
 
+/** Where one of a job's streams is read from. */
+export interface OutputSource {
+  exists(): Promise<boolean>;
+  /** The job has started again, and has emptied its files. */
+  rewind(): void;
+  /** What has been added since the last call. */
+  readNew(): AsyncIterable<Uint8Array>;
+}
+
+/** Gives the same source each time that it is asked for the same thing. */
+export type OutputSources = (job: Job, stream: Stream) => OutputSource;
+
+/** The files themselves. One that two streams or elements share is read once. */
+export function outputFiles(): OutputSources {
+  const files = new Map<string, GrowingFile>();
+  return (job, stream) => {
+    const path = batchStreamPaths(job)[stream];
+    const file = files.get(path) ?? new GrowingFile(path);
+    files.set(path, file);
+    return file;
+  };
+}
+
 function hasStarted(job: Job): boolean {
   return job.state !== 'PENDING' && job.nodes.length > 0;
 }
 
+function* failures(jobs: readonly Job[]): Generator<OutputEvent> {
+  for (const job of jobs) if (job.failure && !isActive(job)) yield { kind: 'failure', job, message: job.failure };
+}
+
 /** Reads a job's output files. They are polled, since change notices do not work on shared file systems. */
 export class OutputReader {
-  /** By path, so that a file which two streams or elements share is read once. */
-  private readonly files = new Map<string, GrowingFile>();
   /** The attempt that is being read, for each active job. */
   private readonly attempts = new Map<number, number>();
 
   constructor(
     private readonly controller: Caller<ControllerApi>,
     private readonly ref: JobRef,
+    private readonly file: OutputSources,
   ) {}
 
   async *soFar(): AsyncGenerator<OutputEvent> {
@@ -41,7 +68,8 @@ export class OutputReader {
       yield* this.read(job);
       yield { kind: 'end', job };
     }
-    await this.checkFound(started.filter((job) => !isActive(job)));
+    yield* failures(jobs);
+    await this.checkFound(started.filter((job) => !isActive(job) && !job.failure));
   }
 
   async *follow(): AsyncGenerator<OutputEvent> {
@@ -59,6 +87,7 @@ export class OutputReader {
       const jobs = await this.fetch(refs);
       const rest = Math.min(REST_RATIO * (performance.now() - asked), LONGEST_REST_MS);
       for (const job of jobs.filter(hasStarted)) yield* this.catchUp(job);
+      yield* failures(jobs);
       const active = jobs.filter(isActive);
       const [next] = active;
       if (!next) return;
@@ -94,7 +123,7 @@ export class OutputReader {
     yield* this.read(job);
     if (isActive(job)) return;
     this.attempts.delete(job.id);
-    if (job.state === 'FAILED' && !(await this.file(job, 'stdout').exists())) {
+    if (job.state === 'FAILED' && !job.failure && !(await this.file(job, 'stdout').exists())) {
       yield { kind: 'lost', job, path: batchStreamPaths(job).stdout };
     }
     yield { kind: 'end', job };
@@ -112,12 +141,5 @@ export class OutputReader {
       const path = JSON.stringify(batchStreamPaths(job).stdout);
       throw new CommandError(`the output file of job ${jobLabel(job)}, ${path}, does not exist`);
     }
-  }
-
-  private file(job: Job, stream: (typeof STREAMS)[number]): GrowingFile {
-    const path = batchStreamPaths(job)[stream];
-    const file = this.files.get(path) ?? new GrowingFile(path);
-    this.files.set(path, file);
-    return file;
   }
 }

@@ -1,6 +1,6 @@
 import { open, stat } from 'node:fs/promises';
-import { errorCode } from '../../platform/system-error.ts';
-import { encodeText } from '../../platform/text.ts';
+import { errorCode } from './system-error.ts';
+import { encodeText } from './text.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -12,9 +12,12 @@ function absent(error: unknown): undefined {
 /** A file that is read while it is being written. It is not kept open, as an array may have thousands. */
 export class GrowingFile {
   private readonly path: Buffer;
-  private offset = 0;
 
-  constructor(path: string) {
+  /** @param offset Where reading starts. */
+  constructor(
+    path: string,
+    private offset = 0,
+  ) {
     this.path = encodeText(path);
   }
 
@@ -22,8 +25,9 @@ export class GrowingFile {
     return (await stat(this.path).catch(absent)) !== undefined;
   }
 
-  rewind(): void {
-    this.offset = 0;
+  /** By this many bytes, or else to the start. */
+  rewind(bytes = this.offset): void {
+    this.offset = Math.max(0, this.offset - bytes);
   }
 
   /** What has been added since the last call. Devices and pipes, such as `/dev/null`, are left alone. */

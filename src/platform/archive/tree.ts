@@ -1,0 +1,73 @@
+import { type BigIntStats, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { describeSystemError, errorCode } from '../system-error.ts';
+import { decodeText, encodeText } from '../text.ts';
+
+const PERMISSION_BITS = 0o777n;
+
+/** `path` is relative to the top of its tree, whose own path is empty. */
+export type Entry =
+  | { kind: 'folder'; path: string; mode: number }
+  | { kind: 'file'; path: string; mode: number; size: number; modifiedMs: number }
+  | { kind: 'link'; path: string; target: string };
+
+interface Listing {
+  /** Leaves an entry out, and all that is in it. Sees a folder before its contents. */
+  skip?(entry: Entry, stats: BigIntStats): boolean;
+  /** Told of what cannot be read, which is then left out. Without this, the listing fails. */
+  unreadable?(error: Error): void;
+}
+
+/** Joins two parts of a path, of which either may be empty. */
+export function below(folder: string, path: string): string {
+  return folder && path ? `${folder.replace(/\/$/, '')}/${path}` : folder || path;
+}
+
+/** `path` relative to `folder`, or nothing if it lies elsewhere. Goes by the text alone. */
+export function pathWithin(folder: string, path: string): string | undefined {
+  const start = folder && `${folder.replace(/\/$/, '')}/`;
+  return `${path}/`.startsWith(start) ? path.slice(start.length) : undefined;
+}
+
+export function sizeOf(entry: Entry): number {
+  return entry.kind === 'file' ? entry.size : 0;
+}
+
+export function totalSize(entries: readonly Entry[]): number {
+  return entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+}
+
+/** Says in one line what could not be done to which file. */
+export function fileError(verb: string, path: string, cause: unknown): Error {
+  return new Error(`cannot ${verb} ${path}: ${describeSystemError(cause)}`, { cause });
+}
+
+function describe(location: Buffer, path: string, stats: BigIntStats): Entry | undefined {
+  const mode = Number(stats.mode & PERMISSION_BITS);
+  if (stats.isDirectory()) return { kind: 'folder', path, mode };
+  if (stats.isFile()) return { kind: 'file', path, mode, size: Number(stats.size), modifiedMs: Number(stats.mtimeMs) };
+  if (stats.isSymbolicLink()) return { kind: 'link', path, target: decodeText(readlinkSync(location, 'buffer')) };
+  return undefined;
+}
+
+/**
+ * Lists a file, or a folder and then all in it, always in the same order. Only at the top is a link followed.
+ * Sockets, pipes and devices are left out.
+ */
+export function* listTree(top: string, listing: Listing = {}, path = ''): Generator<Entry> {
+  const location = encodeText(below(top, path));
+  let entry: Entry | undefined;
+  let names: string[] = [];
+  try {
+    const stats = (path ? lstatSync : statSync)(location, { bigint: true });
+    entry = describe(location, path, stats);
+    if (!entry || listing.skip?.(entry, stats)) return;
+    if (entry.kind === 'folder') names = readdirSync(location, 'buffer').map(decodeText).sort();
+  } catch (cause) {
+    if (path && errorCode(cause) === 'ENOENT') return;
+    const error = fileError('read', below(top, path), cause);
+    if (!listing.unreadable) throw error;
+    return listing.unreadable(error);
+  }
+  yield entry;
+  for (const name of names) yield* listTree(top, listing, below(path, name));
+}

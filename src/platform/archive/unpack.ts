@@ -1,0 +1,138 @@
+import {
+  chmodSync,
+  closeSync,
+  fchmodSync,
+  futimesSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { writeAll } from '../stdio.ts';
+import { errorCode } from '../system-error.ts';
+import { encodeText } from '../text.ts';
+import type { Pieces } from './stream.ts';
+import { below, type Entry, fileError } from './tree.ts';
+
+const PERMISSION_BITS = 0o777;
+/** Without these a folder could not be filled. */
+const OWNER_BITS = 0o700;
+
+type FileEntry = Extract<Entry, { kind: 'file' }>;
+
+/** Where a tree goes: into `folder` under `name` or, if that is empty, as the folder's own contents. */
+export interface Landing {
+  folder: string;
+  name: string;
+}
+
+/** The name under which `cp -r` puts a source into a folder. Empty for one such as `src/.`, whose contents go there. */
+export function copiedName(source: string): string {
+  const name = basename(source);
+  return name === '.' || name === '..' ? '' : name;
+}
+
+/** As with `cp -r`: into the destination if that is a folder, and otherwise in its place. */
+export function landingFor(destination: string, name: string): Landing {
+  const isFolder = statSync(encodeText(destination), { throwIfNoEntry: false })?.isDirectory();
+  if (isFolder || !name || destination.endsWith('/')) return { folder: destination, name };
+  return { folder: dirname(destination), name: basename(destination) };
+}
+
+/**
+ * Writes only beneath its folder: no path may climb, no link on the way is followed, and a file or link replaces
+ * what is there by a rename instead of being written through it.
+ */
+class Unpacker {
+  /** Known to be real folders. They stay so, since nothing can be renamed onto one. */
+  private readonly folders = new Set<string>();
+  private readonly draftName = `.sluice-${crypto.randomUUID()}`;
+  private file?: { entry: FileEntry; fd: number; left: number };
+
+  constructor(private readonly folder: string) {}
+
+  begin(entry: Entry): void {
+    const parts = entry.path ? entry.path.split('/') : [];
+    if (parts.some((part) => ['', '.', '..'].includes(part))) throw new Error('its name leads out of the folder');
+    if (parts.length === 0 && entry.kind !== 'folder') throw new Error('it is not a folder');
+    for (let depth = 0; depth < parts.length; depth++) this.makeFolder(parts.slice(0, depth).join('/'));
+    if (entry.kind === 'folder') return this.makeFolder(entry.path, entry.mode);
+    if (entry.kind === 'link') {
+      symlinkSync(encodeText(entry.target), this.draftOf(entry));
+      return this.moveIntoPlace(entry);
+    }
+    this.file = { entry, fd: openSync(this.draftOf(entry), 'wx', 0o600), left: entry.size };
+    this.write(new Uint8Array(0));
+  }
+
+  write(bytes: Uint8Array): void {
+    if (!this.file) return;
+    const { entry, fd } = this.file;
+    writeAll(fd, bytes);
+    this.file.left -= bytes.length;
+    if (this.file.left > 0) return;
+    fchmodSync(fd, entry.mode & PERMISSION_BITS);
+    futimesSync(fd, new Date(), new Date(entry.modifiedMs));
+    this.file = undefined;
+    closeSync(fd);
+    this.moveIntoPlace(entry);
+  }
+
+  /** Removes a file that was cut short. */
+  [Symbol.dispose](): void {
+    if (!this.file) return;
+    closeSync(this.file.fd);
+    rmSync(this.draftOf(this.file.entry), { force: true });
+  }
+
+  private makeFolder(path: string, mode?: number): void {
+    if (this.folders.has(path)) return;
+    const location = encodeText(below(this.folder, path));
+    try {
+      mkdirSync(location, { recursive: path === '' });
+      if (path && mode !== undefined) chmodSync(location, (mode & PERMISSION_BITS) | OWNER_BITS);
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+      if (!lstatSync(location).isDirectory()) throw new Error(`${below(this.folder, path)} is a file or a link`);
+    }
+    this.folders.add(path);
+  }
+
+  private draftOf({ path }: Entry): Buffer {
+    return encodeText(below(dirname(below(this.folder, path)), this.draftName));
+  }
+
+  private moveIntoPlace(entry: Entry): void {
+    try {
+      renameSync(this.draftOf(entry), encodeText(below(this.folder, entry.path)));
+    } catch (error) {
+      rmSync(this.draftOf(entry), { force: true });
+      throw error;
+    }
+  }
+}
+
+/** Gives the number of entries. Folders that are missing are made, and files that exist are replaced. */
+export async function unpack(pieces: Pieces, { folder, name }: Landing): Promise<number> {
+  using unpacker = new Unpacker(folder);
+  let path = '';
+  let count = 0;
+  for await (const piece of pieces) {
+    try {
+      if (piece instanceof Uint8Array) {
+        unpacker.write(piece);
+        continue;
+      }
+      path = below(name, piece.path);
+      unpacker.begin({ ...piece, path });
+      count++;
+    } catch (error) {
+      throw fileError('write', below(folder, path), error);
+    }
+  }
+  return count;
+}

@@ -1,0 +1,95 @@
+// The files that a controller keeps where jobs run in pods: uploaded working directories, output and results.
+
+import type { RunId } from './agent-api.ts';
+import type { Caller } from './channel.ts';
+import type { Stream } from './step-api.ts';
+
+const MEBIBYTE = 1024 ** 2;
+
+export const FILE_LIMITS = {
+  /** These three count files as they are on disk, before compression. */
+  snapshotBytes: 512 * MEBIBYTE,
+  resultBytes: 1024 * MEBIBYTE,
+  entries: 100_000,
+  /** For each stream of each run. */
+  outputBytes: 256 * MEBIBYTE,
+  chunkBytes: MEBIBYTE,
+} as const;
+
+/** Named by its SHA-256, among those of its owner. */
+type SnapshotFile = { kind: 'snapshot'; hash: string };
+export type OutputFile = { kind: Stream; run: RunId };
+/** What a run made or changed in its workspace. */
+type ResultsFile = { kind: 'results'; run: RunId };
+
+export type ArchiveFile = SnapshotFile | ResultsFile;
+export type KeptFile = ArchiveFile | OutputFile;
+
+export interface ArchivePart {
+  file: ArchiveFile;
+  /** These two describe the whole archive. */
+  size: number;
+  hash: string;
+  offset: number;
+}
+
+/** Every call can be repeated. Those that take bytes give the offset from which to go on. */
+export interface FilesApi {
+  /** Takes bytes. The archive exists once all of it has come. Fails if there is no room for it. */
+  storeArchive(part: ArchivePart): { stored: number };
+  /** Takes bytes. Once `isFull`, the file ends with a line that says why, and takes no more. */
+  storeOutput(part: { file: OutputFile; offset: number }): { stored: number; isFull: boolean };
+  /** At most a chunk, in base 64. Nothing if there is no such file. */
+  readFile(params: { file: KeptFile; offset: number }): { data: string; size: number } | undefined;
+}
+
+interface Archive {
+  size: number;
+  hash: string;
+  read(offset: number, most: number): Uint8Array;
+}
+
+/** Sends what the controller lacks, each chunk once the one before has been taken. */
+export async function sendArchive(
+  files: Caller<FilesApi>,
+  file: ArchiveFile,
+  archive: Archive,
+  progress?: (done: number, total: number) => void,
+): Promise<void> {
+  const { size, hash } = archive;
+  // The controller may have a snapshot already, so the first call only asks.
+  let most = file.kind === 'snapshot' ? 0 : FILE_LIMITS.chunkBytes;
+  for (let offset = 0; offset < size; most = FILE_LIMITS.chunkBytes) {
+    offset = (await files.call('storeArchive', { file, size, hash, offset }, archive.read(offset, most))).stored;
+    progress?.(offset, size);
+  }
+}
+
+/** A file of the controller's, which may still grow. */
+export class RemoteFile {
+  /** As of the last read. Absent if there was no such file. */
+  size?: number;
+  private offset = 0;
+
+  constructor(
+    private readonly files: Caller<FilesApi>,
+    private readonly file: KeptFile,
+  ) {}
+
+  async exists(): Promise<boolean> {
+    this.size ??= (await this.files.call('readFile', { file: this.file, offset: Number.MAX_SAFE_INTEGER }))?.size;
+    return this.size !== undefined;
+  }
+
+  /** What has been added since the last call. */
+  async *readNew(): AsyncGenerator<Uint8Array> {
+    do {
+      const chunk = await this.files.call('readFile', { file: this.file, offset: this.offset });
+      this.size = chunk?.size;
+      if (!chunk?.data) return;
+      const bytes = Buffer.from(chunk.data, 'base64');
+      this.offset += bytes.length;
+      yield bytes;
+    } while (this.offset < (this.size ?? 0));
+  }
+}
