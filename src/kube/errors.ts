@@ -1,4 +1,5 @@
 import { errorCode } from '../platform/system-error.ts';
+import type { TlsSettings } from '../platform/web.ts';
 
 /** A failure whose message is one line that names the cause and, where there is one, the fix. */
 export class KubeError extends Error {
@@ -84,6 +85,18 @@ export async function responseError(response: Response, target: Target): Promise
   const retryAfterSeconds = Number(response.headers.get('retry-after')) || undefined;
   const status = { message, ...parseStatus(body), code: response.status };
   return statusError(retryAfterSeconds ? { ...status, details: { retryAfterSeconds } } : status, target);
+}
+
+/** A connection with unusable certificates fails like any other, so they are examined once one has failed. */
+export function damagedCertificateError({ ca, cert, key }: TlsSettings, { context }: Target): KubeError | undefined {
+  const { X509Certificate, createPrivateKey } = process.getBuiltinModule('node:crypto');
+  try {
+    const [client] = [cert, ca].map((pem) => (pem ? new X509Certificate(pem) : undefined));
+    if (!client || client.checkPrivateKey(createPrivateKey(key ?? ''))) return undefined;
+  } catch {
+    // Unreadable is as bad as mismatched.
+  }
+  return configurationError(`a certificate or key of context "${context}" is damaged or missing: get a new kubeconfig`);
 }
 
 const CERTIFICATE_FAULT = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;

@@ -61,6 +61,10 @@ export class Informer<T extends KubeObject> {
     this.firstList.resolve();
   }
 
+  [Symbol.dispose](): void {
+    this.stop();
+  }
+
   private async run(): Promise<void> {
     while (!this.isStopped) {
       this.attempt = new AbortController();

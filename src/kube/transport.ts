@@ -1,7 +1,8 @@
+import { errorCode } from '../platform/system-error.ts';
 import { fetchBy, type Route } from '../platform/web.ts';
 import { backOff } from './backoff.ts';
 import type { Access, Credentials } from './config/access.ts';
-import { connectionError, responseError } from './errors.ts';
+import { connectionError, damagedCertificateError, responseError } from './errors.ts';
 
 export interface ApiRequest {
   /** Default: GET. */
@@ -92,6 +93,8 @@ export class Transport {
       const response = await fetchBy(route, this.url(request), { method, body, signal });
       if (!response.ok) throw await responseError(response, this.access);
       return await read(response);
+    } catch (error) {
+      throw (errorCode(error) && damagedCertificateError(route.tls, this.access)) || error;
     } finally {
       clearTimeout(timer);
     }

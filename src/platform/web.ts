@@ -7,7 +7,7 @@ export interface TlsSettings {
   rejectUnauthorized: boolean;
 }
 
-/** How to reach a server. Without `proxy` the connection is direct, whatever the environment says. */
+/** How to reach a server. The environment's proxy variables have no say in it. */
 export interface Route {
   tls: TlsSettings;
   proxy?: string;
@@ -20,7 +20,8 @@ export function fetchBy(
   url: string,
   request: { method: string; body?: string; signal: AbortSignal },
 ): Promise<Response> {
-  const options = { ...request, ...route, proxy: route.proxy ?? false, timeout: false, redirect: 'manual' };
+  const proxy = route.proxy ? { url: route.proxy, respectNoProxy: false } : false;
+  const options = { ...request, ...route, proxy, timeout: false, redirect: 'manual' };
   return fetch(url, options as RequestInit);
 }
 
@@ -39,9 +40,22 @@ export interface MessageSocket {
   close(): void;
 }
 
+/** Bun lets NO_PROXY overrule a WebSocket's explicit proxy, and has no option against that as it has for `fetch`. */
+function ignoringNoProxy(connect: () => WebSocket): WebSocket {
+  const hidden = ['NO_PROXY', 'no_proxy']
+    .map((name) => [name, process.env[name]] as const)
+    .filter(([, value]) => value);
+  for (const [name] of hidden) process.env[name] = '';
+  try {
+    return connect();
+  } finally {
+    for (const [name, value] of hidden) process.env[name] = value;
+  }
+}
+
 /** A WebSocket that carries binary messages. */
 export function openWebSocket(route: Route, url: string, protocol: string, receiver: MessageReceiver): MessageSocket {
-  const socket = new WebSocket(url.replace(/^http/, 'ws'), { ...route, protocols: [protocol] });
+  const socket = ignoringNoProxy(() => new WebSocket(url.replace(/^http/, 'ws'), { ...route, protocols: [protocol] }));
   socket.binaryType = 'arraybuffer';
   socket.onopen = () => receiver.opened();
   socket.onmessage = ({ data }) => {

@@ -38,7 +38,7 @@ interface Entries {
   context: { cluster?: string; user?: string; namespace?: string };
 }
 
-type Document = { 'current-context'?: string } & {
+type Document = { 'current-context'?: string | number } & {
   [Kind in keyof Entries as `${Kind}s`]?: unknown;
 };
 
@@ -94,10 +94,15 @@ function entriesOf<Kind extends keyof Entries>(files: File[], kind: Kind): Map<s
   return entries;
 }
 
-function entryNamed<Kind extends keyof Entries>(files: File[], kind: Kind, name = ''): Located<Entries[Kind]> {
+/** @param given YAML reads a name such as 2024 as a number. */
+function entryNamed<Kind extends keyof Entries>(
+  files: File[],
+  kind: Kind,
+  given: string | number = '',
+): Located<Entries[Kind]> {
   const entries = entriesOf(files, kind);
-  // YAML reads a name such as 2024 as a number.
-  const entry = entries.get(String(name as unknown));
+  const name = String(given);
+  const entry = entries.get(name);
   if (entry) return entry;
   const paths = files.map(({ path }) => path).join(', ');
   const problem = name ? `has no ${kind} "${name}"` : `selects no ${kind}`;
@@ -142,7 +147,7 @@ export function kubeconfigAccess(choice: KubeconfigChoice = {}, environment = pr
   if (files.length === 0) {
     throw configurationError(`there is no kubeconfig at ${paths.join(' or ')}: set KUBECONFIG to your cluster's file`);
   }
-  const name = choice.context || files.map(({ document }) => document['current-context']).find(Boolean) || '';
+  const name = String(choice.context || files.map(({ document }) => document['current-context']).find(Boolean) || '');
   const context = entryNamed(files, 'context', name);
   const cluster = entryNamed(files, 'cluster', context.cluster);
   const user = context.user ? entryNamed(files, 'user', context.user) : { folder: context.folder };
