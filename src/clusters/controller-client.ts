@@ -1,14 +1,17 @@
 import { checkOwnDirectory } from '../platform/private-directory.ts';
 import { type Connection, connect } from '../platform/socket.ts';
-import { type Caller, Channel, Disconnected } from '../protocol/channel.ts';
+import { type Caller, Channel, Disconnected, type Wire } from '../protocol/channel.ts';
 import type { ControllerApi, JobAction } from '../protocol/controller-api.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { clusterPaths, currentCluster } from './home.ts';
+import { dial, isRemote } from './kubernetes/dial.ts';
 
 const REPEATABLE_ACTIONS: readonly JobAction['kind'][] = ['cancel', 'hold', 'release', 'top'];
 /** A call that loses this many controllers in a row, each within moments, is probably what ends them. */
 const MAX_QUICK_LOSSES = 20;
 const QUICK_LOSS_MS = 2000;
+/** These last as long as a job does, so no outage ends them. */
+const WAITING_CALLS: readonly string[] = ['awaitStart', 'awaitEnd'];
 
 /** Whether a call that may have taken effect can be sent again. A submission is protected by its token. */
 function isRepeatable(method: string, params: unknown): boolean {
@@ -23,30 +26,34 @@ function connectIfRunning(name: string): Promise<Connection | undefined> {
 }
 
 /** @param again This command has lost a controller, which must stay down if it was stopped on purpose. */
-async function open(name: string, again: boolean): Promise<Channel<ControllerApi>> {
+async function connectLocally(name: string, again: boolean): Promise<Wire> {
   const running = await connectIfRunning(name);
-  if (running) return new Channel(running);
+  if (running) return running;
   const { awaitRestart, startAndConnect } = await import('./controller-process.ts');
   if (again) await awaitRestart(name);
-  return new Channel(await startAndConnect(name, () => connectIfRunning(name)));
+  return startAndConnect(name, () => connectIfRunning(name));
 }
 
-/** A cluster's controller, which is started if it does not run, and again if it ends during a call. */
-export class ControllerClient implements Caller<ControllerApi> {
-  private channel?: Promise<Channel<ControllerApi>>;
+/** A cluster's controller. If it ends during a call, a local one is started again, and one in a pod is waited for. */
+export class ControllerClient<Api = ControllerApi> implements Caller<Api> {
+  private channel?: Promise<Channel<Api>>;
   private closed = false;
 
-  constructor(readonly name: string = currentCluster()) {}
+  /** @param unrepeatable The calls of a further API that must not be sent twice. */
+  constructor(
+    readonly name: string = currentCluster(),
+    private readonly unrepeatable: readonly string[] = [],
+  ) {}
 
-  readonly call: Caller<ControllerApi>['call'] = async (method, ...rest) => {
+  readonly call: Caller<Api>['call'] = async (method, ...rest) => {
     for (let losses = 0; losses < MAX_QUICK_LOSSES; ) {
-      const channel = await this.connected();
+      const channel = await this.connected(method);
       const began = performance.now();
       try {
         return await channel.call(method, ...rest);
       } catch (error) {
         if (!(error instanceof Disconnected) || this.closed) throw error;
-        if (!isRepeatable(method, rest[0])) break;
+        if (!isRepeatable(method, rest[0]) || this.unrepeatable.includes(method)) break;
         losses = performance.now() - began < QUICK_LOSS_MS ? losses + 1 : 0;
       }
     }
@@ -61,13 +68,20 @@ export class ControllerClient implements Caller<ControllerApi> {
     );
   }
 
-  private async connected(): Promise<Channel<ControllerApi>> {
+  private async connected(method: string): Promise<Channel<Api>> {
     const known = this.channel;
     const channel = await known?.catch(() => undefined);
     if (channel?.isOpen) return channel;
     if (this.channel === known) this.channel = undefined;
-    this.channel ??= open(this.name, channel !== undefined);
+    this.channel ??= this.open(method, channel !== undefined);
     return this.channel;
+  }
+
+  private async open(method: string, again: boolean): Promise<Channel<Api>> {
+    const { name } = this;
+    if (!isRemote(name)) return new Channel(await connectLocally(name, again));
+    const occasion = again ? (WAITING_CALLS.includes(method) ? 'waiting' : 'again') : 'first';
+    return new Channel(await dial(name, { to: 'controller' }, { occasion, isAbandoned: () => this.closed }));
   }
 }
 

@@ -5,6 +5,7 @@ import { shortHash } from '../platform/hash.ts';
 import { errorCode } from '../platform/system-error.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
+import { podAccess } from './pod-access.ts';
 
 export const DEFAULT_CLUSTER = 'local';
 
@@ -70,11 +71,14 @@ export function clusterPaths(name: string): ClusterPaths {
 export function clusterExists(name: string): boolean {
   if (clusterNameProblem(name)) return false;
   const { file, link } = clusterPaths(name);
-  return name === DEFAULT_CLUSTER || existsSync(file) || existsSync(link);
+  return name === DEFAULT_CLUSTER || name === podAccess()?.cluster || existsSync(file) || existsSync(link);
 }
 
 /** The cluster that a command is for, when no option names one. */
 export function currentCluster(): string {
+  // A pod may have inherited variables that lead somewhere only on the machine that submitted its job.
+  const access = podAccess();
+  if (access) return access.cluster;
   if (process.env.SLUICE_CLUSTER) return process.env.SLUICE_CLUSTER;
   try {
     return readFileSync(currentClusterFile(), 'utf8').trim() || DEFAULT_CLUSTER;

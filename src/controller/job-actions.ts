@@ -12,6 +12,8 @@ import { SIGNALS } from '../slurm/signals.ts';
 import { isActive } from '../slurm/states.ts';
 import type { StepId } from '../slurm/step.ts';
 import type { JobFinder } from './job-finder.ts';
+import { authorize } from './permissions.ts';
+import { manages, type Principal } from './principal.ts';
 import { type AgentChannel, type Runs, runOf } from './runs.ts';
 
 export interface ActionSetting {
@@ -29,15 +31,17 @@ export class JobActions {
   constructor(private readonly setting: ActionSetting) {}
 
   /** Every change to the queue is made before anything is awaited, so no job starts in between. */
-  act(filter: QueueFilter, action: JobAction, user: User): Promise<ActionResult[]> {
+  act(filter: QueueFilter, action: JobAction, principal: Principal): Promise<ActionResult[]> {
     const results = (filter.jobs ?? [undefined]).flatMap((ref) => {
-      const entries = this.setting.finder.inQueue({ ...filter, jobs: ref && [ref] });
+      const found = this.setting.finder.inQueue({ ...filter, jobs: ref && [ref] });
+      // Another's job is refused if it was named, and otherwise passed over.
+      const entries = ref ? found : found.filter(({ job }) => manages(principal, job));
       if (ref && entries.length === 0)
         return [Promise.resolve<ActionResult>({ job: formatJobRef(ref), refusal: 'invalidJobId' })];
       return entries.map((entry) => {
         const folded = entry.job.array?.folded;
         const elements = folded && ref?.tasks && intersectRanges(folded, ref.tasks);
-        return this.attempt({ entry, elements }, ref, action, user);
+        return this.attempt({ entry, elements }, ref, action, principal);
       });
     });
     return Promise.all(results);
@@ -47,15 +51,16 @@ export class JobActions {
     selection: Selection,
     ref: JobRef | undefined,
     action: JobAction,
-    user: User,
+    principal: Principal,
   ): Promise<ActionResult> {
     const { job } = selection.entry;
     const label = jobLabel((ref && isNamedBy(job, ref) && narrowTo(job, [ref])[0]) || job);
     const result = { job: ref?.step === undefined ? label : `${label}.${ref.step}` };
     try {
+      authorize(action, job, principal);
       await (ref?.step === undefined
-        ? this.onJob(selection, action, user)
-        : this.onStep(selection, ref.step, action, user));
+        ? this.onJob(selection, action, principal)
+        : this.onStep(selection, ref.step, action, principal.user));
       return result;
     } catch (error) {
       if (error instanceof Refusal) return { ...result, refusal: error.code };
@@ -63,14 +68,14 @@ export class JobActions {
     }
   }
 
-  private async onJob(selection: Selection, action: JobAction, user: User): Promise<void> {
+  private async onJob(selection: Selection, action: JobAction, { user, admin }: Principal): Promise<void> {
     const { lifecycle, queue, site } = this.setting;
     const run = runOf(selection.entry.job);
     switch (action.kind) {
       case 'cancel':
         return lifecycle.cancel(selection, user.uid);
       case 'hold':
-        return lifecycle.hold(selection, action.by);
+        return lifecycle.hold(selection, admin ? action.by : 'user');
       case 'release':
         return lifecycle.release(selection);
       case 'suspend':
@@ -81,8 +86,10 @@ export class JobActions {
         return lifecycle.moveToTop(selection);
       case 'requeue':
         return lifecycle.requeue(selection, action.hold);
-      case 'update':
-        return lifecycle.change(selection, planUpdate(selection.entry, action.changes, site, queue.dependencies));
+      case 'update': {
+        const by = admin ? 'admin' : 'user';
+        return lifecycle.change(selection, planUpdate(selection.entry, action.changes, site, queue.dependencies, by));
+      }
       case 'notify':
         return (await this.agentOf(selection)).call('notify', { run, message: action.message });
       case 'signal':

@@ -1,22 +1,32 @@
-import { narrowTo } from '../core/jobs/filter.ts';
-import { nodeStatuses } from '../core/node-status.ts';
 import { currentSecond } from '../platform/clock.ts';
 import { hostName } from '../platform/process-state.ts';
 import { SLUICE_VERSION } from '../platform/self.ts';
 import type { AgentApi, AgentUplink } from '../protocol/agent-api.ts';
 import { Channel, type Handlers, type Wire } from '../protocol/channel.ts';
-import type { ControllerApi, JobFilter, JobWithSteps, NodeChange } from '../protocol/controller-api.ts';
+import type { ControllerApi } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
-import type { JobRef, User } from '../slurm/job.ts';
-import type { BatchPayload } from '../slurm/request.ts';
+import type { Job, User } from '../slurm/job.ts';
+import { isActive } from '../slurm/states.ts';
+import { agentCalls } from './calls/agent-calls.ts';
+import { checked } from './calls/checked.ts';
+import { jobCalls } from './calls/job-calls.ts';
+import { COMMAND_SCHEMAS } from './calls/schemas/commands.ts';
+import { siteCalls } from './calls/site-calls.ts';
 import type { Controller } from './controller.ts';
-import { runOf } from './runs.ts';
-import { Submissions } from './submissions.ts';
+import { permittedSpec, visibleJob } from './permissions.ts';
+import { owns, type Principal, requireThat } from './principal.ts';
+import { type SubmissionCheck, Submissions } from './submissions.ts';
 
 /** Room for the largest script and environment even if every byte has to be escaped. */
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 
 type Served = ControllerApi & AgentUplink;
+
+export interface ServerOptions {
+  /** Each gives the handlers of a further API for one connection. They check their own parameters: see `checked`. */
+  extensions?: ((principal: Principal, closed: Promise<void>) => object)[];
+  submissionChecks?: SubmissionCheck[];
+}
 
 /** Answers commands and agents. No answer leaves before all that it could reveal is on disk. */
 export class Server {
@@ -26,34 +36,49 @@ export class Server {
   private readonly submissions: Submissions;
   private readonly startTime = currentSecond();
 
-  constructor(private readonly controller: Controller) {
+  constructor(
+    private readonly controller: Controller,
+    private readonly options: ServerOptions = {},
+  ) {
     this.stopped = this.stopping.promise;
-    this.submissions = new Submissions(controller);
+    this.submissions = new Submissions(controller, options.submissionChecks);
   }
 
-  accept(wire: Wire, user: User): void {
-    const { runs, setting } = this.controller;
+  accept(wire: Wire, principal: Principal): void {
     const closed = Promise.withResolvers<void>();
     const handlers: Handlers<Served> = {
-      ...this.commandHandlers(user, closed.promise),
-      hello: (hello) => {
-        runs.greet(channel, hello);
-        this.controller.requestPass();
-      },
-      report: ({ reports }) => runs.record(reports),
+      ...checked<ControllerApi>(COMMAND_SCHEMAS, this.commandCalls(principal, closed.promise)),
+      ...agentCalls(this.controller, principal, () => channel),
     };
+    for (const extend of this.options.extensions ?? []) Object.assign(handlers, extend(principal, closed.promise));
     const channel: Channel<AgentApi, Served> = new Channel(wire, handlers, {
       maxFrameBytes: MAX_REQUEST_BYTES,
-      beforeAnswer: () => setting.journal.durable(),
+      beforeAnswer: () => this.controller.setting.journal.durable(),
     });
     void channel.closed.then(closed.resolve);
+  }
+
+  /** Gives a user who has signed in a default account, if they have none. */
+  enrol(user: User): void {
+    this.controller.site.enrol(user);
+  }
+
+  /** Refuses anyone but the job's owner. Answers once the job is ready for steps, or has ended. */
+  async admitTo(jobId: number, principal: Principal): Promise<Job> {
+    const entry = this.controller.finder.byId(jobId);
+    if (!entry) throw new Refusal('invalidJobId');
+    requireThat(owns(principal, entry.job));
+    if (entry.job.state === 'PENDING') throw new Refusal('jobPending');
+    const job = await this.controller.awaitStart(jobId);
+    if (!isActive(job)) throw new Refusal('alreadyDone');
+    return job;
   }
 
   async shutDown(cancelJobs: boolean): Promise<void> {
     const { controller } = this;
     controller.stopScheduling();
     if (cancelJobs) {
-      await controller.actions.act({}, { kind: 'cancel' }, controller.setting.owner);
+      await controller.actions.act({}, { kind: 'cancel' }, { user: controller.setting.owner, admin: true });
       await controller.setting.journal.durable();
     }
     controller.runs.retireAgents();
@@ -61,76 +86,31 @@ export class Server {
     this.stopping.resolve();
   }
 
-  private commandHandlers(user: User, closed: Promise<void>): Handlers<ControllerApi> {
+  private commandCalls(principal: Principal, closed: Promise<void>): Handlers<ControllerApi> {
     const { controller, submissions } = this;
-    const { site, finder, queue } = controller;
-    const notices = [...controller.setting.engine.notices];
     return {
+      ...jobCalls(controller, principal, closed),
+      ...siteCalls(controller, principal),
       describe: () => ({
-        config: site.config,
+        config: controller.site.config,
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
-        notices,
+        caller: { user: principal.user, admin: principal.admin },
+        notices: [...controller.setting.engine.notices],
       }),
-      submit: (submission) => ({ job: submissions.submit(submission, user, closed), notices: [] }),
-      forecast: ({ spec }) => submissions.forecast(spec, user),
-      awaitStart: ({ jobId }) => {
-        const entry = queue.index.get(jobId);
-        if (entry) submissions.tie(entry, closed);
-        return controller.awaitStart(jobId, closed);
+      submit: (submission) => {
+        const { spec, notices } = permittedSpec(submission.spec, principal);
+        return { job: submissions.submit({ ...submission, spec }, principal, closed), notices };
       },
-      awaitEnd: ({ job }) => controller.awaitEnd(job, closed),
-      queue: async (filter) => {
-        await controller.runs.caughtUp;
-        return finder.inQueue(filter).flatMap(({ job }) => narrowTo(job, filter.jobs));
+      forecast: ({ spec }) => submissions.forecast(permittedSpec(spec, principal).spec, principal.user),
+      awaitStart: async ({ jobId }) => {
+        const entry = controller.queue.index.get(jobId);
+        if (entry && owns(principal, entry.job)) submissions.tie(entry, closed);
+        return visibleJob(await controller.awaitStart(jobId, closed), principal);
       },
-      runningSteps: ({ filter, measure = false }) => this.runningSteps(filter, measure),
-      history: async (filter) => {
-        await controller.runs.caughtUp;
-        return finder.history(filter);
+      shutdown: ({ cancelJobs }) => {
+        requireThat(principal.admin);
+        return this.shutDown(cancelJobs);
       },
-      payload: ({ job }) => this.payload(job),
-      act: ({ filter, action }) => controller.actions.act(filter, action, user),
-      nodes: () => nodeStatuses(site.nodes(), controller.situation().holders),
-      changeNodes: (change) => this.changeNodes(change, user),
-      changePartition: (change) => {
-        site.changePartition(change);
-        queue.reviewAll();
-        controller.requestPass();
-      },
-      accounts: () => site.readAccounts(),
-      saveAccounts: (saved) => site.saveAccounts(saved),
-      shutdown: ({ cancelJobs }) => this.shutDown(cancelJobs),
     };
-  }
-
-  private runningSteps(filter: JobFilter, measure: boolean): Promise<JobWithSteps[]> {
-    const { finder, runs, store } = this.controller;
-    const running = finder.inQueue(filter).filter(({ job }) => job.state !== 'PENDING');
-    return Promise.all(
-      running.map(async (entry) => {
-        const { job } = entry;
-        const measured = measure ? await runs.agentOf(entry)?.call('measure', { run: runOf(job) }) : undefined;
-        return { job, steps: measured ?? store.steps(job).filter((step) => step.endTime === undefined) };
-      }),
-    );
-  }
-
-  private payload(ref: JobRef): BatchPayload {
-    const { finder, store } = this.controller;
-    const [found] = finder.history({ jobs: [ref], newest: 1 });
-    if (!found) throw new Refusal('invalidJobId');
-    const payload = store.payload(found.job);
-    if (!payload) throw new Refusal('batchOnly');
-    return payload;
-  }
-
-  private changeNodes(change: NodeChange, user: User): void {
-    const { site, finder, lifecycle } = this.controller;
-    site.changeNodes(change, user, currentSecond());
-    if (change.state === 'down') {
-      for (const entry of finder.inQueue({ nodes: change.names }))
-        lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
-    }
-    this.controller.requestPass();
   }
 }

@@ -1,4 +1,5 @@
-import { type AccountBook, newAccountBook } from '../core/accounts/book.ts';
+import { addUsers } from '../core/accounts/add.ts';
+import { type AccountBook, findAssociation, newAccountBook, ROOT_ACCOUNT } from '../core/accounts/book.ts';
 import type { Site } from '../core/jobs/admission.ts';
 import { changedOutage } from '../core/node-status.ts';
 import type { NodeChange, PartitionChange, SavedAccounts } from '../protocol/controller-api.ts';
@@ -52,6 +53,15 @@ export class SiteState implements Site {
   saveAccounts({ revision, book }: SavedAccounts): void {
     if (revision !== this.savedAccounts.value.revision) throw new Refusal('conflict');
     this.savedAccounts.save({ revision: revision + 1, book });
+  }
+
+  /** Gives a user who is not in the book a place under the root account. */
+  enrol({ name }: User): void {
+    const { revision, book } = this.savedAccounts.value;
+    const root = findAssociation(book, { cluster: book.cluster, account: ROOT_ACCOUNT });
+    if (!root || book.users.some((user) => user.name === name)) return;
+    const added = addUsers(book, { names: [name], clusters: [book.cluster], accounts: [ROOT_ACCOUNT] });
+    this.saveAccounts({ revision, book: added.book });
   }
 
   nodes(): (NodeConfig & { outage?: Outage })[] {

@@ -7,6 +7,10 @@ import { Refusal, type RefusalCode } from '../slurm/errors.ts';
 import type { Job, User } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
 import type { Controller } from './controller.ts';
+import type { Principal } from './principal.ts';
+
+/** Refuses a submission by throwing. */
+export type SubmissionCheck = (submission: Submission, principal: Principal) => void;
 
 /** How long an `srun` or `salloc` that was waiting has to come back after the controller restarts. */
 const RECONNECT_PATIENCE_MS = 30_000;
@@ -24,14 +28,21 @@ export class Submissions {
   /** The connection that waits for each such job. */
   private readonly waiters = new WeakMap<Entry, Promise<void>>();
 
-  constructor(private readonly controller: Controller) {
+  constructor(
+    private readonly controller: Controller,
+    private readonly checks: readonly SubmissionCheck[] = [],
+  ) {
     const patience = new Promise<void>((resolve) => {
       setTimeout(resolve, RECONNECT_PATIENCE_MS).unref();
     });
     for (const entry of controller.queue.index.all()) this.tie(entry, patience);
   }
 
-  submit({ token, spec, payload, immediate, detached }: Submission, user: User, disconnected: Promise<void>): Job {
+  submit(submission: Submission, principal: Principal, disconnected: Promise<void>): Job {
+    const { spec, payload, immediate, detached } = submission;
+    const { user } = principal;
+    // One user's token never finds another's job.
+    const token = `${user.uid}:${user.name}:${submission.token}`;
     const { queue, store, site, finder, lifecycle } = this.controller;
     const earlier = store.submittedWith(token);
     const repeated = earlier === undefined ? undefined : finder.byId(earlier);
@@ -40,6 +51,7 @@ export class Submissions {
       return repeated.job;
     }
 
+    for (const check of this.checks) check(submission, principal);
     const entry = { ...admit(queue, spec, user, site), detached };
     store.saveSubmission(entry.job.id, token, payload);
     enqueue(queue, entry);

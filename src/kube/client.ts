@@ -1,4 +1,4 @@
-import type { Access } from './config/access.ts';
+import type { Access, Credentials } from './config/access.ts';
 import { inClusterAccess } from './config/in-cluster.ts';
 import { type KubeconfigChoice, kubeconfigAccess } from './config/kubeconfig.ts';
 import { configurationError, hasStatus, KubeError, type Status, statusError } from './errors.ts';
@@ -124,6 +124,11 @@ export class KubeClient {
   /** The same client with another default namespace. */
   inNamespace(namespace: string): KubeClient {
     return new KubeClient({ ...this.access, namespace });
+  }
+
+  /** Those that a request would be sent with now. */
+  credentials(): Promise<Credentials> {
+    return this.access.credentials.current();
   }
 
   async request<T>(request: ApiRequest): Promise<T> {

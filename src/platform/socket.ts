@@ -15,12 +15,34 @@ export class Connection {
   private receiver?: Receiver;
   private readonly early: Uint8Array[] = [];
   private readonly unsent: Uint8Array[] = [];
+  private draining?: PromiseWithResolvers<void>;
   private state: 'open' | 'closing' | 'closed' = 'open';
 
   constructor(private readonly socket: Socket<Connection>) {}
 
   get descriptor(): number {
     return (this.socket as Socket<Connection> & { fd: number }).fd;
+  }
+
+  /** How many bytes are queued. */
+  get backlog(): number {
+    return this.unsent.reduce((sum, data) => sum + data.length, 0);
+  }
+
+  /** Settles when nothing is queued any more. */
+  drained(): Promise<void> {
+    if (this.unsent.length === 0) return Promise.resolve();
+    this.draining ??= Promise.withResolvers();
+    return this.draining.promise;
+  }
+
+  /** Stops reading, which holds the other side back. */
+  pause(): void {
+    if (this.state !== 'closed') this.socket.pause();
+  }
+
+  resume(): void {
+    if (this.state !== 'closed') this.socket.resume();
   }
 
   start(receiver: Receiver): void {
@@ -48,7 +70,13 @@ export class Connection {
       }
       this.unsent.shift();
     }
+    this.noteDrained();
     if (this.state === 'closing') this.socket.end();
+  }
+
+  private noteDrained(): void {
+    this.draining?.resolve();
+    this.draining = undefined;
   }
 
   private receive(chunk: Uint8Array): void {
@@ -59,6 +87,7 @@ export class Connection {
   private ended(): void {
     this.state = 'closed';
     this.unsent.length = 0;
+    this.noteDrained();
     this.receiver?.closed();
   }
 

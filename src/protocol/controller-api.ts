@@ -3,7 +3,7 @@ import type { HistoryFilter, JobFilter, QueueFilter } from '../core/jobs/filter.
 import type { JobChanges } from '../core/jobs/update.ts';
 import type { ClusterConfig, NodeStatus, PartitionState } from '../slurm/cluster.ts';
 import type { RefusalCode } from '../slurm/errors.ts';
-import type { Exit, Job, JobRef } from '../slurm/job.ts';
+import type { Exit, Job, JobRef, User } from '../slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
@@ -14,6 +14,8 @@ export interface ClusterStatus {
   /** Partitions are as they stand now, with any `scontrol update` applied. */
   config: ClusterConfig;
   controller: { pid: number; host: string; version: string; startTime: number };
+  /** Who the controller takes the caller for. */
+  caller: { user: User; admin: boolean };
   /** What the user should know about how this cluster runs, such as a fallback in use. */
   notices: string[];
 }

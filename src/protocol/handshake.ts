@@ -4,6 +4,8 @@ import type { Wire } from './channel.ts';
 
 const NEWLINE = 10;
 const MAX_LINE_BYTES = 8192;
+/** Of what follows the line before anyone is ready for it. */
+const MAX_HELD_BYTES = 1024 * 1024;
 
 type Receiver = Parameters<Wire['start']>[0];
 
@@ -41,6 +43,7 @@ function readLine(wire: Wire): Promise<{ value: unknown; rest: Wire }> {
     wire.start({
       data(chunk): void {
         if (receiver) return receiver.data(chunk);
+        if (held.length > MAX_HELD_BYTES) return wire.close();
         held = Buffer.concat([held, chunk]);
         if (!isRead) takeLine();
       },

@@ -41,6 +41,9 @@ export type Destination =
   /** The server in the caller's shell pod. */
   | { to: 'shell' };
 
+/** The gateway's answer to a token that is not in force. A user then signs in again. */
+export const UNKNOWN_TOKEN = 'the token is unknown, or has expired';
+
 export interface GatewayGreeting {
   token: string;
   destination: Destination;

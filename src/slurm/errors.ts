@@ -62,6 +62,12 @@ export class Refusal extends Error {
   }
 }
 
+/** The refusal that has exactly this text. */
+export function refusalSaying(text: string): Refusal | undefined {
+  const code = Object.keys(REFUSALS).find((key): key is RefusalCode => isRefusalCode(key) && REFUSALS[key] === text);
+  return code && new Refusal(code);
+}
+
 /** What starts each line: `sbatch: error: `, `sbatch: fatal: `, `sbatch: `, or nothing. */
 export type ErrorPrefix = 'error' | 'fatal' | 'name' | 'none';
 

@@ -92,7 +92,7 @@ export class SimulatedCluster {
 
   update(id: number, changes) {
     const entry = this.entry(id);
-    this.lifecycle.change({ entry }, planUpdate(entry, changes, this.site, this.queue.dependencies));
+    this.lifecycle.change({ entry }, planUpdate(entry, changes, this.site, this.queue.dependencies, 'admin'));
     this.schedule();
   }
 

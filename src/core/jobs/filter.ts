@@ -2,6 +2,9 @@ import { countIndices, hasIndex, intersectRanges } from '../../slurm/array.ts';
 import type { IndexRange, Job, JobRef } from '../../slurm/job.ts';
 import { isActive, type JobState, type ShownState, shownState } from '../../slurm/states.ts';
 
+/** Among a filter's users, stands for whoever asks. No user's name has a colon. */
+export const CALLER = ':caller';
+
 /** Every list that is given must match; within a list, any entry may. */
 export interface JobFilter {
   /** An array's id matches all its elements. A folded record is narrowed to the elements named. */
@@ -20,6 +23,8 @@ export interface JobFilter {
 export interface QueueFilter extends JobFilter {
   /** Default: jobs that are active. Ended jobs stay in the queue for `minJobAge`. */
   states?: ShownState[] | 'all';
+  /** Only the jobs that the caller may change. */
+  managed?: boolean;
 }
 
 export interface HistoryFilter extends JobFilter {

@@ -5,7 +5,7 @@ import { jobConditions } from './dependency.ts';
 import { type Entry, familyOf, type Target } from './entry.ts';
 
 function nameKey(job: Job): string {
-  return `${job.user.uid} ${job.spec.name}`;
+  return `${job.user.uid} ${job.user.name} ${job.spec.name}`;
 }
 
 function elementKey(arrayId: number, task: number | undefined): string {

@@ -25,7 +25,7 @@ const ENDINGS: Record<EndCause, { state: JobState; reason: string }> = {
 };
 
 /** Zero is kept for held jobs. */
-export function priorityOf({ priority, nice = 0 }: JobSpec): number {
+export function priorityOf({ priority, nice = 0 }: Pick<JobSpec, 'priority' | 'nice'>): number {
   return Math.max(1, priority ?? BASE_PRIORITY - nice);
 }
 

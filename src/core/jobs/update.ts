@@ -73,6 +73,7 @@ export function planUpdate(
   changes: JobChanges,
   site: Site,
   dependencies: DependencyJudge,
+  by: 'user' | 'admin',
 ): (entry: Entry) => void {
   if (!isActive(job) || job.completing) throw new Refusal('jobFinished');
   const pending = job.state === 'PENDING';
@@ -93,7 +94,7 @@ export function planUpdate(
     }
     if (changes.priority === 0) {
       changed.spec = { ...changed.spec, priority: undefined };
-      hold(changed, 'admin');
+      hold(changed, by);
     } else if (changes.priority !== undefined) {
       release(changed);
     }

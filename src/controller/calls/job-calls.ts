@@ -1,0 +1,65 @@
+import { CALLER, narrowTo } from '../../core/jobs/filter.ts';
+import type { Handlers } from '../../protocol/channel.ts';
+import type { ControllerApi, JobFilter, JobWithSteps } from '../../protocol/controller-api.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { JobRef } from '../../slurm/job.ts';
+import type { BatchPayload } from '../../slurm/request.ts';
+import type { Controller } from '../controller.ts';
+import { visibleJob, visibleRecord } from '../permissions.ts';
+import { manages, type Principal, requireThat } from '../principal.ts';
+import { runOf } from '../runs.ts';
+
+type JobCalls = Pick<ControllerApi, 'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'payload' | 'act'>;
+
+function runningSteps(
+  { finder, runs, store }: Controller,
+  principal: Principal,
+  filter: JobFilter,
+  measure: boolean,
+): Promise<JobWithSteps[]> {
+  const running = finder.inQueue(filter).filter(({ job }) => job.state !== 'PENDING');
+  requireThat(!measure || running.every(({ job }) => manages(principal, job)));
+  return Promise.all(
+    running.map(async (entry) => {
+      const { job } = entry;
+      const measured = measure ? await runs.agentOf(entry)?.call('measure', { run: runOf(job) }) : undefined;
+      const steps = measured ?? store.steps(job).filter((step) => step.endTime === undefined);
+      return visibleRecord({ job, steps }, principal);
+    }),
+  );
+}
+
+function payloadOf({ finder, store }: Controller, principal: Principal, ref: JobRef): BatchPayload {
+  const [found] = finder.history({ jobs: [ref], newest: 1 });
+  if (!found) throw new Refusal('invalidJobId');
+  requireThat(manages(principal, found.job));
+  const payload = store.payload(found.job);
+  if (!payload) throw new Refusal('batchOnly');
+  return payload;
+}
+
+/** The calls about jobs that exist. */
+export function jobCalls(controller: Controller, principal: Principal, closed: Promise<void>): Handlers<JobCalls> {
+  const { finder, actions, runs } = controller;
+  const resolved = <Filter extends JobFilter>(filter: Filter): Filter => ({
+    ...filter,
+    users: filter.users?.map((user) => (user === CALLER ? principal.user.name : user)),
+  });
+  return {
+    awaitEnd: ({ job }) => controller.awaitEnd(job, closed),
+    queue: async (filter) => {
+      await runs.caughtUp;
+      return finder
+        .inQueue(resolved(filter))
+        .filter(({ job }) => !filter.managed || manages(principal, job))
+        .flatMap(({ job }) => narrowTo(visibleJob(job, principal), filter.jobs));
+    },
+    runningSteps: ({ filter, measure = false }) => runningSteps(controller, principal, resolved(filter), measure),
+    history: async (filter) => {
+      await runs.caughtUp;
+      return finder.history(resolved(filter)).map((record) => visibleRecord(record, principal));
+    },
+    payload: ({ job }) => payloadOf(controller, principal, job),
+    act: ({ filter, action }) => actions.act(resolved(filter), action, principal),
+  };
+}

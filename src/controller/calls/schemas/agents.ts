@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { END_CAUSES } from '../../../core/jobs/entry.ts';
+import type { AgentUplink, Hello, Report, RunId } from '../../../protocol/agent-api.ts';
+import { POD_PORT } from '../../../protocol/pod.ts';
+import type { Peak, Step, Usage } from '../../../slurm/step.ts';
+import { objectOf, type Schemas } from '../checked.ts';
+import { count, exit, jobState, longText, moment, stepId, text, texts } from './values.ts';
+
+type ReportOf<Kind> = Extract<Report, { kind: Kind }>;
+
+const run = objectOf<RunId>({ jobId: count, restarts: count });
+const cause = z.enum(END_CAUSES);
+const peak = objectOf<Peak>({ max: z.number(), node: text, task: z.int(), total: z.number() }).optional();
+
+const step = objectOf<Step>({
+  jobId: count,
+  restarts: count,
+  id: stepId,
+  name: text,
+  state: jobState,
+  cancelledBy: count.optional(),
+  nodes: texts,
+  tasks: count,
+  cpus: z.number(),
+  memory: z.number(),
+  gpus: z.number(),
+  timeLimit: z.number().optional(),
+  submitLine: longText.optional(),
+  startTime: moment,
+  endTime: moment.optional(),
+  exit,
+  usage: objectOf<Usage>({
+    userSeconds: z.number(),
+    systemSeconds: z.number(),
+    rss: peak,
+    virtualMemory: peak,
+    diskRead: peak,
+    diskWrite: peak,
+  }).optional(),
+});
+
+const reports = z.array(
+  z.union([
+    objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
+    objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment }),
+    objectOf<ReportOf<'ended'>>({ kind: z.literal('ended'), run, cause: cause.optional(), exit, time: moment }),
+  ]),
+);
+
+/** The gateway connects to this, so it must not lead to just any service. */
+const podAddress = z.string().regex(new RegExp(`^tcp://([\\d.]{7,15}|\\[[\\da-fA-F:.]{2,45}\\]):${POD_PORT}$`));
+
+export const AGENT_SCHEMAS: Schemas<AgentUplink> = {
+  hello: objectOf<Hello>({ name: text, address: podAddress.optional(), incarnation: text, runs: z.array(run), reports }),
+  report: z.object({ reports }),
+};

@@ -1,0 +1,35 @@
+import { nodeStatuses } from '../../core/node-status.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import type { Handlers } from '../../protocol/channel.ts';
+import type { ControllerApi } from '../../protocol/controller-api.ts';
+import type { Controller } from '../controller.ts';
+import { type Principal, requireThat } from '../principal.ts';
+
+type SiteCalls = Pick<ControllerApi, 'nodes' | 'changeNodes' | 'changePartition' | 'accounts' | 'saveAccounts'>;
+
+/** Everyone reads nodes and accounts, and only administrators change them. */
+export function siteCalls(controller: Controller, { user, admin }: Principal): Handlers<SiteCalls> {
+  const { site, finder, lifecycle, queue } = controller;
+  return {
+    nodes: () => nodeStatuses(site.nodes(), controller.situation().holders),
+    changeNodes: (change) => {
+      requireThat(admin);
+      site.changeNodes(change, user, currentSecond());
+      if (change.state === 'down') {
+        for (const entry of finder.inQueue({ nodes: change.names })) lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
+      }
+      controller.requestPass();
+    },
+    changePartition: (change) => {
+      requireThat(admin);
+      site.changePartition(change);
+      queue.reviewAll();
+      controller.requestPass();
+    },
+    accounts: () => site.readAccounts(),
+    saveAccounts: (saved) => {
+      requireThat(admin);
+      site.saveAccounts(saved);
+    },
+  };
+}
