@@ -35,7 +35,10 @@ function raisesPriority({ spec, hold }: Job, { priority, nice }: JobChanges): bo
   return wanted > priorityOf(spec) || (nice !== undefined && nice < (spec.nice ?? 0));
 }
 
-function raisesTimeLimit({ timeLimit: current = Infinity }: Job, { timeLimit = 0, extendTime = 0 }: JobChanges): boolean {
+function raisesTimeLimit(
+  { timeLimit: current = Infinity }: Job,
+  { timeLimit = 0, extendTime = 0 }: JobChanges,
+): boolean {
   return extendTime > 0 || (timeLimit === 'unlimited' ? Infinity : timeLimit) > current;
 }
 

@@ -12,6 +12,14 @@ type Receiver = Parameters<Wire['start']>[0];
 /** The other side understood the greeting and said no. */
 export class Rejected extends Error {}
 
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Gives the first line, and a wire that carries all that follows it. */
 function readLine(wire: Wire): Promise<{ value: unknown; rest: Wire }> {
   return new Promise((resolve, reject) => {
@@ -32,13 +40,11 @@ function readLine(wire: Wire): Promise<{ value: unknown; rest: Wire }> {
       const end = held.indexOf(NEWLINE);
       if (end < 0 && held.length <= MAX_LINE_BYTES) return;
       isRead = true;
-      try {
-        resolve({ value: JSON.parse(held.toString('utf8', 0, Math.max(end, 0))), rest });
-        held = held.subarray(end + 1);
-      } catch {
-        wire.close();
-        reject(new Error('the other side is not sluice'));
-      }
+      const value = parseLine(held.toString('utf8', 0, Math.max(end, 0)));
+      held = held.subarray(end + 1);
+      if (value !== undefined) return resolve({ value, rest });
+      reject(new Error('the other side is not sluice'));
+      wire.close();
     };
     wire.start({
       data(chunk): void {

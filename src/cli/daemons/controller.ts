@@ -55,7 +55,9 @@ export async function main([name]: string[]): Promise<number> {
     new Controller({ config, owner, engine, journal, jobEnvironment: clusterEnvironment(name) }),
   );
   // Only the owner can enter the socket's folder, so whoever connects is the owner.
-  const listener = listen(paths.controllerSocket, (connection) => server.accept(connection, { user: owner, admin: true }));
+  const listener = listen(paths.controllerSocket, (connection) =>
+    server.accept(connection, { user: owner, admin: true }),
+  );
   rmSync(paths.stopMarker, { force: true });
   process.on('SIGTERM', () => void server.shutDown(false));
   whenRemoved(paths, () => void server.shutDown(true));

@@ -13,7 +13,11 @@ function mayServeAs(name: string, { pods }: Principal, controller: Controller): 
 }
 
 /** What an agent may ask on one connection. It speaks only for the runs that it leads. */
-export function agentCalls(controller: Controller, principal: Principal, channel: () => AgentChannel): Handlers<AgentUplink> {
+export function agentCalls(
+  controller: Controller,
+  principal: Principal,
+  channel: () => AgentChannel,
+): Handlers<AgentUplink> {
   const { runs, queue } = controller;
   let name: string | undefined;
   const isItsOwn = (report: Report): boolean => {

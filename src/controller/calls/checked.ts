@@ -13,7 +13,7 @@ type AnyHandler = (params: unknown, bytes: Uint8Array) => unknown;
 
 /** Unknown keys are dropped. */
 export function objectOf<Value>(fields: Fields<Value>): z.ZodType<Value> {
-  return z.object(fields as z.ZodRawShape) as z.ZodType as z.ZodType<Value>;
+  return z.object(fields) as z.ZodType as z.ZodType<Value>;
 }
 
 function parse(call: string, schema: z.ZodType, params: unknown): unknown {

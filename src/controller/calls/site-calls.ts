@@ -16,7 +16,8 @@ export function siteCalls(controller: Controller, { user, admin }: Principal): H
       requireThat(admin);
       site.changeNodes(change, user, currentSecond());
       if (change.state === 'down') {
-        for (const entry of finder.inQueue({ nodes: change.names })) lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
+        for (const entry of finder.inQueue({ nodes: change.names }))
+          lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
       }
       controller.requestPass();
     },

@@ -2,7 +2,15 @@ import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobState } from '../../slurm/states.ts';
 import type { Dependency } from './dependency.ts';
 
-export const END_CAUSES = ['cancelled', 'timeout', 'requeued', 'nodeFailure', 'preempted', 'outOfMemory', 'launchFailure'] as const;
+export const END_CAUSES = [
+  'cancelled',
+  'timeout',
+  'requeued',
+  'nodeFailure',
+  'preempted',
+  'outOfMemory',
+  'launchFailure',
+] as const;
 export type EndCause = (typeof END_CAUSES)[number];
 
 /** A job, and what else must survive a restart in order to manage it. Stored as JSON. */

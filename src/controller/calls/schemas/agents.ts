@@ -51,6 +51,12 @@ const reports = z.array(
 const podAddress = z.string().regex(new RegExp(`^tcp://([\\d.]{7,15}|\\[[\\da-fA-F:.]{2,45}\\]):${POD_PORT}$`));
 
 export const AGENT_SCHEMAS: Schemas<AgentUplink> = {
-  hello: objectOf<Hello>({ name: text, address: podAddress.optional(), incarnation: text, runs: z.array(run), reports }),
+  hello: objectOf<Hello>({
+    name: text,
+    address: podAddress.optional(),
+    incarnation: text,
+    runs: z.array(run),
+    reports,
+  }),
   report: z.object({ reports }),
 };

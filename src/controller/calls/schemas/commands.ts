@@ -12,11 +12,25 @@ import type {
 import { type Fields, objectOf, type Schemas } from '../checked.ts';
 import { accountBook } from './accounts.ts';
 import { batchPayload, jobChanges, jobSpec } from './requests.ts';
-import { count, flag, jobRef, jobState, longText, moment, nothing, shownState, signal, text, texts, timeLimit } from './values.ts';
+import {
+  count,
+  flag,
+  jobRef,
+  jobState,
+  longText,
+  moment,
+  nothing,
+  shownState,
+  signal,
+  text,
+  texts,
+  timeLimit,
+} from './values.ts';
 
 const JOB_FILTER: Fields<JobFilter> = {
   jobs: z.array(jobRef).optional(),
   names: texts.optional(),
+  namesInAnyCase: flag,
   users: texts.optional(),
   partitions: texts.optional(),
   accounts: texts.optional(),
@@ -47,7 +61,10 @@ export const COMMAND_SCHEMAS: Schemas<ControllerApi> = {
     payload: batchPayload.optional(),
     immediate: flag,
     detached: flag,
-  }).refine(({ spec, payload }) => (spec.origin === 'sbatch') === (payload !== undefined), 'batch jobs, and only they, have a script'),
+  }).refine(
+    ({ spec, payload }) => (spec.origin === 'sbatch') === (payload !== undefined),
+    'batch jobs, and only they, have a script',
+  ),
   forecast: z.object({ spec: jobSpec }),
   awaitStart: z.object({ jobId: count }),
   awaitEnd: z.object({ job: jobRef }),

@@ -11,7 +11,19 @@ import type {
   WarningSignal,
 } from '../../../slurm/request.ts';
 import { objectOf } from '../checked.ts';
-import { count, flag, longText, minutes, moment, positive, signal, text, textByName, texts, timeLimit } from './values.ts';
+import {
+  count,
+  flag,
+  longText,
+  minutes,
+  moment,
+  positive,
+  signal,
+  text,
+  textByName,
+  texts,
+  timeLimit,
+} from './values.ts';
 
 const amount = count.max(2 ** 32).optional();
 const someAmount = positive.max(2 ** 32).optional();
