@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 
 const ENTRY_POINTS = ['src/cli/main.ts', 'src/cli/install-runtime.ts'];
+const CHUNK_NAME = /sluice-chunk-\w+\.js/g;
 
 /** The runtime bundle of the source in a folder: the same bytes wherever that folder is. */
 export async function buildRuntimeBundle(root: string): Promise<Uint8Array> {
@@ -9,9 +10,14 @@ export async function buildRuntimeBundle(root: string): Promise<Uint8Array> {
     target: 'bun',
     format: 'esm',
     splitting: true,
+    naming: { chunk: 'sluice-chunk-[hash].js' },
     minify: { whitespace: true, syntax: true },
   });
-  const files = await Promise.all(outputs.map(async (file) => [basename(file.path), await file.text()] as const));
-  files.sort(([a], [b]) => (a < b ? -1 : 1));
+  // Bun's names for chunks depend on where the source and its packages lie.
+  const names = outputs.map(({ path }) => basename(path));
+  const renumber = (text: string): string => text.replace(CHUNK_NAME, (name) => `${names.indexOf(name)}.js`);
+  const files = await Promise.all(
+    outputs.map(async (file) => [renumber(basename(file.path)), renumber(await file.text())]),
+  );
   return Bun.gzipSync(JSON.stringify(Object.fromEntries(files)), { level: 9 });
 }

@@ -1,21 +1,27 @@
 import { closeSync, openSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { log } from '../platform/log.ts';
 import { readEnvironment } from '../platform/process-state.ts';
-import { listen } from '../platform/socket.ts';
-import type { AgentApi, AgentSettings, Launch, RunId } from '../protocol/agent-api.ts';
-import type { Handlers } from '../protocol/channel.ts';
+import { connect, listen } from '../platform/socket.ts';
+import type { AgentApi, AgentSettings, EndCause, Launch, RunId } from '../protocol/agent-api.ts';
+import type { Handlers, Wire } from '../protocol/channel.ts';
 import { messageOf, Refusal } from '../slurm/errors.ts';
 import { SIGNALS } from '../slurm/signals.ts';
+import { isEviction } from './lead/eviction.ts';
 import { Run } from './lead/run.ts';
 import { Host } from './node/host.ts';
+import type { Pod } from './pod/pod.ts';
 import { Uplink } from './uplink.ts';
-import { serveVisitor } from './visitor.ts';
+import { serveVisitor, type Work } from './visitor.ts';
 
 /** A controller that someone else is starting gets this long to appear, and each that we start twice as long. */
 const FIRST_REVIVAL_MS = 1000;
 const IDLE_WITHOUT_CONTROLLER_MS = 30_000;
 /** How long killed jobs get to be reported as ended before the agent exits regardless. */
 const SHUTDOWN_MS = 2000;
+/** A pod's disk goes with it, so its last reports wait this long for a controller. */
+const LAST_REPORTS_MS = 20_000;
+const LAST_REPORTS_PAUSE_MS = 50;
 
 function keyOf({ jobId, restarts }: RunId): string {
   return `${jobId}.${restarts}`;
@@ -27,16 +33,22 @@ export class Agent {
   private readonly uplink: Uplink;
   /** An ended run stays until the controller knows, so that a repeated launch does not run it twice. */
   private readonly runs = new Map<string, Run>();
-  /** What keeps the agent from exiting, each with the way to cut it short. */
-  private readonly work = new Map<Promise<void>, () => void>();
+  private readonly work = new Set<Work>();
   private readonly done = Promise.withResolvers<void>();
   private retired = false;
   private stopping = false;
+  private leaving = false;
   private nextRevival = FIRST_REVIVAL_MS;
 
-  constructor(private readonly settings: AgentSettings) {
-    this.host = new Host(settings.directory);
-    this.uplink = new Uplink(settings, {
+  constructor(
+    private readonly settings: AgentSettings,
+    private readonly pod?: Pod,
+  ) {
+    const { name, address, controllerAddress, directory } = settings;
+    this.host = new Host(directory, pod);
+    this.uplink = new Uplink(directory, {
+      identity: pod ? { name, address } : { name },
+      dial: () => pod?.dialController() ?? connect(controllerAddress),
       handlers: this.handlers(),
       activeRuns: () => this.activeRuns().map((run) => run.id),
       acknowledged: (report) => {
@@ -52,15 +64,15 @@ export class Agent {
 
   /** Resolves when the agent has nothing more to do, or has been stopped. */
   async serve(): Promise<void> {
-    const listener = listen(this.settings.address, (connection) =>
-      serveVisitor(connection, {
+    const accept = (wire: Wire): void =>
+      serveVisitor(wire, {
         host: this.host,
         findRun: (jobId) => [...this.runs.values()].findLast((run) => run.id.jobId === jobId),
         reviveController: () => this.reviveController(),
         reportsDelivered: () => this.uplink.delivered(),
-        busyWith: (work, interrupt) => this.busyWith(work, interrupt),
-      }),
-    );
+        busyWith: (work) => this.busyWith(work),
+      });
+    const listener = this.pod?.listen(accept) ?? listen(this.settings.address, accept);
     try {
       await Promise.race([this.done.promise, this.uplink.run()]);
     } finally {
@@ -75,11 +87,31 @@ export class Agent {
     if (this.stopping) return;
     this.stopping = true;
     log(`stopping: ${reason}`);
-    for (const interrupt of this.work.values()) interrupt();
+    for (const work of this.work) work.interrupt();
     setTimeout(this.done.resolve, SHUTDOWN_MS);
-    void Promise.all(this.work.keys())
+    void this.idle()
       .then(() => this.uplink.delivered())
       .then(this.done.resolve);
+  }
+
+  /** Lets the jobs end as they do when their pod is taken away, and then ends `serve`. */
+  leave(reason: string): void {
+    if (this.leaving) return;
+    this.leaving = true;
+    if (this.work.size > 0) log(`leaving: ${reason}`);
+    for (const work of this.work) work.evict();
+    void this.idle()
+      .then(() => this.deliverLastReports())
+      .then(this.done.resolve);
+  }
+
+  private async idle(): Promise<void> {
+    for (const work of this.work) await work.done;
+  }
+
+  private async deliverLastReports(): Promise<void> {
+    const deadline = performance.now() + LAST_REPORTS_MS;
+    while (this.uplink.hasReports && performance.now() < deadline) await sleep(LAST_REPORTS_PAUSE_MS);
   }
 
   private handlers(): Handlers<AgentApi> {
@@ -87,7 +119,7 @@ export class Agent {
     return {
       launch: (launch) => this.launch(launch),
       update: ({ job }) => find({ jobId: job.id, restarts: job.restarts })?.update(job),
-      terminate: ({ run, cause }) => find(run)?.end(cause),
+      terminate: ({ run, cause }) => this.terminate(find(run), cause),
       signal: ({ run, signal, scope }) => find(run)?.signal(signal, scope),
       signalStep: ({ run, step, signal, by }) => {
         const found = find(run);
@@ -107,22 +139,34 @@ export class Agent {
     if (this.runs.has(key)) return;
     const run = new Run(this.host, launch, (report) => this.uplink.report(report));
     this.runs.set(key, run);
-    this.busyWith(run.ended, () => {
-      run.abort('nodeFailure');
-      run.signal(SIGNALS.KILL, 'all');
+    this.busyWith({
+      done: run.ended,
+      evict: () => run.evict(),
+      interrupt: () => {
+        run.abort('nodeFailure');
+        run.signal(SIGNALS.KILL, 'all');
+      },
     });
+  }
+
+  private terminate(run: Run | undefined, cause: EndCause): void {
+    run?.terminate(cause);
+    if (run && this.pod && isEviction(cause)) this.leave('the allocation is being taken away');
   }
 
   private activeRuns(): Run[] {
     return [...this.runs.values()].filter((run) => run.phase !== 'ended');
   }
 
-  private busyWith(work: Promise<void>, interrupt: () => void): void {
-    this.work.set(work, interrupt);
-    void work.finally(() => this.work.delete(work));
+  private busyWith(work: Work): void {
+    this.work.add(work);
+    void work.done.finally(() => this.work.delete(work));
+    if (this.leaving) work.evict();
   }
 
   private withoutController(milliseconds: number): void {
+    // Kubernetes decides how long a pod lives, and brings the controller back.
+    if (this.pod) return;
     const needsController = this.uplink.hasReports || this.activeRuns().length > 0;
     const mayLeave = this.retired || milliseconds > IDLE_WITHOUT_CONTROLLER_MS;
     if (mayLeave && this.work.size === 0) this.done.resolve();

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { log } from '../platform/log.ts';
-import { connect } from '../platform/socket.ts';
-import type { AgentApi, AgentSettings, AgentUplink, Report, RunId } from '../protocol/agent-api.ts';
-import { Channel, Disconnected, type Handlers } from '../protocol/channel.ts';
+import type { AgentApi, AgentUplink, Hello, Report, RunId } from '../protocol/agent-api.ts';
+import { Channel, Disconnected, type Handlers, type Wire } from '../protocol/channel.ts';
+import { Rejected } from '../protocol/handshake.ts';
 import { messageOf } from '../slurm/errors.ts';
 import { Outbox } from './outbox.ts';
 
@@ -12,6 +12,8 @@ const LONGEST_PAUSE_MS = 500;
 type Link = Channel<AgentUplink, AgentApi>;
 
 interface UplinkOwner {
+  identity: Pick<Hello, 'name' | 'address'>;
+  dial(): Promise<Wire>;
   handlers: Handlers<AgentApi>;
   activeRuns(): RunId[];
   /** The controller has this report on disk. */
@@ -26,14 +28,15 @@ export class Uplink {
   private readonly incarnation = crypto.randomUUID();
   private readonly outbox: Outbox;
   private link?: Link;
+  private lastRejection?: string;
   private wake?: () => void;
   private readonly waiting: (() => void)[] = [];
 
   constructor(
-    private readonly settings: AgentSettings,
+    directory: string,
     private readonly owner: UplinkOwner,
   ) {
-    this.outbox = new Outbox(settings.directory);
+    this.outbox = new Outbox(directory);
   }
 
   get hasReports(): boolean {
@@ -70,19 +73,29 @@ export class Uplink {
     }
   }
 
+  private async dial(): Promise<Wire | undefined> {
+    try {
+      return await this.owner.dial();
+    } catch (error) {
+      if (!(error instanceof Rejected) || error.message === this.lastRejection) return undefined;
+      this.lastRejection = error.message;
+      log(`the controller turns us away: ${error.message}`);
+      return undefined;
+    }
+  }
+
   /** Lasts as long as one connection. False if no controller accepted us. */
   private async converse(): Promise<boolean> {
-    const connection = await connect(this.settings.controllerAddress).catch(() => undefined);
+    const connection = await this.dial();
     if (!connection) return false;
     const link: Link = new Channel(connection, this.owner.handlers);
     this.link = link;
     this.owner.connected();
     void link.closed.then(() => this.wake?.());
-    const { name } = this.settings;
     let greeted = false;
     try {
-      const runs = this.owner.activeRuns();
-      await this.send((reports) => link.call('hello', { name, incarnation: this.incarnation, runs, reports }));
+      const hello = { ...this.owner.identity, incarnation: this.incarnation, runs: this.owner.activeRuns() };
+      await this.send((reports) => link.call('hello', { ...hello, reports }));
       greeted = true;
       await this.sendReports(link);
     } catch (error) {

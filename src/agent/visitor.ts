@@ -9,14 +9,21 @@ import { Share, shareHandlers } from './node/share.ts';
 
 type Visitor = Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>;
 
+/** What keeps an agent from exiting. */
+export interface Work {
+  done: Promise<void>;
+  /** Asks it to end, since the pod is being taken away. */
+  evict(): void;
+  interrupt(): void;
+}
+
 interface VisitorContext {
   host: Host;
   /** The latest run of a job that this agent leads. */
   findRun(jobId: number): Run | undefined;
   reportsDelivered(): Promise<void>;
   reviveController(): void;
-  /** Keeps the agent from exiting until the work is done. */
-  busyWith(work: Promise<void>, interrupt: () => void): void;
+  busyWith(work: Work): void;
 }
 
 /** For `srun` and `salloc`. */
@@ -66,8 +73,11 @@ function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<Pe
         taskExits: (params) => lead().tell('taskExits', params),
       });
       joined = share;
-      const over = lead().closed.then(() => share.close());
-      context.busyWith(over, () => lead().close());
+      context.busyWith({
+        done: lead().closed.then(() => share.close()),
+        evict: () => lead().tell('leaving'),
+        interrupt: () => lead().close(),
+      });
     },
     ...shareHandlers(() => {
       if (!joined) throw new Error('no run has been joined');

@@ -17,5 +17,6 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   srun: () => import('./slurm/srun.ts'),
   sstat: () => import('./slurm/sstat.ts'),
   'sluice-agent': () => import('./daemons/agent.ts'),
+  'sluice-pod': () => import('./daemons/pod.ts'),
   'sluice-controller': () => import('./daemons/controller.ts'),
 };

@@ -1,4 +1,5 @@
-import { outputOf } from './run-tool.ts';
+import { existsSync, readFileSync } from 'node:fs';
+import { findTool, outputOf } from './run-tool.ts';
 
 export interface Account {
   name: string;
@@ -8,8 +9,18 @@ export interface Account {
   shell: string;
 }
 
-/** Through `getent`, which also knows the users of a directory service. */
-function lookUp(database: 'passwd' | 'group', key: string | number): string[] | undefined {
+type Database = 'passwd' | 'group';
+
+function lookUpInFile(database: Database, key: string): string[] | undefined {
+  const path = `/etc/${database}`;
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n') : [];
+  const column = /^\d+$/.test(key) ? 2 : 0;
+  return lines.map((line) => line.split(':')).find((fields) => fields[column] === key);
+}
+
+/** Through `getent` where there is one, since it also knows the users of a directory service. */
+function lookUp(database: Database, key: string | number): string[] | undefined {
+  if (!findTool('getent')) return lookUpInFile(database, String(key));
   return outputOf(['getent', database, '--', String(key)])
     ?.trimEnd()
     .split(':');

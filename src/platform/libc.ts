@@ -13,6 +13,7 @@ export const libc = dlopen('libc.so.6', {
   prctl: { args: ['i32', 'u64'], returns: 'i32' },
   ptsname: { args: ['i32'], returns: 'cstring' },
   setrlimit: { args: ['i32', 'ptr'], returns: 'i32' },
+  setsockopt: { args: ['i32', 'i32', 'i32', 'ptr', 'u32'], returns: 'i32' },
   strerror: { args: ['i32'], returns: 'cstring' },
   unlockpt: { args: ['i32'], returns: 'i32' },
   wait4: { args: ['i32', 'ptr', 'i32', 'ptr'], returns: 'i32' },

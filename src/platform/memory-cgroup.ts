@@ -46,6 +46,12 @@ export class MemoryCgroup {
     return v2 ? new MemoryCgroup(join(MOUNT_POINT, v2), VERSION_2) : undefined;
   }
 
+  /** The one of the container that this process is in, which sees it as the root unless it is privileged. */
+  static ofContainer(): MemoryCgroup | undefined {
+    const roots = [new MemoryCgroup(join(MOUNT_POINT, 'memory'), VERSION_1), new MemoryCgroup(MOUNT_POINT, VERSION_2)];
+    return [MemoryCgroup.own(), ...roots].find((each) => each && existsSync(join(each.path, each.dialect.events)));
+  }
+
   /** A process joins by writing `0` to this. */
   get membersFile(): string {
     return join(this.path, this.dialect.members);

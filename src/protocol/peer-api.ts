@@ -36,4 +36,6 @@ export interface PeerEvents {
   /** Takes bytes, as `StepClientApi.output` does. */
   taskOutput(params: { step: number; task: number; stream: Stream }): void;
   taskExits(params: { step: number; exits: TaskExit[] }): void;
+  /** Its pod is being taken away. It serves the run until the lead closes the connection. */
+  leaving(): void;
 }

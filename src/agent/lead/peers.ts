@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect } from '../../platform/socket.ts';
-import { type Caller, Channel, Disconnected } from '../../protocol/channel.ts';
+import { type Caller, Channel, Disconnected, type Handlers, type Wire } from '../../protocol/channel.ts';
 import { NO_BYTES } from '../../protocol/frames.ts';
 import type { PeerApi, PeerEvents, RunSettings } from '../../protocol/peer-api.ts';
 import { messageOf } from '../../slurm/errors.ts';
-import type { AllocatedNode } from '../../slurm/job.ts';
-import { type Share, type ShareEvents, shareHandlers } from '../node/share.ts';
+import { type Share, shareHandlers } from '../node/share.ts';
 
 /** A peer may still be starting. */
 const DIAL_PAUSES_MS = [10, 20, 50, 100, 200, 500, 1000, 1000, 2000, 5000];
@@ -20,10 +18,10 @@ export function localPeer(share: Share): Peer {
   return { call } as Peer;
 }
 
-async function dial(address: string, events: ShareEvents): Promise<Channel<PeerApi, PeerEvents>> {
+async function dial(open: () => Promise<Wire>, events: Handlers<PeerEvents>): Promise<Channel<PeerApi, PeerEvents>> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return new Channel<PeerApi, PeerEvents>(await connect(address), events);
+      return new Channel<PeerApi, PeerEvents>(await open(), events);
     } catch (error) {
       const pause = DIAL_PAUSES_MS[attempt];
       if (pause === undefined) throw new Disconnected(messageOf(error));
@@ -38,9 +36,9 @@ export class RemotePeer implements Peer {
   readonly gone: Promise<void>;
   private readonly channel: Promise<Channel<PeerApi, PeerEvents>>;
 
-  constructor(node: AllocatedNode, settings: RunSettings, events: ShareEvents) {
-    this.channel = dial(node.address, events).then((channel) => {
-      channel.tell('join', { settings, node: node.name });
+  constructor(node: string, settings: RunSettings, open: () => Promise<Wire>, events: Handlers<PeerEvents>) {
+    this.channel = dial(open, events).then((channel) => {
+      channel.tell('join', { settings, node });
       return channel;
     });
     this.gone = this.channel.then((channel) => channel.closed).catch(() => undefined);

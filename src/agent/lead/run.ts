@@ -4,7 +4,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
+import { connect } from '../../platform/socket.ts';
 import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
+import type { Wire } from '../../protocol/channel.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import { isFailure, SUCCESS } from '../../slurm/exit.ts';
@@ -16,6 +18,7 @@ import type { Host } from '../node/host.ts';
 import { Share, type ShareEvents } from '../node/share.ts';
 import { BatchStep } from './batch-step.ts';
 import { OUT_OF_MEMORY_EXIT } from './endings.ts';
+import { Eviction, isEviction } from './eviction.ts';
 import { JobClock } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
@@ -42,13 +45,15 @@ export class Run {
   private readonly killWait: number;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
+  private graceTimer?: NodeJS.Timeout;
   private clientsGone?: Promise<unknown>;
   private cause?: EndCause;
+  private eviction?: Eviction;
   private exit = SUCCESS;
   private stepRanOutOfMemory = false;
 
   constructor(
-    host: Host,
+    private readonly host: Host,
     { payload, detached, ...settings }: Launch,
     private readonly report: (report: Report) => void,
   ) {
@@ -63,7 +68,10 @@ export class Run {
       taskExits: ({ step, exits }) => this.steps.get(step)?.tasksExited(exits),
     };
     this.share = new Share(host, settings, job.nodes[0]?.name ?? '', events);
-    for (const node of job.nodes.slice(1)) this.watchPeer(node.name, new RemotePeer(node, settings, events));
+    for (const { name, address } of job.nodes.slice(1)) {
+      const open = (): Promise<Wire> => host.pod?.dialPeer(address) ?? connect(address);
+      this.watchPeer(name, new RemotePeer(name, settings, open, { ...events, leaving: () => this.evict() }));
+    }
     this.steps = new StepTable({
       job: () => this.job,
       peer: (node): Peer => this.remotes.get(node) ?? localPeer(this.share),
@@ -138,6 +146,25 @@ export class Run {
     return batch ? [batch, ...steps] : steps;
   }
 
+  /** Ends the run at the controller's word. */
+  terminate(cause: EndCause): void {
+    if (this.host.pod && isEviction(cause)) this.evict();
+    else this.end(cause);
+    this.eviction?.explain(cause);
+  }
+
+  /** One of its pods is going. A job that asked for a warning gets it, and time to act on it, before it is ended. */
+  evict(): void {
+    if (this.phase !== 'running' || this.eviction) return;
+    const eviction = new Eviction(() => this.finishIfEmpty());
+    this.eviction = eviction;
+    const warns = this.job.spec.warning !== undefined && this.job.state !== 'SUSPENDED';
+    this.clock.clear('warning');
+    if (warns) this.warn();
+    const seconds = warns ? (this.host.pod?.settings.graceSeconds ?? 0) : 0;
+    this.graceTimer = setTimeout(() => this.end(eviction.cause), seconds * 1000);
+  }
+
   /** Ends the run for a reason that the controller does not know yet. */
   abort(cause: EndCause): void {
     if (this.phase !== 'running') return;
@@ -151,6 +178,7 @@ export class Run {
     this.phase = 'ending';
     this.cause = cause;
     this.clock.stop();
+    clearTimeout(this.graceTimer);
     this.steps.refuseWaiting();
     if (cause) this.batch?.giveNotice(cause);
     const clients = [...this.clients()];
@@ -194,18 +222,21 @@ export class Run {
     if (timeLimit === undefined) return this.clock.clear('limit');
     this.clock.set('limit', timeLimit * 60, () => this.abort('timeout'));
     if (!spec.warning) return;
-    const { signal, seconds, batchOnly } = spec.warning;
-    const due = timeLimit * 60 - seconds;
-    this.clock.set('warning', due > 0 ? due : EARLIEST_WARNING_SECONDS, () => {
-      this.signal(signal, batchOnly ? 'batch' : 'steps');
-    });
+    const due = timeLimit * 60 - spec.warning.seconds;
+    this.clock.set('warning', due > 0 ? due : EARLIEST_WARNING_SECONDS, () => this.warn());
+  }
+
+  private warn(): void {
+    const { warning } = this.job.spec;
+    if (warning) this.signal(warning.signal, warning.batchOnly ? 'batch' : 'steps');
   }
 
   private watchPeer(node: string, peer: RemotePeer): void {
     this.remotes.set(node, peer);
     void peer.gone.then(() => {
       if (this.phase === 'running') log(`job ${this.id.jobId} has lost the agent of ${node}`);
-      this.abort('nodeFailure');
+      if (this.host.pod) this.evict();
+      else this.abort('nodeFailure');
     });
   }
 
@@ -221,7 +252,9 @@ export class Run {
 
   private finishIfEmpty(): void {
     if (this.phase !== 'ending' || this.batch || this.steps.all().length > 0) return;
+    if (this.eviction && !this.eviction.isExplained) return;
     this.phase = 'ended';
+    if (this.eviction) this.cause = this.eviction.cause;
     for (const peer of this.remotes.values()) peer.close();
     void this.share.close();
     // A job that fails after one of its steps ran out of memory has failed for that reason.

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
+import type { Pod } from '../pod/pod.ts';
 import { SlurmNames } from './slurm-names.ts';
 
 /** Set to `sampling` in the agent's environment, it keeps memory limits from using cgroups. */
@@ -14,11 +15,15 @@ export class Host {
   readonly slurmNames: SlurmNames;
   /** Holds a folder for each running batch script. */
   readonly scripts: string;
-  private readonly cgroup = process.env[MEMORY_METHOD_VARIABLE] === 'sampling' ? undefined : MemoryCgroup.own();
+  private readonly cgroup?: MemoryCgroup;
   private readonly cgroupPrefix: string;
   private cgroupCount = 0;
 
-  constructor(directory: string) {
+  constructor(
+    directory: string,
+    readonly pod?: Pod,
+  ) {
+    if (!pod && process.env[MEMORY_METHOD_VARIABLE] !== 'sampling') this.cgroup = MemoryCgroup.own();
     this.supervisor = new Supervisor(directory);
     this.slurmNames = new SlurmNames(commandDirectory(), directory);
     this.scripts = join(directory, 'scripts');

@@ -6,6 +6,8 @@ import type { TaskGroup } from './task-group.ts';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
+const SHORTEST_ENFORCING_PAUSE_MS = 100;
+const SHORTEST_CONFINED_PAUSE_MS = 25;
 const LONGEST_ENFORCING_PAUSE_MS = 1000;
 /** About as fast as a process can fill memory. It sets how soon a limit could be reached. */
 const FASTEST_GROWTH_BYTES_PER_MS = 2 * 1024 ** 2;
@@ -35,13 +37,19 @@ export class Sampler {
   private timer?: NodeJS.Timeout;
   private pause = FIRST_PAUSE_MS;
 
-  /** @param jobLimit In bytes; infinite if there is none for us to keep. */
-  constructor(private readonly jobLimit: number) {}
+  /**
+   * @param jobLimit In bytes; infinite if there is none for us to keep.
+   * @param isConfined A little above it lies a container's limit, at which the kernel may kill the agent too.
+   */
+  constructor(
+    private readonly jobLimit: number,
+    private readonly isConfined = false,
+  ) {}
 
   add(group: TaskGroup): void {
     this.groups.add(group);
     // A stream of short steps must not put the next sample off for ever.
-    if (this.timer && this.pause === FIRST_PAUSE_MS) return;
+    if (this.timer && this.pause <= FIRST_PAUSE_MS) return;
     this.schedule(FIRST_PAUSE_MS);
   }
 
@@ -72,6 +80,7 @@ export class Sampler {
 
   private nextPause(headroom: number): number {
     if (headroom === Infinity) return Math.min(2 * this.pause, LONGEST_PAUSE_MS);
-    return Math.min(Math.max(headroom / FASTEST_GROWTH_BYTES_PER_MS, 2 * FIRST_PAUSE_MS), LONGEST_ENFORCING_PAUSE_MS);
+    const shortest = this.isConfined && headroom >= 0 ? SHORTEST_CONFINED_PAUSE_MS : SHORTEST_ENFORCING_PAUSE_MS;
+    return Math.min(Math.max(headroom / FASTEST_GROWTH_BYTES_PER_MS, shortest), LONGEST_ENFORCING_PAUSE_MS);
   }
 }

@@ -38,9 +38,10 @@ export class Share {
     const node = settings.job.nodes.find(({ name }) => name === nodeName);
     if (!node) throw new Error(`job ${settings.job.id} has no node ${nodeName}`);
     this.node = node;
+    host.pod?.learnNodes(settings.job);
     const limit = this.memoryLimit(node.memory);
     if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
-    this.sampler = new Sampler(this.cgroup ? Infinity : limit);
+    this.sampler = new Sampler(this.cgroup ? Infinity : limit, host.pod !== undefined);
   }
 
   group(step: StepId): TaskGroup | undefined {
@@ -56,7 +57,8 @@ export class Share {
   completeEnvironment(environment: Environment): Environment {
     const { job, hideGpus, environment: fixed } = this.settings;
     const hidden: Environment = hideGpus ? { CUDA_VISIBLE_DEVICES: '' } : {};
-    return { ...hidden, ...environment, ...fixed, [LEAD_AGENT_VARIABLE]: job.nodes[0]?.address ?? '' };
+    const own = { ...hidden, ...environment, ...fixed, [LEAD_AGENT_VARIABLE]: job.nodes[0]?.address ?? '' };
+    return this.host.pod?.environmentOf(own) ?? own;
   }
 
   async run(step: StepId, plan: GroupPlan): Promise<TasksOutcome> {

@@ -33,6 +33,7 @@ export class TaskGroup {
   sampledOomKills = 0;
   private readonly tasks: Task[] = [];
   private readonly unreported: TaskExit[] = [];
+  private readonly containerKills?: () => number;
   private gathering?: NodeJS.Timeout;
   private abandoning?: NodeJS.Timeout;
 
@@ -42,12 +43,14 @@ export class TaskGroup {
     readonly cgroup: MemoryCgroup | undefined,
   ) {
     this.stdio = new StepStdio(plan.stdio);
+    this.containerKills = host.pod?.memory.watchKills();
   }
 
   /** The tasks have started by the time that this returns its promise. Fails if their streams cannot be opened. */
   async run(): Promise<TasksOutcome> {
     try {
-      this.start();
+      if (this.host.pod) this.host.pod.memory.expendable(() => this.start());
+      else this.start();
       await Promise.all(this.tasks.map((task) => this.watch(task)));
       await this.plan.emptied?.();
       await this.killAll();
@@ -112,7 +115,7 @@ export class TaskGroup {
   }
 
   private oomKills(): number {
-    return this.sampledOomKills + (this.cgroup?.oomKills() ?? 0);
+    return this.sampledOomKills + (this.cgroup?.oomKills() ?? this.containerKills?.() ?? 0);
   }
 }
 

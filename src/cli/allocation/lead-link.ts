@@ -1,4 +1,4 @@
-import { connect } from '../../platform/socket.ts';
+import { dialAgent } from '../../agent/pod/dial.ts';
 import { Channel, type Handlers, type Wire } from '../../protocol/channel.ts';
 import type { LeadApi, StepClientApi } from '../../protocol/step-api.ts';
 
@@ -25,7 +25,7 @@ export class LeadLink {
   }
 
   static async open(address: string): Promise<LeadLink> {
-    return new LeadLink(await connect(address), address);
+    return new LeadLink(await dialAgent(address), address);
   }
 
   listen(listener: Partial<Handlers<StepClientApi>>): void {

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from '../../agent/agent.ts';
 import { type Lock, tryLock } from '../../platform/lock.ts';
-import { log } from '../../platform/log.ts';
 import type { AgentSettings } from '../../protocol/agent-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
+import { surviveFaults } from './faults.ts';
 
 const LOCK_ATTEMPTS = 20;
 const LOCK_PAUSE_MS = 25;
@@ -32,10 +32,6 @@ function onRemoval(path: string, removed: () => void): void {
   }
 }
 
-function logFault(error: unknown): void {
-  log(error instanceof Error ? (error.stack ?? error.message) : String(error));
-}
-
 export async function main([json]: string[]): Promise<number> {
   if (!json?.startsWith('{')) throw new CommandError('this program is started by the controller, not by hand', 2);
   const settings = JSON.parse(json) as AgentSettings;
@@ -45,8 +41,7 @@ export async function main([json]: string[]): Promise<number> {
   const agent = new Agent(settings);
   const pidFile = join(settings.directory, 'agent.pid');
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => agent.stop(`got ${signal}`));
-  // A fault in handling one job must not take the node's other jobs with it.
-  for (const event of ['uncaughtException', 'unhandledRejection']) process.on(event, logFault);
+  surviveFaults();
   writeFileSync(pidFile, `${process.pid}\n`);
   onRemoval(pidFile, () => agent.stop('its folder has been deleted'));
   await agent.serve();

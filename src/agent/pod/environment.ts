@@ -1,0 +1,39 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { encodeText } from '../../platform/text.ts';
+import { ACCESS_VARIABLE, POD_IP_VARIABLE, POD_VARIABLE } from '../../protocol/pod.ts';
+import type { Environment } from '../../slurm/request.ts';
+
+/** These differ from pod to pod, so the values that `srun` or `sbatch` had where they ran would mislead. */
+const OF_THIS_POD = [ACCESS_VARIABLE, 'JOB_COMPLETION_INDEX', 'NVIDIA_VISIBLE_DEVICES', 'TPU_WORKER_ID'];
+
+/** One that is the user's own counts even on read-only storage. */
+export function isUsableHome(path: string | undefined): path is string {
+  if (!path) return false;
+  try {
+    const status = statSync(encodeText(path));
+    if (status.uid !== process.getuid?.()) accessSync(encodeText(path), constants.W_OK);
+    return status.isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+export function withoutPodSettings(environment: Environment): Environment {
+  const { [POD_VARIABLE]: settings, [POD_IP_VARIABLE]: ip, ...rest } = environment;
+  return rest;
+}
+
+/**
+ * A job's environment on top of the pod's. It may come from another image or machine: so the pod's PATH stays in
+ * reach behind its own, and a HOME that is not here gives way.
+ */
+export function layOver(pod: Environment, job: Environment): Environment {
+  const environment = { ...pod, ...withoutPodSettings(job) };
+  for (const name of OF_THIS_POD) if (pod[name] !== undefined) environment[name] = pod[name];
+  if (job.PATH && pod.PATH) {
+    const present = new Set(job.PATH.split(':'));
+    environment.PATH = [job.PATH, ...pod.PATH.split(':').filter((folder) => !present.has(folder))].join(':');
+  }
+  if (pod.HOME && !isUsableHome(job.HOME)) environment.HOME = pod.HOME;
+  return environment;
+}

@@ -1,0 +1,67 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
+import type { RuntimeLayout } from '../../platform/runtime/layout.ts';
+import { closeWhenSilent } from '../../platform/silent-peer.ts';
+import { connect, type Listener } from '../../platform/socket.ts';
+import type { Wire } from '../../protocol/channel.ts';
+import { greet } from '../../protocol/handshake.ts';
+import type { GatewayGreeting, PodSettings } from '../../protocol/pod.ts';
+import type { AllocatedNode, Job } from '../../slurm/job.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { ContainerMemory } from './container-memory.ts';
+import { layOver } from './environment.ts';
+import { listenInPod } from './port.ts';
+import { hostsText } from './system-files.ts';
+
+/** Short, since a Service may still lead to a controller that is gone, and the callers try again. */
+const CONNECT_PATIENCE_MS = 3000;
+const GREETING_PATIENCE_MS = 10_000;
+const SILENCE_MS = 30_000;
+
+async function dial(address: string, greeting: unknown): Promise<Wire> {
+  const connection = await connect(address, CONNECT_PATIENCE_MS);
+  closeWhenSilent(connection, SILENCE_MS);
+  const timer = setTimeout(() => connection.close(), GREETING_PATIENCE_MS);
+  return greet(connection, greeting).finally(() => clearTimeout(timer));
+}
+
+/** All that an agent does differently because it runs in a pod. */
+export class Pod {
+  readonly memory: ContainerMemory;
+  private readonly originalHosts: string;
+  private readonly knownNodes = new Map<string, AllocatedNode>();
+
+  constructor(
+    readonly settings: PodSettings,
+    private readonly environment: Environment,
+    private readonly layout: RuntimeLayout,
+  ) {
+    const cgroup = MemoryCgroup.ofContainer();
+    this.memory = new ContainerMemory(() => cgroup?.oomKills() ?? 0);
+    this.originalHosts = readFileSync(layout.hosts, 'utf8');
+  }
+
+  listen(accept: (wire: Wire) => void): Listener {
+    return listenInPod(this.settings, accept);
+  }
+
+  dialController(): Promise<Wire> {
+    const { controller, token } = this.settings;
+    return dial(controller, { token, destination: { to: 'controller' } } satisfies GatewayGreeting);
+  }
+
+  dialPeer(address: string): Promise<Wire> {
+    return dial(address, { secret: this.settings.secret });
+  }
+
+  /** Makes the names of a job's nodes resolve. */
+  learnNodes({ nodes }: Job): void {
+    if (nodes.every(({ name, address }) => this.knownNodes.get(name)?.address === address)) return;
+    for (const node of nodes) this.knownNodes.set(node.name, node);
+    writeFileSync(this.layout.hosts, hostsText(this.originalHosts, this.knownNodes.values()));
+  }
+
+  environmentOf(job: Environment): Environment {
+    return layOver(this.environment, job);
+  }
+}

@@ -1,0 +1,42 @@
+import { Agent } from '../../agent/agent.ts';
+import { Pod } from '../../agent/pod/pod.ts';
+import { setUpPod } from '../../agent/pod/setup.ts';
+import { hostName, readEnvironment } from '../../platform/process-state.ts';
+import { runtimeLayout } from '../../platform/runtime/layout.ts';
+import { tcpAddress } from '../../platform/socket.ts';
+import { POD_IP_VARIABLE, POD_PORT, POD_VARIABLE, type PodSettings } from '../../protocol/pod.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import { surviveFaults } from './faults.ts';
+
+const LAYOUT = runtimeLayout();
+
+/** An agent ends only when its pod is taken away, which Kubernetes must not record as success. */
+async function runAgent(settings: PodSettings, environment: Environment): Promise<number> {
+  const ip = process.env[POD_IP_VARIABLE];
+  if (!ip) throw new CommandError(`${POD_IP_VARIABLE} is not set`);
+  const address = tcpAddress(ip, POD_PORT);
+  const agent = new Agent(
+    { name: hostName(), address, controllerAddress: settings.controller, directory: LAYOUT.state },
+    new Pod(settings, environment, LAYOUT),
+  );
+  process.on('SIGTERM', () => agent.leave('the pod is being taken away'));
+  await agent.serve();
+  return 128 + SIGNALS.TERM;
+}
+
+/** Each is given the environment that the user's processes start from. */
+const ROLES = new Map([['agent', runAgent]]);
+
+/** The first process of a job's or a shell's container. */
+export function main([role = '']: string[]): Promise<number> {
+  const container = readEnvironment();
+  const json = container[POD_VARIABLE];
+  const run = ROLES.get(role);
+  if (!run || !json) throw new CommandError('this program is started by Kubernetes, not by hand', 2);
+  const settings = JSON.parse(json) as PodSettings;
+  const environment = setUpPod(settings, container, LAYOUT);
+  surviveFaults();
+  return run(settings, environment);
+}
