@@ -1,7 +1,8 @@
 import type { Caller } from '../protocol/channel.ts';
 import type { ActionResult, ControllerApi, Forecast, JobFilter } from '../protocol/controller-api.ts';
+import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
-import type { JobSpec } from '../slurm/request.ts';
+import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type {
   BatchRequest,
   Cluster,
@@ -63,7 +64,7 @@ export abstract class ControllerCluster implements Cluster {
   async details(job: JobRef): Promise<JobDetails> {
     const records = await this.controller.call('history', { jobs: [job], withSteps: true });
     const spec = records[0]?.job.spec;
-    const payload = spec?.origin === 'sbatch' ? await this.controller.call('payload', { job }) : undefined;
+    const payload = spec?.origin === 'sbatch' ? await this.payload(job) : undefined;
     return { records, payload, mounts: spec ? await this.mounts(spec) : [] };
   }
 
@@ -77,6 +78,16 @@ export abstract class ControllerCluster implements Cluster {
 
   close(): void {
     this.controller.close();
+  }
+
+  /** Nothing for another user's job. */
+  private async payload(job: JobRef): Promise<BatchPayload | undefined> {
+    try {
+      return await this.controller.call('payload', { job });
+    } catch (error) {
+      if (error instanceof Refusal && error.code === 'accessDenied') return undefined;
+      throw error;
+    }
   }
 
   private async history(filter: JobFilter & { newest?: number }): Promise<Job[]> {

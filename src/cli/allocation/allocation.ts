@@ -1,5 +1,6 @@
 // Asking for a job without a script, waiting for it and holding it, as `srun` and `salloc` do.
 import type { ControllerClient } from '../../clusters/controller-client.ts';
+import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { handleSignals } from '../../platform/foreground.ts';
 import { CommandError, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
@@ -57,8 +58,10 @@ async function claim(client: ControllerClient, jobId: number, hold: boolean): Pr
   const job = await client.call('awaitStart', { jobId });
   const [first] = job.nodes;
   if (!first || job.endTime !== undefined || job.completing) return 'cancelled';
-  const lead = await LeadLink.open(first.address);
   try {
+    const lead = await (isRemote(client.name)
+      ? LeadLink.throughGateway(client.name, jobId)
+      : LeadLink.open(first.address));
     if (hold) await lead.channel.call('hold', { jobId });
     return { job, lead };
   } catch (error) {

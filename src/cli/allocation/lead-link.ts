@@ -1,4 +1,5 @@
 import { dialAgent } from '../../agent/pod/dial.ts';
+import { dial } from '../../clusters/kubernetes/dial.ts';
 import { Channel, type Handlers, type Wire } from '../../protocol/channel.ts';
 import type { LeadApi, StepClientApi } from '../../protocol/step-api.ts';
 
@@ -11,7 +12,8 @@ export class LeadLink {
 
   private constructor(
     wire: Wire,
-    readonly address: string,
+    /** Absent if the link leads through a gateway. */
+    readonly address?: string,
   ) {
     this.channel = new Channel<LeadApi, StepClientApi>(wire, {
       output: (params, bytes) => this.listener.output?.(params, bytes),
@@ -26,6 +28,11 @@ export class LeadLink {
 
   static async open(address: string): Promise<LeadLink> {
     return new LeadLink(await dialAgent(address), address);
+  }
+
+  /** Refused unless the job is the caller's, and runs. */
+  static async throughGateway(cluster: string, jobId: number): Promise<LeadLink> {
+    return new LeadLink(await dial(cluster, { to: 'job', jobId }));
   }
 
   listen(listener: Partial<Handlers<StepClientApi>>): void {

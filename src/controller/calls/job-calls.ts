@@ -11,6 +11,11 @@ import { runOf } from '../runs.ts';
 
 type JobCalls = Pick<ControllerApi, 'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'payload' | 'act'>;
 
+function usersOf({ users, ownByDefault }: JobFilter, { user, admin }: Principal): string[] | undefined {
+  if (users) return users.map((name) => (name === CALLER ? user.name : name));
+  return ownByDefault && !admin ? [user.name] : undefined;
+}
+
 function runningSteps(
   { finder, runs, store }: Controller,
   principal: Principal,
@@ -43,16 +48,13 @@ export function jobCalls(controller: Controller, principal: Principal, closed: P
   const { finder, actions, runs } = controller;
   const resolved = <Filter extends JobFilter>(filter: Filter): Filter => ({
     ...filter,
-    users: filter.users?.map((user) => (user === CALLER ? principal.user.name : user)),
+    users: usersOf(filter, principal),
   });
   return {
     awaitEnd: ({ job }) => controller.awaitEnd(job, closed),
     queue: async (filter) => {
       await runs.caughtUp;
-      return finder
-        .inQueue(resolved(filter))
-        .filter(({ job }) => !filter.managed || manages(principal, job))
-        .flatMap(({ job }) => narrowTo(visibleJob(job, principal), filter.jobs));
+      return finder.inQueue(resolved(filter)).flatMap(({ job }) => narrowTo(visibleJob(job, principal), filter.jobs));
     },
     runningSteps: ({ filter, measure = false }) => runningSteps(controller, principal, resolved(filter), measure),
     history: async (filter) => {

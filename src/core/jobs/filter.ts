@@ -14,6 +14,8 @@ export interface JobFilter {
   namesInAnyCase?: boolean;
   /** Names or uids. */
   users?: string[];
+  /** Without `users`, only the caller's own, unless they are an administrator. */
+  ownByDefault?: boolean;
   partitions?: string[];
   accounts?: string[];
   qos?: string[];
@@ -23,8 +25,6 @@ export interface JobFilter {
 export interface QueueFilter extends JobFilter {
   /** Default: jobs that are active. Ended jobs stay in the queue for `minJobAge`. */
   states?: ShownState[] | 'all';
-  /** Only the jobs that the caller may change. */
-  managed?: boolean;
 }
 
 export interface HistoryFilter extends JobFilter {

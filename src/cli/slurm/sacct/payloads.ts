@@ -25,7 +25,7 @@ async function findPayload(client: ControllerClient, job: Job): Promise<BatchPay
   try {
     return await client.call('payload', { job: { id: job.id } });
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof Refusal && error.code !== 'accessDenied') return undefined;
     throw error;
   }
 }

@@ -1,5 +1,4 @@
 import { currentSecond } from '../../../platform/clock.ts';
-import { currentUser, findUser } from '../../../platform/identity.ts';
 import type { HistoryFilter } from '../../../protocol/controller-api.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { expandHostlist } from '../../../slurm/hostlist.ts';
@@ -7,6 +6,7 @@ import { parseSelections } from '../../../slurm/report/selection.ts';
 import { JOB_TESTS, type JobTest, parseRecordedStates, timeLimitBetween } from '../../../slurm/sacct/filters.ts';
 import type { RowChoice } from '../../../slurm/sacct/rows.ts';
 import { timeWindow } from '../../../slurm/sacct/window.ts';
+import { mayBeUser, withCaller } from '../users.ts';
 import type { AccountingLine } from './command.ts';
 
 /** What the options of sacct select. An option that is repeated adds to its list. */
@@ -17,15 +17,12 @@ export interface Query {
   choice: RowChoice;
 }
 
-/** Unless jobs are named, users other than root see their own. */
-function readUsers(line: AccountingLine, byJob: boolean): string[] | undefined {
+/** Unless jobs are named, users other than administrators see their own. */
+function readUsers(line: AccountingLine, byJob: boolean): Pick<HistoryFilter, 'users' | 'ownByDefault'> {
   const users = line.gathered('user');
-  const unknown = users?.find((user) => !findUser(user));
+  const unknown = users?.find((user) => !mayBeUser(user));
   if (unknown !== undefined) throw new CommandError(`Invalid user id: ${unknown}`);
-  if (line.has('allusers')) return undefined;
-  if (users || byJob) return users;
-  const { uid } = currentUser();
-  return uid === 0 ? undefined : [String(uid)];
+  return line.has('allusers') ? {} : { users: users && withCaller(users), ownByDefault: !byJob };
 }
 
 function readTests(line: AccountingLine): JobTest[] {
@@ -51,7 +48,7 @@ export function readQuery(line: AccountingLine): Query {
     jobs: byJob ? selections.map(({ job }) => job) : undefined,
     states,
     nodes,
-    users: readUsers(line, byJob),
+    ...readUsers(line, byJob),
     names: line.gathered('name'),
     namesInAnyCase: true,
     partitions: line.gathered('partition'),

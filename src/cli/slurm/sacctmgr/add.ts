@@ -9,8 +9,9 @@ import {
 } from '../../../core/accounts/add.ts';
 import { type Association, ROOT_ACCOUNT } from '../../../core/accounts/book.ts';
 import { type AssociationChanges, type QosChanges, rejection } from '../../../core/accounts/changes.ts';
-import { currentUser, findUser } from '../../../platform/identity.ts';
+import { currentUser } from '../../../platform/identity.ts';
 import type { Assignment } from '../../../slurm/keywords.ts';
+import { mayBeUser } from '../users.ts';
 import { exactNamesIn, namesIn, readClauses } from './clauses.ts';
 import { associationSettings, clusterSettings, qosSettings, section, settingLines } from './report.ts';
 import type { Outcome, Session } from './session.ts';
@@ -105,7 +106,7 @@ function describeMembership({ user = '', account, cluster, partition }: Associat
 export async function addUser(session: Session, words: string[]): Promise<void> {
   const request = readRequest('user', NEW_USERS, words);
   const isMeant = (name: string): boolean =>
-    findUser(name) !== undefined || session.confirmDespite(`There is no uid for user '${name}'`);
+    mayBeUser(name) || session.confirmDespite(`There is no uid for user '${name}'`);
   if (!request.names.every(isMeant)) {
     session.status = 1;
     return;

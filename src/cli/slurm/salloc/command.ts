@@ -30,7 +30,7 @@ function commandEnvironment({ job, lead }: Allocation, { cluster, inherited, res
   return {
     ...allocationEnvironment(asAsked, cluster, inherited),
     ...slurmEnvironment(cluster),
-    [LEAD_AGENT_VARIABLE]: lead.address,
+    [LEAD_AGENT_VARIABLE]: lead.address ?? '',
   };
 }
 

@@ -1,4 +1,4 @@
-import { currentUser, findUser } from '../../../platform/identity.ts';
+import { currentUser } from '../../../platform/identity.ts';
 import { printError } from '../../../platform/stdio.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { parseArguments } from '../../../slurm/getopt.ts';
@@ -9,6 +9,7 @@ import { isKeyword, splitList } from '../../../slurm/keywords.ts';
 import type { Environment } from '../../../slurm/request.ts';
 import { parseSignal } from '../../../slurm/signals.ts';
 import { parseState, type ShownState } from '../../../slurm/states.ts';
+import { mayBeUser } from '../users.ts';
 
 /** Under the names, and in the order, that `--verbose` reports them. */
 export const FILTERS = [
@@ -181,9 +182,8 @@ function readState(value: string, variable?: string): Options {
 }
 
 function readUser(value: string): Options {
-  const user = findUser(value);
-  if (!user) throw new CommandError(`Invalid user name: ${value}`);
-  return { user_name: user.name };
+  if (!mayBeUser(value)) throw new CommandError(`Invalid user name: ${value}`);
+  return { user_name: value };
 }
 
 function refuseSibling(): never {

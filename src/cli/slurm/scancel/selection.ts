@@ -1,6 +1,7 @@
 // Which jobs scancel acts on when it has to look at the queue first.
 
 import type { ControllerClient } from '../../../clusters/controller-client.ts';
+import { CALLER } from '../../../core/jobs/filter.ts';
 import { readLine } from '../../../platform/read-text.ts';
 import { print } from '../../../platform/stdio.ts';
 import type { QueueFilter } from '../../../protocol/controller-api.ts';
@@ -8,6 +9,7 @@ import { expandHostlist } from '../../../slurm/hostlist.ts';
 import type { Job, JobRef } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
 import { isActive } from '../../../slurm/states.ts';
+import { meansCaller } from '../users.ts';
 import type { Filters, Options, Target } from './options.ts';
 
 function listOf<T>(value: T | undefined): T[] | undefined {
@@ -22,7 +24,7 @@ export function queueFilter(filters: Filters): QueueFilter {
     partitions: listOf(filters.partition),
     qos: listOf(filters.qos?.toLowerCase()),
     states: listOf(filters.state),
-    users: listOf(filters.user_name),
+    users: listOf(filters.user_name)?.map((user) => (meansCaller(user) ? CALLER : user)),
   };
 }
 
@@ -57,7 +59,11 @@ export interface Selection {
 
 /** The active jobs that pass the filters, among those that `named` stands for or else among all. */
 export async function select(controller: ControllerClient, options: Options, named?: JobRef): Promise<Selection> {
-  const jobs = await controller.call('queue', { ...queueFilter(options), jobs: named && [wholeJob(named)] });
+  const jobs = await controller.call('queue', {
+    ...queueFilter(options),
+    jobs: named && [wholeJob(named)],
+    ownByDefault: !named,
+  });
   const matching = jobs.filter((job) => isActive(job) && hasLabels(job, options));
   const chosen = matching.flatMap((job) => {
     const target = targetOf(job, named?.step);

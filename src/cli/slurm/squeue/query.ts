@@ -1,4 +1,4 @@
-import { currentUser, findUser } from '../../../platform/identity.ts';
+import { CALLER } from '../../../core/jobs/filter.ts';
 import type { JobFilter, QueueFilter } from '../../../protocol/controller-api.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { expandHostlist } from '../../../slurm/hostlist.ts';
@@ -6,6 +6,7 @@ import type { Job } from '../../../slurm/job.ts';
 import { parseSelection, type Selection, splitList } from '../../../slurm/report/selection.ts';
 import { parseQueueStates } from '../../../slurm/squeue/states.ts';
 import { usageLine } from '../report/command-line.ts';
+import { mayBeUser, withCaller } from '../users.ts';
 import { type QueueLine, SQUEUE } from './command.ts';
 
 /** What the options of squeue select. */
@@ -44,10 +45,10 @@ function readSelections(line: QueueLine): Selection[] | undefined {
 }
 
 function readUsers(line: QueueLine): string[] | undefined {
-  if (line.uses('me', 'user').at(-1)?.name === 'me') return [String(currentUser().uid)];
+  if (line.uses('me', 'user').at(-1)?.name === 'me') return [CALLER];
   const users = line.list('user');
-  for (const user of users ?? []) if (!findUser(user)) line.complain(`Invalid user: ${user}\n`);
-  return users;
+  for (const user of users ?? []) if (!mayBeUser(user)) line.complain(`Invalid user: ${user}\n`);
+  return users && withCaller(users);
 }
 
 function localConditions(line: QueueLine): (job: Job) => boolean {

@@ -1,22 +1,35 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
+import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
-import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
+import { CommandError, Refusal, type RefusalCode, refusalText } from '../../../slurm/errors.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
 import { isActive } from '../../../slurm/states.ts';
 import type { Allocation } from '../../allocation/allocation.ts';
 import { LeadLink } from '../../allocation/lead-link.ts';
 import { chosenCluster } from '../../job-request.ts';
 
-type Absence = 'invalidJobId' | 'jobPending' | 'alreadyDone';
+type Absence = RefusalCode;
 
-async function askAgent(address: string | undefined, jobId: number): Promise<Allocation | Absence> {
-  const lead = address ? await LeadLink.open(address).catch(() => undefined) : undefined;
-  if (!lead) return 'invalidJobId';
+async function askLead(lead: LeadLink, jobId: number): Promise<Allocation | Absence> {
   try {
     return { job: await lead.channel.call('job', { jobId }), lead };
   } catch (error) {
     lead.channel.close();
     return error instanceof Refusal && error.code === 'alreadyDone' ? 'alreadyDone' : 'invalidJobId';
+  }
+}
+
+async function askAgent(address: string | undefined, jobId: number): Promise<Allocation | Absence> {
+  const lead = address ? await LeadLink.open(address).catch(() => undefined) : undefined;
+  return lead ? askLead(lead, jobId) : 'invalidJobId';
+}
+
+async function askGateway(cluster: string, jobId: number): Promise<Allocation | Absence> {
+  try {
+    return await askLead(await LeadLink.throughGateway(cluster, jobId), jobId);
+  } catch (error) {
+    if (error instanceof Refusal) return error.code;
+    throw error;
   }
 }
 
@@ -37,7 +50,8 @@ export async function findJob(jobId: number, options: JobOptions): Promise<Alloc
   let found = await askAgent(process.env[LEAD_AGENT_VARIABLE], jobId);
   if (found === 'invalidJobId') {
     const client = new ControllerClient(chosenCluster(options));
-    found = await askController(client, jobId).finally(() => client.close());
+    const asking = isRemote(client.name) ? askGateway(client.name, jobId) : askController(client, jobId);
+    found = await asking.finally(() => client.close());
   }
   if (typeof found !== 'string') return found;
   const cause =

@@ -32,6 +32,7 @@ const JOB_FILTER: Fields<JobFilter> = {
   names: texts.optional(),
   namesInAnyCase: flag,
   users: texts.optional(),
+  ownByDefault: flag,
   partitions: texts.optional(),
   accounts: texts.optional(),
   qos: texts.optional(),
@@ -41,7 +42,6 @@ const JOB_FILTER: Fields<JobFilter> = {
 const queueFilter = objectOf<QueueFilter>({
   ...JOB_FILTER,
   states: z.union([z.array(shownState), z.literal('all')]).optional(),
-  managed: flag,
 });
 
 const jobAction: z.ZodType<JobAction> = z.discriminatedUnion('kind', [
