@@ -1,5 +1,7 @@
+import * as z from 'zod';
 import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
 import type { Gpu } from '../slurm/job.ts';
+import { CLUSTER_KEYS, numberGpus, resolvePartition, resolveSettings } from './cluster-file/common.ts';
 import { type ClusterFile, clusterFileSchema } from './cluster-file/schema.ts';
 import { parseYaml } from './yaml-file.ts';
 
@@ -10,6 +12,16 @@ interface Machine {
   cpus: number;
   memory: number;
   gpus: Gpu[];
+}
+
+const heading = z.object(
+  { name: CLUSTER_KEYS.name.nullable(), type: CLUSTER_KEYS.type.nullable() },
+  { error: 'expected lines of "key: value", with keys such as "name"' },
+);
+
+/** The keys that must be known before the rest of a file can be judged. */
+export function parseHeading(text: string, fileName: string): z.output<typeof heading> {
+  return parseYaml(text, fileName, heading);
 }
 
 /** Fails with one line that names the file, the line and the cause. */
@@ -40,7 +52,7 @@ function resolveNodes(groups: ClusterFile['nodes'], machine: Machine): NodeConfi
       name: node,
       cpus: group.cpus ?? cpus,
       memory: group.memory ?? memory,
-      gpus: group.gpus?.map((gpu, index) => ({ ...gpu, index, device: String(index) })) ?? dealt.get(node) ?? [],
+      gpus: group.gpus ? numberGpus(group.gpus) : (dealt.get(node) ?? []),
       features: [...(group.features ?? [])],
     })),
   );
@@ -48,14 +60,9 @@ function resolveNodes(groups: ClusterFile['nodes'], machine: Machine): NodeConfi
 
 function resolvePartitions(written: ClusterFile['partitions'], nodes: readonly NodeConfig[]): Partition[] {
   const entries = written ?? [{ name: 'compute' }];
-  const chosen = entries.find((entry) => entry.default) ?? entries.find((entry) => entry.default === undefined);
   return entries.map((entry) => ({
-    name: entry.name,
-    default: entry === chosen,
+    ...resolvePartition(entry, entries),
     nodes: nodes.map((node) => node.name).filter((name) => entry.nodes?.includes(name) ?? true),
-    state: entry.state ?? 'UP',
-    ...(typeof entry.maxTime === 'number' && { maxTime: entry.maxTime }),
-    ...(typeof entry.defaultTime === 'number' && { defaultTime: entry.defaultTime }),
   }));
 }
 
@@ -65,13 +72,8 @@ export function resolveCluster(file: ClusterFile | undefined, machine: Machine):
   return {
     name: file?.name ?? 'local',
     type: 'local',
-    strict: file?.strict ?? false,
-    enforce: file?.enforce ?? true,
+    ...resolveSettings(file),
     virtual: file?.nodes !== undefined,
-    maxArraySize: file?.maxArraySize ?? 1_000_001,
-    killWait: file?.killWait ?? 30,
-    minJobAge: file?.minJobAge ?? 300,
-    defaults: { ...file?.defaults },
     nodes,
     partitions: resolvePartitions(file?.partitions, nodes),
   };

@@ -1,7 +1,17 @@
 // Files that people write by hand. Every scalar is read as text and typed by the schema, so that `30:00`, `007`
 // and `no` mean what their key says they mean.
 
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Tags,
+  type YAMLError,
+} from 'yaml';
 import * as z from 'zod';
 import { CommandError, messageOf } from '../slurm/errors.ts';
 import { describeUnknown } from './nearest.ts';
@@ -17,12 +27,15 @@ const SYNTAX_CAUSES: Partial<Record<YAMLError['code'], string>> = {
 /** Text that is copied from a web page has no-break spaces here, which YAML takes for letters. */
 const BEFORE_THE_VALUE = /^[ \u00a0-]*(\w[\w-]*:[ \u00a0]*)?/gm;
 
-function toDocument(text: string, lineCounter?: LineCounter): Document {
-  const plain = text
+function plainText(text: string): string {
+  return text
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
     .replace(BEFORE_THE_VALUE, (start) => start.replaceAll('\u00a0', ' '));
-  return parseDocument(plain, {
+}
+
+function toDocument(text: string, lineCounter?: LineCounter): Document {
+  return parseDocument(plainText(text), {
     schema: 'failsafe',
     customTags: ['null'],
     merge: true,
@@ -74,11 +87,22 @@ export function parseYaml<Schema extends z.ZodType>(text: string, fileName: stri
   throw failure(offsetOf(document.contents, path), cause);
 }
 
+/** A file that `parseYaml` accepts, with the types that kubectl would give its values: `0644` is a number. */
+export function readAsKubectl(text: string): unknown {
+  const isTime = (tag: Tags[number]): boolean =>
+    typeof tag !== 'string' && (tag.format === 'TIME' || tag.tag.endsWith(':timestamp'));
+  const customTags = (tags: Tags): Tags => tags.filter((tag) => !isTime(tag));
+  return parseDocument(plainText(text), { version: '1.1', customTags, logLevel: 'error' }).toJS();
+}
+
 /** Changes a file that `parseYaml` accepts, and keeps its comments. An undefined value removes its key. */
 export function editYaml(text: string, changes: readonly { path: YamlPath; value: unknown }[]): string {
   const document = toDocument(text);
   if (!isMap(document.contents)) document.contents = document.createNode({});
   for (const { path, value } of changes) {
+    // A key without a value has nothing to hold the new one.
+    const parent = path.slice(0, -1);
+    if (isScalar(document.getIn(parent, true))) document.deleteIn(parent);
     // A text goes into the node that is there, which carries the line's comment.
     if (value !== undefined) document.setIn(path, typeof value === 'string' ? value : document.createNode(value));
     else if (document.hasIn(path)) document.deleteIn(path);
@@ -91,13 +115,20 @@ function withoutEmptyValues(value: unknown, keys: readonly string[]): unknown {
   return Object.fromEntries(Object.entries(value).filter(([key, item]) => item !== null || !keys.includes(key)));
 }
 
-/** Keys with values. A key without a value counts as absent, and an unknown one is told the nearest right one. */
-export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+/**
+ * Keys with values. A key without a value counts as absent, and an unknown one is told the nearest right one, unless
+ * `explain` has more to say about it.
+ */
+export function mapping<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  explain?: (key: string) => string | undefined,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const keys = Object.keys(shape);
+  const unknown = ([key = '']: string[]): string => explain?.(key) ?? describeUnknown('key', key, keys);
   const object = z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? describeUnknown('key', issue.keys[0] ?? '', keys)
+        ? unknown(issue.keys)
         : `expected lines of "key: value", with keys such as "${keys[0]}"`,
   });
   return z.preprocess((value) => withoutEmptyValues(value, keys), object);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { clusterNameProblem, type PartitionState } from '../../slurm/cluster.ts';
+import { type ClusterConfig, clusterNameProblem, type PartitionState } from '../../slurm/cluster.ts';
 import { parseTimeLimit } from '../../slurm/duration.ts';
 import { expandHostlist } from '../../slurm/hostlist.ts';
 import { parseMegabytes } from '../../slurm/size.ts';
@@ -9,16 +9,17 @@ export const MAX_NODES = 1024;
 const MAX_CPUS_PER_NODE = 65_535;
 const MAX_GPUS_PER_NODE = 256;
 const PARTITION_STATES: readonly PartitionState[] = ['UP', 'DOWN', 'DRAIN', 'INACTIVE'];
+const CLUSTER_TYPES: readonly ClusterConfig['type'][] = ['local', 'kubernetes'];
 const WORD = /^\w[\w.+-]{0,63}$/;
 
 /** `a,b` or a YAML list. */
-function commaList<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodType<Value> {
+export function commaList<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodType<Value> {
   const isTextList = (value: unknown): value is string[] =>
     Array.isArray(value) && value.every((item) => typeof item === 'string');
   return z.preprocess((value) => (isTextList(value) ? value.join(',') : value), scalar(expected, read));
 }
 
-function items(text: string): string[] {
+export function items(text: string): string[] {
   return text.split(/[,\s]+/).filter(Boolean);
 }
 
@@ -41,7 +42,9 @@ export const clusterName = scalar('a name', (text) => {
   return text;
 });
 
-export const clusterType = scalar('"local"', (text) => (text.toLowerCase() === 'local' ? 'local' : undefined));
+export const clusterType = scalar('"local" or "kubernetes"', (text) =>
+  CLUSTER_TYPES.find((type) => type === text.toLowerCase()),
+);
 
 export const partitionName = scalar('a name of letters, digits, "-" and "_"', (text) => WORD.exec(text)?.[0]);
 

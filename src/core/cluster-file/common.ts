@@ -1,0 +1,126 @@
+// The keys and rules that the files of all types of cluster share.
+
+import * as z from 'zod';
+import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import type { Gpu } from '../../slurm/job.ts';
+import { LIMITS } from '../../slurm/limits.ts';
+import { mapping, type YamlPath } from '../yaml-file.ts';
+import * as value from './values.ts';
+
+const MAX_SECONDS = 86_400;
+
+export function entries<Entry extends z.ZodType>(entry: Entry, firstKey: string): z.ZodArray<Entry> {
+  const error = `expected a list whose entries start with "- ${firstKey}:"`;
+  return z.array(entry, { error }).min(1, { error });
+}
+
+const nodeGroup = mapping({
+  names: value.hostNames,
+  cpus: value.cpus.optional(),
+  memory: value.megabytes.optional(),
+  gpus: value.gpus.optional(),
+  features: value.features.optional(),
+});
+
+export const PARTITION_KEYS = {
+  name: value.partitionName,
+  default: value.yesOrNo.optional(),
+  // Slurm's own word for every node is ALL.
+  nodes: value.hostNames.transform((names) => (names.join() === 'ALL' ? undefined : names)).optional(),
+  state: value.partitionState.optional(),
+  maxTime: value.timeLimit.optional(),
+  defaultTime: value.timeLimit.optional(),
+};
+
+export const CLUSTER_KEYS = {
+  name: value.clusterName.optional(),
+  type: value.clusterType.optional(),
+  strict: value.yesOrNo.optional(),
+  enforce: value.yesOrNo.optional(),
+  maxArraySize: value.wholeNumber(0, LIMITS.arraySize).optional(),
+  killWait: value.wholeNumber(0, MAX_SECONDS).optional(),
+  minJobAge: value.wholeNumber(0, MAX_SECONDS).optional(),
+  defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
+  nodes: entries(nodeGroup, 'names').optional(),
+};
+
+type CommonFile = z.output<z.ZodObject<typeof CLUSTER_KEYS>>;
+type WrittenPartition = z.output<z.ZodObject<typeof PARTITION_KEYS>>;
+
+export interface Conflict {
+  path: YamlPath;
+  message: string;
+}
+
+/** @param objection Why this type of cluster cannot have a node of this name, as its `count`th. */
+export function* nodeConflicts(
+  { nodes = [] }: CommonFile,
+  objection: (name: string, count: number) => string | undefined,
+): Generator<Conflict> {
+  const seen = new Set<string>();
+  for (const [index, group] of nodes.entries()) {
+    for (const name of group.names) {
+      const message = seen.has(name.toLowerCase()) ? `node "${name}" is listed twice` : objection(name, seen.size + 1);
+      if (message) yield { path: ['nodes', index, 'names'], message };
+      seen.add(name.toLowerCase());
+    }
+  }
+}
+
+/** @param nodes Undefined if the file cannot know them. */
+export function* partitionConflicts(
+  partitions: readonly WrittenPartition[],
+  nodes: CommonFile['nodes'],
+): Generator<Conflict> {
+  const known = nodes && new Set(nodes.flatMap((group) => group.names));
+  const firstDefault = partitions.find((entry) => entry.default);
+  for (const [index, entry] of partitions.entries()) {
+    const at = (key: string, message: string): Conflict => ({ path: ['partitions', index, key], message });
+    if (partitions.find(({ name }) => name === entry.name) !== entry) {
+      yield at('name', `partition "${entry.name}" is listed twice`);
+    }
+    if (entry.default && entry !== firstDefault) {
+      yield at('default', `only one partition may be the default, and "${firstDefault?.name}" already is`);
+    }
+    const stranger = known && entry.nodes?.find((name) => !known.has(name));
+    if (stranger !== undefined) yield at('nodes', `${JSON.stringify(stranger)} is not among the cluster's nodes`);
+    const { maxTime, defaultTime } = entry;
+    if (typeof maxTime === 'number' && defaultTime && (defaultTime === 'unlimited' || defaultTime > maxTime)) {
+      yield at('defaultTime', 'must not be longer than maxTime');
+    }
+  }
+}
+
+/** Also refuses a file whose values, each valid, do not go together. */
+export function withoutConflicts<File>(
+  schema: z.ZodType<File>,
+  conflicts: (file: File) => Iterable<Conflict>,
+): z.ZodType<File> {
+  return schema.transform((file, context) => {
+    const [first] = conflicts(file);
+    if (first) context.addIssue({ code: 'custom', path: [...first.path], message: first.message });
+    return file;
+  });
+}
+
+export function resolveSettings(
+  file: CommonFile = {},
+): Pick<ClusterConfig, 'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults'> {
+  const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
+  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults } };
+}
+
+export function numberGpus(gpus: readonly Pick<Gpu, 'type'>[]): Gpu[] {
+  return gpus.map((gpu, index) => ({ ...gpu, index, device: String(index) }));
+}
+
+export function resolvePartition(entry: WrittenPartition, all: readonly WrittenPartition[]): Omit<Partition, 'nodes'> {
+  const chosen = all.find((other) => other.default) ?? all.find((other) => other.default === undefined);
+  return {
+    name: entry.name,
+    default: entry === chosen,
+    state: entry.state ?? 'UP',
+    ...(typeof entry.maxTime === 'number' && { maxTime: entry.maxTime }),
+    ...(typeof entry.defaultTime === 'number' && { defaultTime: entry.defaultTime }),
+  };
+}

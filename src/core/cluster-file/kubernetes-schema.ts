@@ -1,0 +1,71 @@
+import type * as z from 'zod';
+import { mapping } from '../yaml-file.ts';
+import {
+  CLUSTER_KEYS,
+  type Conflict,
+  entries,
+  nodeConflicts,
+  PARTITION_KEYS,
+  partitionConflicts,
+  withoutConflicts,
+} from './common.ts';
+import * as value from './kubernetes-values.ts';
+import { yesOrNo } from './values.ts';
+
+const user = mapping({
+  kubernetes: value.anyName,
+  name: value.unixName,
+  uid: value.unixId,
+  gid: value.unixId.optional(),
+  groups: value.unixIds.optional(),
+  home: value.home.optional(),
+});
+
+export const KUBERNETES_KEYS = {
+  context: value.anyName.optional(),
+  namespace: value.namespace.optional(),
+  image: value.image.optional(),
+  runtimeImage: value.image.optional(),
+  reusePods: yesOrNo.optional(),
+  topologyKey: value.labelKey.optional(),
+  controller: mapping({
+    storageClass: value.objectName.optional(),
+    storageSize: value.size.optional(),
+    cpu: value.cpu.optional(),
+    memory: value.size.optional(),
+  }).optional(),
+  users: entries(user, 'kubernetes').optional(),
+};
+
+export const KUBERNETES_PARTITION_KEYS = {
+  queue: value.objectName.optional(),
+  autoscale: yesOrNo.optional(),
+  podTemplate: mapping({ spec: value.fields.optional(), metadata: value.fields.optional() }).optional(),
+};
+
+const partition = mapping({ ...PARTITION_KEYS, ...KUBERNETES_PARTITION_KEYS });
+const fields = mapping({ ...CLUSTER_KEYS, ...KUBERNETES_KEYS, partitions: entries(partition, 'name').optional() });
+
+/** What the file of a Kubernetes cluster says, checked but without defaults. */
+export type KubernetesFile = z.output<typeof fields>;
+
+function objectionToNode(name: string): string | undefined {
+  return value.OBJECT_NAME.test(name) ? undefined : `${JSON.stringify(name)} cannot be a Kubernetes node's name`;
+}
+
+/** Several Kubernetes users may be one Unix user, and several Unix users may have one uid, as in a team of roots. */
+function* userConflicts({ users = [] }: KubernetesFile): Generator<Conflict> {
+  for (const [index, entry] of users.entries()) {
+    if (users.find(({ kubernetes }) => kubernetes === entry.kubernetes) !== entry) {
+      yield { path: ['users', index, 'kubernetes'], message: `user "${entry.kubernetes}" is listed twice` };
+    }
+    const { uid } = users.find(({ name }) => name === entry.name) ?? entry;
+    if (uid !== entry.uid) yield { path: ['users', index, 'uid'], message: `"${entry.name}" already has uid ${uid}` };
+  }
+}
+
+export const kubernetesFileSchema = withoutConflicts(fields, function* (file) {
+  yield* nodeConflicts(file, objectionToNode);
+  yield* partitionConflicts(file.partitions ?? [], file.nodes);
+  yield* userConflicts(file);
+});
