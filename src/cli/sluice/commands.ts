@@ -43,7 +43,8 @@ const config: Group = {
 const cluster: Group = {
   summary: 'Create and manage clusters',
   commands: {
-    create: { summary: 'Create a cluster on this machine, and start it', load: () => import('./cluster/create.ts') },
+    create: { summary: 'Create a cluster on this machine or on Kubernetes', load: () => import('./cluster/create.ts') },
+    attach: { summary: "Add a teammate's cluster to your list", load: () => import('./cluster/attach.ts') },
     use: { summary: 'Choose the cluster that later commands are for', load: () => import('./cluster/use.ts') },
     list: { summary: 'List your clusters', load: () => import('./cluster/list.ts') },
     describe: { summary: "Show a cluster's settings, nodes and queues", load: () => import('./cluster/describe.ts') },

@@ -1,5 +1,6 @@
 import { CommandError } from '../../slurm/errors.ts';
 import { parseClusterFile } from '../cluster-file.ts';
+import { parseKubernetesFile } from '../kubernetes-file.ts';
 import { editYaml, type YamlPath } from '../yaml-file.ts';
 
 /** The common settings, which have flags. Each is valid, and written as it would be in the file. */
@@ -11,6 +12,21 @@ export interface ClusterEdits {
   cpus?: string;
   memory?: string;
   gpus?: string;
+  namespace?: string;
+  image?: string;
+  runtimeImage?: string;
+  storageClass?: string;
+}
+
+interface Change {
+  path: YamlPath;
+  value: unknown;
+}
+
+function changesTo(parent: YamlPath, values: Record<string, unknown>): Change[] {
+  return Object.entries(values).flatMap(([key, value]) =>
+    value === undefined ? [] : [{ path: [...parent, key], value }],
+  );
 }
 
 /** Counts on from the first name, so that the nodes which remain keep theirs. */
@@ -25,21 +41,23 @@ function nodeNames(count: number, firstName = 'node1'): string {
 export function editClusterFile(text: string, fileName: string, edits: ClusterEdits): string {
   const file = parseClusterFile(text, fileName);
   const { nodeCount, cpus, memory, gpus, name, ...general } = edits;
-  const changes: { path: YamlPath; value: unknown }[] = [];
-  const set = (parent: YamlPath, values: Record<string, unknown>): void => {
-    for (const [key, value] of Object.entries(values)) {
-      if (value !== undefined) changes.push({ path: [...parent, key], value });
-    }
-  };
-  set([], { name: name === file.name ? undefined : name, ...general });
+  const changes = changesTo([], { name: name === file.name ? undefined : name, ...general });
   if ([nodeCount, cpus, memory, gpus].some((value) => value !== undefined)) {
     const [group, ...others] = file.nodes ?? [];
     if (others.length > 0) {
       throw new CommandError(`${fileName} has several groups of nodes, so flags cannot change them: edit the file`);
     }
-    if (!group) set([], { nodes: [{ names: nodeNames(1) }] });
+    if (!group) changes.push({ path: ['nodes'], value: [{ names: nodeNames(1) }] });
     const names = nodeCount && nodeNames(Number(nodeCount), group?.names[0]);
-    set(['nodes', 0], { names, cpus, memory, gpus });
+    changes.push(...changesTo(['nodes', 0], { names, cpus, memory, gpus }));
   }
   return changes.length > 0 ? editYaml(text, changes) : text;
+}
+
+/** The same for the file of a Kubernetes cluster. */
+export function editKubernetesFile(text: string, fileName: string, edits: ClusterEdits): string {
+  // Any error is found while the lines are still where the user put them.
+  parseKubernetesFile(text, fileName);
+  const { name, type, storageClass, ...general } = edits;
+  return editYaml(text, [...changesTo([], { name, type, ...general }), ...changesTo(['controller'], { storageClass })]);
 }

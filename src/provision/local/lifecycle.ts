@@ -10,25 +10,19 @@ import { readIfPresent, withLock, writeAtomically } from '../../clusters/files.t
 import { clusterPaths } from '../../clusters/home.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster, unchooseCluster } from '../../clusters/registry.ts';
-import { type ClusterEdits, editClusterFile } from '../../core/cluster-file/edit.ts';
+import { editClusterFile } from '../../core/cluster-file/edit.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
-import { jobLabel } from '../../slurm/job-ref.ts';
-import { isActive } from '../../slurm/states.ts';
+import { askActiveJobs, checkNothingInUseIsRemoved } from '../active-jobs.ts';
+import type { Definition } from '../provisioner.ts';
 import { configFrom, storedConfig } from './inspect.ts';
-
-/** A cluster file, flags, or flags on top of a file. */
-export interface Definition {
-  source?: { text: string; fileName: string };
-  edits: ClusterEdits;
-}
 
 function exclusively<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
   return withLock(join(dirname(clusterPaths(name).file), '.lock'), change);
 }
 
-function compose(name: string, { source, edits }: Definition): { text: string; config: ClusterConfig } {
+export function compose(name: string, { source, edits }: Definition): { text: string; config: ClusterConfig } {
   const { file } = clusterPaths(name);
   const { text: original, fileName } = source ?? { text: '', fileName: file };
   const text = editClusterFile(original, fileName, { name, ...edits });
@@ -48,21 +42,7 @@ async function unlessBroken<Result>(name: string, ask: () => Promise<Result>): P
 /** Unknown if the controller cannot be started. */
 export async function activeJobs(name: string): Promise<Job[] | undefined> {
   if (!existsSync(clusterPaths(name).state)) return [];
-  const jobs = await unlessBroken(name, () => withCluster(name, (cluster) => cluster.jobs({ active: true })));
-  return jobs?.filter(isActive);
-}
-
-function checkNothingInUseIsRemoved(jobs: readonly Job[], config: ClusterConfig): void {
-  const nodes = new Set(config.nodes.map((node) => node.name));
-  const partitions = new Set(config.partitions.map((partition) => partition.name));
-  for (const job of jobs) {
-    const node = job.nodes.find(({ machine }) => !nodes.has(machine))?.machine;
-    const partition = job.partition.split(',').find((name) => !partitions.has(name));
-    const removed = node ? `node ${node}` : partition && `partition ${partition}`;
-    if (removed) {
-      throw new CommandError(`cannot remove ${removed} while it has job ${jobLabel(job)}: wait for it, or cancel it`);
-    }
-  }
+  return unlessBroken(name, () => askActiveJobs(name));
 }
 
 /** If the controller will not start with the new file, the old one is put back. */
@@ -83,12 +63,6 @@ async function install(name: string, { text, config }: ReturnType<typeof compose
 
 export function startCluster(name: string): Promise<ClusterOverview> {
   return withCluster(name, (cluster) => cluster.describe());
-}
-
-/** Running jobs go on, and the next command that needs the controller starts it again. */
-export async function stopCluster(name: string): Promise<void> {
-  requireCluster(name);
-  await stopController(name, { cancelJobs: false });
 }
 
 /** Repeating it changes nothing, and it never replaces a different cluster. */

@@ -1,12 +1,15 @@
 import type { ZodType } from 'zod';
 import { decodeFile } from '../../../clusters/files.ts';
 import type { ClusterEdits } from '../../../core/cluster-file/edit.ts';
+import * as kubernetes from '../../../core/cluster-file/kubernetes-values.ts';
 import * as value from '../../../core/cluster-file/values.ts';
-import { parseClusterFile } from '../../../core/cluster-file.ts';
+import { parseHeading } from '../../../core/cluster-file.ts';
+import { KUBERNETES_DEFAULTS } from '../../../core/kubernetes-file.ts';
 import { readText } from '../../../platform/read-text.ts';
 import { describeSystemError } from '../../../platform/system-error.ts';
 import { encodeText } from '../../../platform/text.ts';
-import type { Definition } from '../../../provision/local/lifecycle.ts';
+import type { Definition, Member, Provisioner } from '../../../provision/provisioner.ts';
+import { type ClusterType, provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
@@ -14,23 +17,49 @@ import { namedCluster } from './naming.ts';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
-/** A flag that stands for a key of the cluster file, and is checked as that key is. */
+/** A flag whose value is checked as a cluster file's would be. */
 interface SettingFlag extends DocumentedFlag {
-  key: keyof ClusterEdits;
   schema: ZodType;
+  /** What it changes in the file. */
+  key?: keyof ClusterEdits;
+  /** The one type of cluster that it is for. */
+  only?: ClusterType;
 }
 
 function setting(long: string, valueName: string, key: SettingFlag['key'], schema: ZodType, help: string): SettingFlag {
   return { long, argument: 'required', valueName, key, schema, help };
 }
 
+function onlyFor(only: ClusterType, flags: readonly SettingFlag[]): SettingFlag[] {
+  return flags.map((flag) => ({ ...flag, only, help: `${only}: ${flag.help}` }));
+}
+
+const { namespace, image, runtimeImage } = KUBERNETES_DEFAULTS;
+
+export const LOCATION_FLAGS: readonly SettingFlag[] = [
+  setting('type', 'TYPE', 'type', value.clusterType, 'local or kubernetes'),
+  ...onlyFor('kubernetes', [
+    setting('context', 'NAME', undefined, kubernetes.anyName, 'of your kubeconfig; default: the current one'),
+    setting('namespace', 'NAME', 'namespace', kubernetes.namespace, `where the cluster is; default: ${namespace}`),
+  ]),
+];
+
 const SETTING_FLAGS: readonly SettingFlag[] = [
-  setting('num-nodes', 'N', 'nodeCount', value.wholeNumber(1, value.MAX_NODES), 'this many virtual nodes'),
-  setting('cpus', 'N', 'cpus', value.cpus, "each virtual node's CPUs; default: as many as this machine has"),
-  setting('memory', 'SIZE', 'memory', value.megabytes, "each virtual node's memory; default: as this machine"),
-  setting('gpus', '[TYPE:]N', 'gpus', value.gpus, "each virtual node's GPUs; default: a share of this machine's"),
-  setting('type', 'TYPE', 'type', value.clusterType, 'local'),
   { ...setting('strict', 'BOOL', 'strict', value.yesOrNo, 'behave exactly as Slurm does'), argument: 'optional' },
+  ...LOCATION_FLAGS,
+  ...onlyFor('kubernetes', [
+    setting('image', 'IMAGE', 'image', kubernetes.image, `for jobs that name none; default: ${image}`),
+    setting('runtime-image', 'IMAGE', 'runtimeImage', kubernetes.image, `one with Bun; default: ${runtimeImage}`),
+    setting('storage-class', 'NAME', 'storageClass', kubernetes.objectName, "for the controller's volume"),
+    setting('user', 'NAME', undefined, kubernetes.anyName, 'let this user attach; may be repeated'),
+    setting('group', 'NAME', undefined, kubernetes.anyName, 'let this group attach; may be repeated'),
+  ]),
+  ...onlyFor('local', [
+    setting('num-nodes', 'N', 'nodeCount', value.wholeNumber(1, value.MAX_NODES), 'this many virtual nodes'),
+    setting('cpus', 'N', 'cpus', value.cpus, "each virtual node's CPUs; default: as many as this machine has"),
+    setting('memory', 'SIZE', 'memory', value.megabytes, "each virtual node's memory; default: as this machine"),
+    setting('gpus', '[TYPE:]N', 'gpus', value.gpus, "each virtual node's GPUs; default: a share of this machine's"),
+  ]),
 ];
 
 export const DEFINITION_FLAGS: readonly DocumentedFlag[] = [
@@ -38,15 +67,26 @@ export const DEFINITION_FLAGS: readonly DocumentedFlag[] = [
   ...SETTING_FLAGS,
 ];
 
+function valuesOf(line: CommandLine, long: string): string[] {
+  return line.given.filter(({ flag }) => flag.long === long).map((given) => given.value?.trim() ?? 'true');
+}
+
 function readEdits(line: CommandLine): ClusterEdits {
   const edits: ClusterEdits = {};
-  for (const { long, key, schema } of SETTING_FLAGS.filter((flag) => line.has(flag.long))) {
-    const text = line.value(long) ?? 'true';
-    const [issue] = schema.safeParse(text).error?.issues ?? [];
-    if (issue) throw usageError(`--${long}: ${issue.message}`);
-    edits[key] = text;
+  for (const { long, key, schema } of SETTING_FLAGS) {
+    for (const text of valuesOf(line, long)) {
+      const [issue] = schema.safeParse(text).error?.issues ?? [];
+      if (issue) throw usageError(`--${long}: ${issue.message}`);
+      if (key) edits[key] = text;
+    }
   }
   return edits;
+}
+
+function readMembers(line: CommandLine): Member[] {
+  return (['User', 'Group'] as const).flatMap((kind) =>
+    valuesOf(line, kind.toLowerCase()).map((name) => ({ kind, name })),
+  );
 }
 
 function readClusterFile(path: string): string {
@@ -61,11 +101,30 @@ function readClusterFile(path: string): string {
   return decodeFile(encodeText(text));
 }
 
-/** The name is the command line's, or else the file's, or else the current cluster's. */
-export function readDefinition(line: CommandLine): { name: string; definition: Definition } {
+function checkType(line: CommandLine, name: string, type: ClusterType): void {
+  const misplaced = SETTING_FLAGS.find(({ long, only = type }) => only !== type && line.has(long));
+  if (misplaced) throw usageError(`--${misplaced.long} needs a cluster of --type ${misplaced.only}`);
+  const existing = line.has('dry-run') ? undefined : typeOfCluster(name);
+  if (existing && existing !== type) {
+    throw new CommandError(
+      `cluster ${name} is of type ${existing}: give one of type ${type} another name with --cluster`,
+    );
+  }
+}
+
+/** The name and the type are the command line's, or else the file's, or else the current cluster's. */
+export async function readDefinition(
+  line: CommandLine,
+  usualType?: ClusterType,
+): Promise<{ name: string; definition: Definition; provisioner: Provisioner }> {
   const edits = readEdits(line);
   const fileName = line.value('file');
   const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
-  const written = source && parseClusterFile(source.text, source.fileName).name;
-  return { name: namedCluster(line) ?? written ?? line.cluster, definition: { source, edits } };
+  const written = source && parseHeading(source.text, source.fileName);
+  const name = namedCluster(line) ?? written?.name ?? line.cluster;
+  const type =
+    value.clusterType.safeParse(edits.type).data ?? written?.type ?? usualType ?? typeOfCluster(name) ?? 'local';
+  checkType(line, name, type);
+  const definition = { source, edits, context: line.value('context'), members: readMembers(line) };
+  return { name, definition, provisioner: await provisionerFor(type) };
 }

@@ -5,9 +5,10 @@ import { clusterPaths } from '../../../clusters/home.ts';
 import { requireCluster } from '../../../clusters/registry.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
 import { printError } from '../../../platform/stdio.ts';
-import { activeJobs, deleteCluster } from '../../../provision/local/lifecycle.ts';
+import type { Provisioner, Removal } from '../../../provision/provisioner.ts';
+import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
-import { JSON_FLAG, say, type Verb } from '../verb.ts';
+import { type CommandLine, JSON_FLAG, say, type Verb } from '../verb.ts';
 import { counted } from '../views/text.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 
@@ -17,29 +18,42 @@ async function confirm(question: string): Promise<boolean> {
   return false;
 }
 
-async function checkJobsMayBeLost(name: string): Promise<void> {
-  const jobs = await activeJobs(name);
+async function checkJobsMayBeLost(name: string, provisioner: Provisioner): Promise<void> {
+  const jobs = await provisioner.jobsAtStake(name);
   if (jobs?.length === 0) return;
-  const loss = jobs ? `has ${counted(elementCount(jobs), 'active job')}` : 'cannot start, and may have active jobs';
+  const loss = jobs ? `has ${counted(elementCount(jobs), 'active job')}` : 'does not answer, and may have active jobs';
   if (!isatty(0) || !isatty(2)) throw new CommandError(`cluster ${name} ${loss}: --force deletes it all the same`);
   if (!(await confirm(`Cluster ${name} ${loss}. Cancel all, and delete the cluster?`))) {
     throw new CommandError(`cluster ${name} was not deleted`, 1, 'name');
   }
 }
 
+async function remove(line: CommandLine, name: string): Promise<Removal> {
+  const provisioner = await provisionerFor(typeOfCluster(name));
+  if (line.has('forget')) return provisioner.forget(name);
+  if (!line.has('force')) await checkJobsMayBeLost(name, provisioner);
+  return provisioner.delete(name, say);
+}
+
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
   details: `
 The files that its jobs wrote stay, except for the output of "sluice run" that the cluster kept.
-Deleting "local" resets it.`,
-  flags: [{ long: 'force', short: 'f', argument: 'none', help: 'cancel active jobs without asking' }, JSON_FLAG],
+Deleting "local" resets it. On Kubernetes the namespace and its storage stay; for a user who is not
+an administrator, so does the cluster, and only this machine forgets it.`,
+  flags: [
+    { long: 'force', short: 'f', argument: 'none', help: 'cancel active jobs without asking' },
+    { long: 'forget', argument: 'none', help: 'only take a Kubernetes cluster off your list' },
+    JSON_FLAG,
+  ],
   async run(line) {
     const name = targetCluster(line);
     // State whose file was removed by hand can be deleted too.
     if (!existsSync(clusterPaths(name).state)) requireCluster(name);
-    if (!line.has('force')) await checkJobsMayBeLost(name);
-    for (const notice of await deleteCluster(name)) say(notice);
-    line.report({ name, state: 'deleted' }, () => `Deleted cluster ${name}\n`);
+    const { state, notices } = await remove(line, name);
+    for (const notice of notices) say(notice);
+    const outcome = state === 'deleted' ? `Deleted cluster ${name}` : `Forgot cluster ${name} on this machine`;
+    line.report({ name, state }, () => `${outcome}\n`);
     return 0;
   },
 };

@@ -1,4 +1,5 @@
-import { inspectCluster } from '../../../provision/local/inspect.ts';
+import { print } from '../../../platform/stdio.ts';
+import { provisionerOf } from '../../../provision/provisioners.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { formatClusterView } from '../views/cluster.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
@@ -6,9 +7,15 @@ import { reportCluster } from './overview.ts';
 
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
-  flags: [JSON_FLAG],
+  flags: [
+    { long: 'yaml', argument: 'none', help: 'print its cluster file, to edit for "cluster update --file"' },
+    JSON_FLAG,
+  ],
   async run(line) {
-    reportCluster(line, await inspectCluster(targetCluster(line)), formatClusterView);
+    const name = targetCluster(line);
+    const provisioner = await provisionerOf(name);
+    if (line.has('yaml')) print(await provisioner.clusterFile(name));
+    else reportCluster(line, await provisioner.inspect(name), formatClusterView);
     return 0;
   },
 };

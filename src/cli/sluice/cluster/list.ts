@@ -1,28 +1,24 @@
-import { isControllerRunning } from '../../../clusters/controller-process.ts';
 import { clusterNames } from '../../../clusters/registry.ts';
-import { storedConfig } from '../../../provision/local/inspect.ts';
-import { messageOf } from '../../../slurm/errors.ts';
+import type { Summary } from '../../../provision/provisioner.ts';
+import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { formatTable } from '../views/text.ts';
 
 interface Listing {
   name: string;
   current: boolean;
-  state: 'running' | 'stopped';
+  state: Summary['state'];
   type: string | null;
   nodeCount: number | null;
   error: string | null;
 }
 
-/** One broken file does not hide the other clusters. */
-function listing(name: string, current: string): Listing {
-  const known = { name, current: name === current, state: isControllerRunning(name) ? 'running' : 'stopped' } as const;
-  try {
-    const { type, nodes } = storedConfig(name);
-    return { ...known, type, nodeCount: nodes.length, error: null };
-  } catch (error) {
-    return { ...known, type: null, nodeCount: null, error: messageOf(error) };
-  }
+/** One broken cluster does not hide the others. */
+async function listing(name: string, current: string): Promise<Listing> {
+  const type = typeOfCluster(name);
+  const provisioner = await provisionerFor(type);
+  const { state, nodeCount = null, error = null } = await provisioner.summarize(name);
+  return { name, current: name === current, state, type: type ?? null, nodeCount, error };
 }
 
 function formatListings(listings: readonly Listing[]): string {
@@ -37,8 +33,8 @@ function formatListings(listings: readonly Listing[]): string {
 export const verb: Verb = {
   details: '\nA star marks the current one. None of them is started.',
   flags: [JSON_FLAG],
-  run(line) {
-    const listings = clusterNames().map((name) => listing(name, line.cluster));
+  async run(line) {
+    const listings = await Promise.all(clusterNames().map((name) => listing(name, line.cluster)));
     line.report(listings, formatListings);
     for (const { error } of listings) if (error) say(error);
     return 0;

@@ -1,16 +1,22 @@
-import { existsSync } from 'node:fs';
-import type { ClusterOverview } from '../../../clusters/cluster.ts';
-import { clusterPaths } from '../../../clusters/home.ts';
+import { currentCluster } from '../../../clusters/home.ts';
+import type { ManagedCluster } from '../../../provision/provisioner.ts';
 import { type CommandLine, say } from '../verb.ts';
 import { type ClusterView, clusterView } from '../views/cluster.ts';
 
 /** Every command that leaves a cluster in some state prints the same JSON as `cluster describe`. */
-export function reportCluster(
-  line: CommandLine,
-  overview: ClusterOverview,
-  format: (view: ClusterView) => string,
-): void {
-  const { file, state } = clusterPaths(overview.config.name);
-  line.report(clusterView(overview, { file: existsSync(file) ? file : null, stateDirectory: state }), format);
-  for (const notice of overview.notices) say(notice);
+export function reportCluster(line: CommandLine, cluster: ManagedCluster, format: (view: ClusterView) => string): void {
+  line.report(clusterView(cluster), format);
+  for (const notice of cluster.notices) say(notice);
+}
+
+export function hintToUse(name: string): string {
+  return name === currentCluster() ? '' : `Use it with --cluster ${name}, or "sluice cluster use ${name}"\n`;
+}
+
+export function hintToShare({ config: { name }, place: { namespace } }: ManagedCluster): string {
+  if (!namespace) return '';
+  return [
+    `Give a teammate the role sluice-user with "sluice cluster update --cluster ${name} --user NAME" (or --group)\n`,
+    `They then run "sluice cluster attach --cluster ${name} --namespace ${namespace}"\n`,
+  ].join('');
 }

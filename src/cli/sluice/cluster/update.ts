@@ -1,5 +1,4 @@
-import { updateCluster } from '../../../provision/local/lifecycle.ts';
-import { JSON_FLAG, type Verb } from '../verb.ts';
+import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
 import { CLUSTER_OPERAND } from './naming.ts';
@@ -8,13 +7,13 @@ import { reportCluster } from './overview.ts';
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
   details: `
-Without options it applies your edits to the file that "sluice cluster describe" names. A node or
-a partition that has jobs cannot be removed.`,
+Without options it installs this version of sluice on a Kubernetes cluster, and on a local one applies your
+edits to the file that "sluice cluster describe" names. A node or a partition that has jobs cannot be removed.`,
   flags: [...DEFINITION_FLAGS, JSON_FLAG],
   async run(line) {
-    const { name, definition } = readDefinition(line);
-    const overview = await updateCluster(name, definition);
-    reportCluster(line, overview, () => `Updated cluster ${name}, which has ${describeNodes(overview.config)}\n`);
+    const { name, definition, provisioner } = await readDefinition(line);
+    const cluster = await provisioner.update(name, definition, say);
+    reportCluster(line, cluster, () => `Updated cluster ${name}, which has ${describeNodes(cluster.config)}\n`);
     return 0;
   },
 };

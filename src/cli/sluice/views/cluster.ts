@@ -1,9 +1,13 @@
 import type { ClusterOverview } from '../../../clusters/cluster.ts';
+import type { ManagedCluster } from '../../../provision/provisioner.ts';
 import type { ClusterConfig } from '../../../slurm/cluster.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import { nodeState } from '../../../slurm/node-state.ts';
 import { timestamp } from './job.ts';
 import { counted, formatFields, formatMemory, formatSpan, formatTableSection } from './text.ts';
+
+/** A cloud's node names do not compress. */
+const LONGEST_NAMES = 200;
 
 interface NodeView {
   name: string;
@@ -21,7 +25,9 @@ export interface ClusterView {
   state: 'running' | 'stopped';
   controller: { pid: number; version: string; startedAt: string } | null;
   file: string | null;
-  stateDirectory: string;
+  stateDirectory: string | null;
+  context: string | null;
+  namespace: string | null;
   strict: boolean;
   enforce: boolean;
   virtualNodes: boolean;
@@ -49,11 +55,8 @@ function nodeViews({ config, nodes }: ClusterOverview): NodeView[] {
   }));
 }
 
-export function clusterView(
-  overview: ClusterOverview,
-  places: Pick<ClusterView, 'file' | 'stateDirectory'>,
-): ClusterView {
-  const { config, controller, notices } = overview;
+export function clusterView(overview: ManagedCluster): ClusterView {
+  const { config, controller, notices, place } = overview;
   return {
     name: config.name,
     type: config.type,
@@ -61,7 +64,10 @@ export function clusterView(
     controller: controller
       ? { pid: controller.pid, version: controller.version, startedAt: timestamp(controller.startTime) }
       : null,
-    ...places,
+    file: place.file ?? null,
+    stateDirectory: place.stateDirectory ?? null,
+    context: place.context ?? null,
+    namespace: place.namespace ?? null,
     strict: config.strict,
     enforce: config.enforce,
     virtualNodes: config.virtual,
@@ -92,8 +98,10 @@ export function formatClusterView(view: ClusterView): string {
     formatFields({
       Cluster: view.name,
       Type: view.virtualNodes ? `${view.type}, with virtual nodes` : view.type,
+      Context: view.context,
+      Namespace: view.namespace,
       State: view.state,
-      Controller: controller && `process ${controller.pid}, version ${controller.version}`,
+      Controller: controller && `${view.namespace ? '' : `process ${controller.pid}, `}version ${controller.version}`,
       Strict: view.strict ? 'yes' : 'no',
       'Memory limits': view.enforce ? 'enforced' : 'counted only',
       File: view.file,
@@ -120,5 +128,6 @@ export function formatClusterView(view: ClusterView): string {
 /** `4 virtual nodes (node[1-4])`. */
 export function describeNodes({ nodes, virtual }: ClusterConfig): string {
   const names = compressHostlist(nodes.map((node) => node.name));
-  return `${counted(nodes.length, virtual ? 'virtual node' : 'node')} (${names})`;
+  const count = counted(nodes.length, virtual ? 'virtual node' : 'node');
+  return names && names.length <= LONGEST_NAMES ? `${count} (${names})` : count;
 }

@@ -1,0 +1,143 @@
+import { posix } from 'node:path';
+import type { KubernetesConfig } from '../../../core/kubernetes-config.ts';
+import { CONFIG_MAPS, type ConfigMap } from '../../../kube/resources/config-map.ts';
+import type { Container } from '../../../kube/resources/container.ts';
+import type { PodTemplate } from '../../../kube/resources/pod.ts';
+import { SERVICES } from '../../../kube/resources/service.ts';
+import { STATEFUL_SETS } from '../../../kube/resources/stateful-set.ts';
+import { PERSISTENT_VOLUME_CLAIMS } from '../../../kube/resources/storage.ts';
+import { RUNTIME_COMMANDS, runtimeParts } from '../../../kube/runtime-pod.ts';
+import { shortHash } from '../../../platform/hash.ts';
+import {
+  BUNDLE_VARIABLE,
+  CONTROLLER_CLAIM,
+  CONTROLLER_CONFIG_FILE,
+  CONTROLLER_NAME,
+  CONTROLLER_STATE_DIRECTORY,
+} from '../../../protocol/installation.ts';
+import { GATEWAY_PORT } from '../../../protocol/pod.ts';
+import { CONTROLLER_LABELS, inNamespace, type Manifest, manifest } from './manifest.ts';
+
+export const CONFIG_NAME = 'sluice-config';
+
+const CONFIG_KEY = posix.basename(CONTROLLER_CONFIG_FILE);
+/** The user `bun` of Bun's stock image. */
+const CONTROLLER_UID = 1000;
+const STOP_SECONDS = 10;
+
+/** All that decides what the controller runs. The cluster keeps it, so that any administrator can change it. */
+export interface Release {
+  /** The cluster file. */
+  text: string;
+  config: KubernetesConfig;
+  bundleHash: string;
+}
+
+export function releaseRecord({ text, config, bundleHash }: Release): Manifest {
+  return manifest(CONFIG_MAPS, {
+    metadata: inNamespace(config.namespace, CONFIG_NAME),
+    data: { 'cluster.yaml': text, [CONFIG_KEY]: JSON.stringify(config), bundle: bundleHash },
+  });
+}
+
+/** Undefined if it is not what `releaseRecord` makes. */
+export function releaseFrom({ data = {} }: ConfigMap): Release | undefined {
+  const { 'cluster.yaml': text, [CONFIG_KEY]: json, bundle: bundleHash } = data;
+  if (!text || !json || !bundleHash) return undefined;
+  try {
+    return { text, config: JSON.parse(json) as KubernetesConfig, bundleHash };
+  } catch {
+    return undefined;
+  }
+}
+
+export function stateClaim({ namespace, controller }: KubernetesConfig): Manifest {
+  return manifest(PERSISTENT_VOLUME_CLAIMS, {
+    metadata: inNamespace(namespace, CONTROLLER_CLAIM),
+    spec: {
+      // SQLite is unsafe on the network file systems that serve the other modes.
+      accessModes: ['ReadWriteOnce'],
+      resources: { requests: { storage: controller.storageSize } },
+      storageClassName: controller.storageClass,
+    },
+  });
+}
+
+/** If it fails, its status holds the end of its log. */
+function restricted(container: Container): Container {
+  return {
+    ...container,
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+}
+
+function controllerPod({ config, bundleHash }: Release): PodTemplate {
+  const { runtimeImage, controller } = config;
+  const runtime = runtimeParts({ runtimeImage, bundleHash, ownHosts: false, ownPasswd: false });
+  const container: Container = {
+    name: 'controller',
+    image: runtimeImage,
+    command: [`${RUNTIME_COMMANDS}/sluice-kubernetes-controller`],
+    env: [{ name: BUNDLE_VARIABLE, value: bundleHash }],
+    ports: [{ name: 'gateway', containerPort: GATEWAY_PORT }],
+    resources: { requests: { memory: controller.memory, ...(controller.cpu && { cpu: controller.cpu }) } },
+    readinessProbe: { tcpSocket: { port: GATEWAY_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
+    volumeMounts: [
+      ...runtime.volumeMounts,
+      { name: 'state', mountPath: CONTROLLER_STATE_DIRECTORY },
+      { name: 'config', mountPath: posix.dirname(CONTROLLER_CONFIG_FILE), readOnly: true },
+    ],
+  };
+  return {
+    // The controller reads its settings when it starts, so other settings must make another pod.
+    metadata: { labels: CONTROLLER_LABELS, annotations: { 'sluice/config-hash': shortHash(JSON.stringify(config)) } },
+    spec: {
+      serviceAccountName: CONTROLLER_NAME,
+      enableServiceLinks: false,
+      terminationGracePeriodSeconds: STOP_SECONDS,
+      nodeSelector: { 'kubernetes.io/os': 'linux' },
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: CONTROLLER_UID,
+        runAsGroup: CONTROLLER_UID,
+        fsGroup: CONTROLLER_UID,
+        fsGroupChangePolicy: 'OnRootMismatch',
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+      initContainers: runtime.initContainers.map(restricted),
+      containers: [restricted(container)],
+      volumes: [
+        ...runtime.volumes,
+        { name: 'state', persistentVolumeClaim: { claimName: CONTROLLER_CLAIM } },
+        { name: 'config', configMap: { name: CONFIG_NAME } },
+      ],
+    },
+  };
+}
+
+export function controllerWorkload(release: Release): Manifest[] {
+  const metadata = inNamespace(release.config.namespace, CONTROLLER_NAME);
+  return [
+    manifest(SERVICES, {
+      metadata,
+      spec: {
+        selector: CONTROLLER_LABELS,
+        ports: [{ name: 'gateway', port: GATEWAY_PORT }],
+        // There is no other pod to turn to, so agents need not wait for a probe.
+        publishNotReadyAddresses: true,
+      },
+    }),
+    manifest(STATEFUL_SETS, {
+      metadata,
+      spec: {
+        serviceName: CONTROLLER_NAME,
+        replicas: 1,
+        // With the default, a pod that never became ready is never replaced by a corrected one.
+        podManagementPolicy: 'Parallel',
+        selector: { matchLabels: CONTROLLER_LABELS },
+        template: controllerPod(release),
+      },
+    }),
+  ];
+}

@@ -1,0 +1,43 @@
+import { existsSync } from 'node:fs';
+import type { ClusterOverview } from '../../clusters/cluster.ts';
+import { stopController } from '../../clusters/controller-client.ts';
+import { isControllerRunning } from '../../clusters/controller-process.ts';
+import { readIfPresent } from '../../clusters/files.ts';
+import { clusterPaths } from '../../clusters/home.ts';
+import { CommandError, messageOf } from '../../slurm/errors.ts';
+import type { Place, Provisioner, Summary } from '../provisioner.ts';
+import { inspectCluster, storedConfig } from './inspect.ts';
+import { activeJobs, compose, createCluster, deleteCluster, startCluster, updateCluster } from './lifecycle.ts';
+
+function placed<Overview extends ClusterOverview>(overview: Overview): Overview & { place: Place } {
+  const { file, state } = clusterPaths(overview.config.name);
+  return { ...overview, place: { file: existsSync(file) ? file : undefined, stateDirectory: state } };
+}
+
+function summarize(name: string): Summary {
+  const state = isControllerRunning(name) ? 'running' : 'stopped';
+  try {
+    return { state, nodeCount: storedConfig(name).nodes.length };
+  } catch (error) {
+    return { state, error: messageOf(error) };
+  }
+}
+
+export const provisioner: Provisioner = {
+  plan: (name, definition) => compose(name, definition).text,
+  create: async (name, definition) => placed(await createCluster(name, definition)),
+  attach() {
+    throw new CommandError('a local cluster is its owner\'s alone: make your own with "sluice cluster create"');
+  },
+  update: async (name, definition) => placed(await updateCluster(name, definition)),
+  start: async (name) => placed(await startCluster(name)),
+  stop: (name) => stopController(name, { cancelJobs: false }),
+  inspect: async (name) => placed(await inspectCluster(name)),
+  clusterFile: async (name) => readIfPresent(clusterPaths(name).file) ?? '',
+  summarize: async (name) => summarize(name),
+  jobsAtStake: activeJobs,
+  delete: async (name) => ({ state: 'deleted', notices: await deleteCluster(name) }),
+  forget(name) {
+    throw new CommandError(`cluster ${name} is on this machine, so it can only be deleted`);
+  },
+};
