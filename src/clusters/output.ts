@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GrowingFile } from '../platform/growing-file.ts';
 import type { Caller } from '../protocol/channel.ts';
 import type { ControllerApi } from '../protocol/controller-api.ts';
+import type { Stream } from '../protocol/step-api.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { batchStreamPaths } from '../slurm/file-pattern.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
@@ -8,8 +10,6 @@ import { jobLabel } from '../slurm/job-ref.ts';
 import { isActive } from '../slurm/states.ts';
 import type { OutputEvent } from './cluster.ts';
 import { refOf } from './submissions.ts';
-import { GrowingFile } from '../platform/growing-file.ts';
-import type { Stream } from '../protocol/step-api.ts';
 
 const STREAMS = ['stdout', 'stderr'] as const;
 const SHORTEST_PAUSE_MS = 10;

@@ -125,6 +125,11 @@ export class Sandbox {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.deleteClusters();
+    await this.remove();
+  }
+
+  /** Ends its processes and removes its files, and leaves alone whatever its clusters have elsewhere. */
+  async remove(): Promise<void> {
     await killProcessesIn(this.root);
     rmSync(this.root, { recursive: true, force: true });
   }

@@ -8,7 +8,7 @@ import { bundleConfigMap } from '../../kube/runtime-pod.ts';
 import type { RuntimeBundle } from '../../platform/runtime-bundle.ts';
 import type { Definition } from '../provisioner.ts';
 import { controllerWorkload, type Release, releaseRecord, stateClaim } from './manifests/controller.ts';
-import { type Manifest, manifest } from './manifests/manifest.ts';
+import { type Manifest, manifest, RUNTIME_LABELS } from './manifests/manifest.ts';
 import { signInPolicy } from './manifests/policy.ts';
 import { controllerRoles, userRoles } from './manifests/roles.ts';
 
@@ -33,7 +33,9 @@ export function drawBlueprint(name: string, { source, edits, members }: Definiti
       record: [releaseRecord(release)],
       policy: signInPolicy(namespace),
       roles: [...controllerRoles(namespace), ...userRoles(config, members)],
-      runtime: [manifest(CONFIG_MAPS, { ...runtime, metadata: { ...runtime.metadata, namespace } })],
+      runtime: [
+        manifest(CONFIG_MAPS, { ...runtime, metadata: { ...runtime.metadata, namespace, labels: RUNTIME_LABELS } }),
+      ],
       controller: controllerWorkload(release),
     },
   };

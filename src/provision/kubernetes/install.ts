@@ -11,7 +11,7 @@ import type { Progress } from '../provisioner.ts';
 import type { Blueprint } from './blueprint.ts';
 import type { Installation } from './installation.ts';
 import { controllerWorkload, type Release, releaseRecord, stateClaim } from './manifests/controller.ts';
-import type { Manifest } from './manifests/manifest.ts';
+import { type Manifest, RUNTIME_LABELS } from './manifests/manifest.ts';
 import { FALSE_NAME } from './manifests/policy.ts';
 import { checkPodTemplates } from './preflight.ts';
 import { within } from './waiting.ts';
@@ -114,7 +114,7 @@ export function restore({ kube }: Installation, release: Release): Promise<void>
 
 /** A pod that has yet to start needs the bundle that it was made with, however long it has waited. */
 export async function pruneBundles({ kube }: Installation): Promise<void> {
-  const bundles = await kube.list(CONFIG_MAPS, { labels: { [ROLE_LABEL]: 'runtime' } });
+  const bundles = await kube.list(CONFIG_MAPS, { labels: RUNTIME_LABELS });
   if (bundles.length <= 1) return;
   const [jobs, pods] = await Promise.all([
     kube.list(JOBS, { labels: ROLE_LABEL }),

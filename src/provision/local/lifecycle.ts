@@ -22,7 +22,10 @@ function exclusively<Result>(name: string, change: () => Promise<Result>): Promi
   return withLock(join(dirname(clusterPaths(name).file), '.lock'), change);
 }
 
-export function compose(name: string, { source, edits }: Definition): { text: string; config: ClusterConfig } {
+export function compose(
+  name: string,
+  { source, edits }: Pick<Definition, 'source' | 'edits'>,
+): { text: string; config: ClusterConfig } {
   const { file } = clusterPaths(name);
   const { text: original, fileName } = source ?? { text: '', fileName: file };
   const text = editClusterFile(original, fileName, { name, ...edits });

@@ -63,15 +63,6 @@ export function stateClaim({ namespace, controller }: KubernetesConfig): Manifes
   });
 }
 
-/** If it fails, its status holds the end of its log. */
-function restricted(container: Container): Container {
-  return {
-    ...container,
-    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
-    terminationMessagePolicy: 'FallbackToLogsOnError',
-  };
-}
-
 function controllerPod({ config, bundleHash }: Release): PodTemplate {
   const { runtimeImage, controller } = config;
   const runtime = runtimeParts({ runtimeImage, bundleHash, ownHosts: false, ownPasswd: false });
@@ -83,6 +74,9 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     ports: [{ name: 'gateway', containerPort: GATEWAY_PORT }],
     resources: { requests: { memory: controller.memory, ...(controller.cpu && { cpu: controller.cpu }) } },
     readinessProbe: { tcpSocket: { port: GATEWAY_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    // If it fails, its status holds the end of its log.
+    terminationMessagePolicy: 'FallbackToLogsOnError',
     volumeMounts: [
       ...runtime.volumeMounts,
       { name: 'state', mountPath: CONTROLLER_STATE_DIRECTORY },
@@ -105,8 +99,8 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
         fsGroupChangePolicy: 'OnRootMismatch',
         seccompProfile: { type: 'RuntimeDefault' },
       },
-      initContainers: runtime.initContainers.map(restricted),
-      containers: [restricted(container)],
+      initContainers: runtime.initContainers,
+      containers: [container],
       volumes: [
         ...runtime.volumes,
         { name: 'state', persistentVolumeClaim: { claimName: CONTROLLER_CLAIM } },

@@ -7,6 +7,7 @@ export interface Manifest {
 }
 
 export const CONTROLLER_LABELS = { [ROLE_LABEL]: 'controller' };
+export const RUNTIME_LABELS = { [ROLE_LABEL]: 'runtime' };
 
 export function manifest<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Manifest {
   return { resource, object };
