@@ -37,7 +37,7 @@ export function chosenSite(name: string, definition: Definition): Site {
     );
   }
   // Each user has their own names for contexts, so a shared file's is only a last resort.
-  if (known && (definition.context ?? known.context) === known.context) return siteOf(known);
+  if (known && [undefined, known.context].includes(definition.context)) return siteOf(known);
   const { context } = KubeClient.fromKubeconfig({ context: definition.context ?? file.context });
   return siteOf({ context, namespace, kubeconfig: kubeconfigFiles() });
 }
