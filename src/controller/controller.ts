@@ -3,7 +3,7 @@ import { isNamedBy } from '../core/jobs/filter.ts';
 import { Lifecycle } from '../core/jobs/lifecycle.ts';
 import { Queue } from '../core/jobs/queue.ts';
 import { start } from '../core/jobs/transitions.ts';
-import type { Engine, Situation } from '../engines/engine.ts';
+import type { Engine, Inventory, Situation } from '../engines/engine.ts';
 import { currentSecond } from '../platform/clock.ts';
 import type { Launch } from '../protocol/agent-api.ts';
 import { indicesOf } from '../slurm/array.ts';
@@ -25,7 +25,7 @@ const REQUEUE_PAUSE_SECONDS = { strict: 121, own: 1 };
 const LONGEST_SLEEP_MS = 60_000;
 
 export interface ControllerSetting {
-  config: ClusterConfig;
+  config: Omit<ClusterConfig, keyof Inventory>;
   owner: User;
   engine: Engine;
   journal: Journal;
@@ -49,7 +49,7 @@ export class Controller {
 
   constructor(readonly setting: ControllerSetting) {
     const { config, engine, journal } = setting;
-    const site = new SiteState(config, journal, setting.owner);
+    const site = new SiteState(config, engine, journal, setting.owner);
     const store = new JobStore(journal);
     const queue = new Queue({
       ledger: store,
@@ -81,6 +81,7 @@ export class Controller {
     this.runs = runs;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
     queue.restore(store.active());
+    engine.onChange?.(() => this.requestPass());
     this.requestPass();
   }
 
@@ -100,19 +101,23 @@ export class Controller {
 
   pass(): void {
     if (!this.passDue) return;
-    const { queue } = this;
+    const { queue, runs } = this;
+    if (this.site.refresh()) queue.reviewAll();
     queue.ringAlarms();
     const situation = this.situation();
     if (!this.stopped) {
       this.setting.engine.schedule({
         ...situation,
+        agents: runs.agents,
         demands: queue.demands(),
-        grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)),
-        defer: (demand, reason, expectedStart) => queue.defer(demand, reason, expectedStart),
+        grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
+        defer: (...why) => queue.defer(...why),
+        fail: (demand, message) => queue.fail(demand, message),
+        interrupt: (job, loss) => runs.interrupt(job, loss),
       });
     }
     this.passDue = false;
-    this.runs.dispatch();
+    runs.dispatch();
 
     clearTimeout(this.alarm);
     const next = queue.nextAlarm;

@@ -4,6 +4,7 @@
 import type { Entry } from '../core/jobs/entry.ts';
 import type { Lifecycle } from '../core/jobs/lifecycle.ts';
 import type { Queue } from '../core/jobs/queue.ts';
+import type { Round } from '../engines/engine.ts';
 import { log } from '../platform/log.ts';
 import type { AgentApi, EndCause, Hello, Launch, Report, RunId } from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
@@ -22,7 +23,7 @@ export interface RunsSetting {
   lifecycle: Lifecycle;
   store: JobStore;
   durable(): Promise<void>;
-  summonAgent(machine: string): void;
+  summonAgent(name: string): void;
   launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
@@ -32,15 +33,21 @@ export function runOf({ id, restarts }: Job): RunId {
   return { jobId: id, restarts };
 }
 
-function leadOf({ job }: Entry): string {
-  return job.nodes[0]?.machine ?? '';
+function agentsOf({ job }: Entry): string[] {
+  return job.nodes.map((node) => node.agent ?? node.machine);
+}
+
+function leadOf(entry: Entry): string {
+  return agentsOf(entry)[0] ?? '';
 }
 
 export class Runs {
-  private readonly agents = new Map<string, { channel: AgentChannel; incarnation: string }>();
+  /** Those that are connected. */
+  readonly agents = new Map<string, { channel: AgentChannel; incarnation: string; address?: string }>();
   private readonly changed = new Set<Entry>();
   /** Those that their lead agent has been sent since it last said hello. */
   private readonly sent = new WeakSet<Entry>();
+  private readonly interrupted = new WeakSet<Entry>();
   private readonly ready = new WeakSet<Entry>();
   private readonly catchingUp = Promise.withResolvers<void>();
   private summoning?: NodeJS.Timeout;
@@ -75,8 +82,8 @@ export class Runs {
     this.summonMissing();
   }
 
-  greet(channel: AgentChannel, { name, incarnation, runs, reports }: Hello): void {
-    const agent = { channel, incarnation };
+  greet(channel: AgentChannel, { name, address, incarnation, runs, reports }: Hello): void {
+    const agent = { channel, incarnation, address };
     this.agents.set(name, agent);
     void channel.closed.then(() => this.part(name, agent));
     this.record(reports);
@@ -108,6 +115,15 @@ export class Runs {
     }
   }
 
+  interrupt(job: Job, { cause, message, leadIsGone }: Parameters<Round['interrupt']>[1]): void {
+    const { lifecycle, queue } = this.setting;
+    const entry = this.entryOf(runOf(job));
+    if (!entry) return;
+    if (!this.interrupted.has(entry)) lifecycle.beginEnding(entry, cause, queue.setting.now(), message);
+    this.interrupted.add(entry);
+    if (leadIsGone) this.abandon(entry, cause);
+  }
+
   retireAgents(): void {
     clearTimeout(this.summoning);
     for (const { channel } of this.agents.values()) channel.tell('retire');
@@ -117,10 +133,8 @@ export class Runs {
     return this.setting.queue.index.holders().has(entry);
   }
 
-  private holdersOn(machine: string): Entry[] {
-    return [...this.setting.queue.index.holders()].filter(({ job }) =>
-      job.nodes.some((node) => node.machine === machine),
-    );
+  private holdersOn(agent: string): Entry[] {
+    return [...this.setting.queue.index.holders()].filter((entry) => agentsOf(entry).includes(agent));
   }
 
   private entryOf({ jobId, restarts }: RunId): Entry | undefined {
@@ -139,7 +153,7 @@ export class Runs {
       );
     } else if (ending && (lead || entry.agent === undefined)) {
       this.abandon(entry, ending);
-    } else if (lead && job.nodes.every((node) => this.agents.has(node.machine))) {
+    } else if (lead && agentsOf(entry).every((agent) => this.agents.has(agent))) {
       entry.agent = lead.incarnation;
       this.setting.store.save(entry);
       this.sent.add(entry);
@@ -197,14 +211,14 @@ export class Runs {
   /** Asks again and again while any is missing, since an agent may exit just after it was found running. */
   private summonMissing(): void {
     const holders = [...this.setting.queue.index.holders()];
-    const needed = new Set(holders.flatMap(({ job }) => job.nodes.map((node) => node.machine)));
+    const needed = new Set(holders.flatMap(agentsOf));
     const missing = needed.difference(this.agents);
-    for (const machine of missing) {
+    for (const agent of missing) {
       try {
-        this.setting.summonAgent(machine);
+        this.setting.summonAgent(agent);
       } catch (error) {
         log(messageOf(error));
-        for (const entry of this.holdersOn(machine)) if (!this.agentOf(entry)) this.abandon(entry, 'launchFailure');
+        for (const entry of this.holdersOn(agent)) if (!this.agentOf(entry)) this.abandon(entry, 'launchFailure');
       }
     }
     clearTimeout(this.summoning);

@@ -2,10 +2,12 @@ import { addUsers } from '../core/accounts/add.ts';
 import { type AccountBook, findAssociation, newAccountBook, ROOT_ACCOUNT } from '../core/accounts/book.ts';
 import type { Site } from '../core/jobs/admission.ts';
 import { changedOutage } from '../core/node-status.ts';
+import type { Engine, Inventory, KnownNode } from '../engines/engine.ts';
 import type { NodeChange, PartitionChange, SavedAccounts } from '../protocol/controller-api.ts';
 import type { ClusterConfig, NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { User } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
 import { StoredDocument } from './store/documents.ts';
 import type { Journal } from './store/journal.ts';
 
@@ -23,27 +25,47 @@ function changedPartition(partition: Partition, change: PartitionChange): Partit
 }
 
 /**
- * The cluster file with administrators' changes on top. As in Slurm, outages and accounts are kept, while changes to
+ * The engine's inventory with administrators' changes on top. As in Slurm, outages and accounts are kept, while changes to
  * what the file describes (partitions, features) last until the controller reads it again.
  */
 export class SiteState implements Site {
+  config: ClusterConfig;
+  private inventory: Inventory;
+  private readonly features = new Map<string, string[]>();
+  private readonly partitionChanges: PartitionChange[] = [];
   private readonly outages: StoredDocument<[node: string, outage: Outage][]>;
   private readonly savedAccounts: StoredDocument<SavedAccounts>;
 
   constructor(
-    public config: ClusterConfig,
+    settings: Omit<ClusterConfig, keyof Inventory>,
+    private readonly engine: Engine,
     journal: Journal,
     owner: User,
   ) {
+    this.inventory = engine.inventory();
+    this.config = { ...settings, nodes: this.inventory.nodes, partitions: this.inventory.partitions };
     this.outages = new StoredDocument(journal, 'outages', []);
     this.savedAccounts = new StoredDocument(journal, 'accounts', {
       revision: 0,
-      book: newAccountBook(config.name, owner.name),
+      book: newAccountBook(settings.name, owner.name),
     });
   }
 
   get accounts(): AccountBook {
     return this.savedAccounts.value.book;
+  }
+
+  /** Takes up the engine's nodes and partitions, and says whether they had changed. */
+  refresh(): boolean {
+    const inventory = this.engine.inventory();
+    if (inventory === this.inventory) return false;
+    this.inventory = inventory;
+    this.applyChanges();
+    return true;
+  }
+
+  withDefaults(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec {
+    return this.engine.withDefaults?.(spec, nodes) ?? spec;
   }
 
   readAccounts(): SavedAccounts {
@@ -64,7 +86,7 @@ export class SiteState implements Site {
     this.saveAccounts({ revision, book: added.book });
   }
 
-  nodes(): (NodeConfig & { outage?: Outage })[] {
+  nodes(): KnownNode[] {
     const outages = new Map(this.outages.value);
     return this.config.nodes.map((node) =>
       outages.has(node.name) ? { ...node, outage: outages.get(node.name) } : node,
@@ -81,13 +103,25 @@ export class SiteState implements Site {
       else outages.delete(name);
     }
     this.outages.save([...outages]);
-    const nodes = this.config.nodes.map((node) => (features && named.has(node.name) ? { ...node, features } : node));
-    this.config = { ...this.config, nodes };
+    if (features) for (const name of named) this.features.set(name, features);
+    this.applyChanges();
   }
 
   changePartition(change: PartitionChange): void {
     const { partitions } = this.config;
     if (!partitions.some(({ name }) => name === change.name)) throw new Refusal('invalidPartition');
-    this.config = { ...this.config, partitions: partitions.map((partition) => changedPartition(partition, change)) };
+    this.partitionChanges.push(change);
+    this.applyChanges();
+  }
+
+  private applyChanges(): void {
+    const nodes = this.inventory.nodes.map((node) => ({
+      ...node,
+      features: this.features.get(node.name) ?? node.features,
+    }));
+    const partitions = this.inventory.partitions.map((partition) =>
+      this.partitionChanges.reduce(changedPartition, partition),
+    );
+    this.config = { ...this.config, nodes, partitions };
   }
 }

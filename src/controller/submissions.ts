@@ -1,6 +1,9 @@
 import { admit, enqueue } from '../core/jobs/admission.ts';
 import type { Entry } from '../core/jobs/entry.ts';
 import { openVenues, requestedVenues } from '../core/jobs/venues.ts';
+import { Backfill } from '../core/placement/backfill.ts';
+import { shapeOf } from '../core/placement/shape.ts';
+import { STARTING_REASON } from '../engines/engine.ts';
 import { currentSecond } from '../platform/clock.ts';
 import type { Forecast, Submission } from '../protocol/controller-api.ts';
 import { Refusal, type RefusalCode } from '../slurm/errors.ts';
@@ -56,7 +59,7 @@ export class Submissions {
     store.saveSubmission(entry.job.id, token, payload);
     enqueue(queue, entry);
     this.controller.pass();
-    if (immediate && entry.job.state === 'PENDING') {
+    if (immediate && entry.job.state === 'PENDING' && entry.job.reason !== STARTING_REASON) {
       const refusal = new Refusal(whyNotNow(entry.job));
       lifecycle.cancel({ entry });
       throw refusal;
@@ -66,17 +69,20 @@ export class Submissions {
   }
 
   forecast(spec: JobSpec, user: User): Forecast {
-    const { queue, site, setting } = this.controller;
+    const { queue, site } = this.controller;
     const { job } = admit(queue, spec, user, site);
     const open = openVenues(job.spec, site.config.partitions);
     const venues = typeof open === 'string' ? requestedVenues(job.spec, site.config.partitions) : open;
-    const prospect = setting.engine.forecast(this.controller.situation(), { job, venues });
+    const prospect = new Backfill(this.controller.situation(), site.config.strict).earliest(
+      shapeOf(job.spec.resources),
+      venues,
+    );
     if (!prospect) throw new Refusal('nodeConfiguration');
     return {
       jobId: job.id,
-      startTime: Math.max(prospect.start, spec.begin ?? currentSecond()),
-      cpus: prospect.nodes.reduce((sum, node) => sum + node.cpus, 0),
-      nodes: prospect.nodes.map((node) => node.name),
+      startTime: Math.max(prospect.booking.start, spec.begin ?? currentSecond()),
+      cpus: prospect.booking.shares.reduce((sum, node) => sum + node.cpus, 0),
+      nodes: prospect.booking.shares.map((share) => share.machine),
       partition: prospect.venue.partition.name,
     };
   }

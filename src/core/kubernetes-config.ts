@@ -18,8 +18,6 @@ export interface KubernetesPartition extends Omit<Partition, 'nodes'> {
   nodes?: string[];
   /** Its Kueue LocalQueue. Default: the one of the partition's own name, if there is one. */
   queue?: string;
-  /** Nodes appear on demand, so a job that fits none of today's is not refused. */
-  autoscale?: boolean;
   /** A partial pod template (`metadata` and `spec`). Its container named `job` is merged into ours. */
   podTemplate?: Record<string, unknown>;
 }

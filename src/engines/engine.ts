@@ -1,29 +1,43 @@
+import type { EndCause } from '../core/jobs/entry.ts';
 import type { Demand } from '../core/jobs/queue.ts';
 import type { Venue } from '../core/placement/backfill.ts';
-import type { NodeConfig, Outage } from '../slurm/cluster.ts';
+import type { NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
 import type { AllocatedNode, Job } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
+
+/** The reason of a job that has been given room, while its agents start. */
+export const STARTING_REASON = 'Prolog';
+
+export type KnownNode = NodeConfig & { outage?: Outage };
+
+export interface Inventory {
+  nodes: KnownNode[];
+  partitions: Partition[];
+}
 
 /** The cluster as the controller knows it at one moment. */
 export interface Situation {
   now: number;
-  nodes: readonly (NodeConfig & { outage?: Outage })[];
+  /** With administrators' changes. */
+  nodes: readonly KnownNode[];
   /** Every job that holds an allocation. Any other allocation that the engine knows of is free again. */
   holders: readonly Job[];
 }
 
 /** One pass over the jobs that only lack resources. */
 export interface Round extends Situation {
+  /** The agents that are connected, by name. */
+  agents: ReadonlyMap<string, { address?: string }>;
   /** By priority. An array comes up again after each element that is granted. */
   demands: Iterable<Demand>;
-  grant(demand: Demand, venue: Venue, nodes: AllocatedNode[]): void;
-  /** Says why a job waits, in Slurm's words. One that is passed over waits for `Priority`. */
-  defer(demand: Demand, reason: string, expectedStart?: number): void;
-}
-
-export interface Prospect {
-  venue: Venue;
-  start: number;
-  nodes: AllocatedNode[];
+  /** Gives the job that has started, which for an array is its next element. */
+  grant(demand: Demand, venue: Venue, nodes: AllocatedNode[]): Job;
+  /** Says why a job waits, in Slurm's words and perhaps another's. One that is passed over waits for `Priority`. */
+  defer(demand: Demand, reason: string, expectedStart?: number, message?: string): void;
+  /** Ends a job that can never be started. */
+  fail(demand: Demand, message: string): void;
+  /** Ends a job whose allocation is being taken away. Saying so again is harmless. */
+  interrupt(job: Job, loss: { cause: EndCause; message: string; leadIsGone: boolean }): void;
 }
 
 /**
@@ -33,11 +47,15 @@ export interface Prospect {
 export interface Engine {
   /** What users should know about how it runs jobs. */
   readonly notices: readonly string[];
+  /** The same object for as long as nothing in it changes. */
+  inventory(): Inventory;
+  /** For an engine whose world changes by itself: the listener brings about another round. */
+  onChange?(listener: () => void): void;
+  /** Fills in what a request leaves to the engine, given the nodes that it may run on. */
+  withDefaults?(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec;
   schedule(round: Round): void;
-  /** Where and when a job would start if it were next in line. */
-  forecast(situation: Situation, demand: Demand): Prospect | undefined;
-  /** Makes sure that a node's agent runs; it then dials the controller. Throws if it could not be started. */
-  summonAgent(machine: string): void;
+  /** Makes sure that an agent runs; it then dials the controller. Throws if it could not be started. */
+  summonAgent(name: string): void;
   /** Answers once no agent is left. */
   stopAgents(): Promise<void>;
 }

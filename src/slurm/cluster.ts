@@ -18,6 +18,8 @@ export interface Partition {
   /** In minutes. */
   maxTime?: number;
   defaultTime?: number;
+  /** Nodes appear on demand, so a job that fits none of today's is not refused. */
+  autoscale?: boolean;
 }
 
 /** A cluster file with every default filled in. */

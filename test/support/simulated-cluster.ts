@@ -54,7 +54,7 @@ export class SimulatedCluster {
         demands: queue.demands(),
         grant: (demand, venue, nodes) => {
           started = true;
-          queue.start(demand, ({ job }) => start(job, venue, nodes, now));
+          return queue.start(demand, ({ job }) => start(job, venue, nodes, now)).job;
         },
         defer: (demand, reason, expectedStart) => queue.defer(demand, reason, expectedStart),
       });

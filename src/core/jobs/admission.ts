@@ -1,5 +1,5 @@
 import { countIndices, hasIndex, parseArraySpec } from '../../slurm/array.ts';
-import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import type { ClusterConfig, NodeConfig, Partition } from '../../slurm/cluster.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import { SUCCESS } from '../../slurm/exit.ts';
 import type { ArrayPlace, Job, User } from '../../slurm/job.ts';
@@ -19,6 +19,7 @@ import { requestedVenues } from './venues.ts';
 export interface Site {
   config: ClusterConfig;
   accounts: AccountBook;
+  withDefaults?(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec;
 }
 
 function partitionsFor(spec: JobSpec, { partitions }: ClusterConfig): Partition[] {
@@ -51,21 +52,23 @@ export function judgeSpec(
   if (asked.reservation) throw new Refusal('invalidReservation');
   if (asked.licenses) throw new Refusal('invalidLicenses');
 
-  const { memPerCpu } = config.defaults;
-  const memory = asked.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
-  const resources = { ...asked.resources, memory };
-  checkNames(resources, config.nodes);
   const members = partitions.map((partition) => new Set(partition.nodes));
   const nodes = members.map((names) => config.nodes.filter((node) => names.has(node.name)));
+  const completed = site.withDefaults?.(asked, nodes.flat()) ?? asked;
+  const { memPerCpu } = config.defaults;
+  const memory = completed.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
+  const resources = { ...completed.resources, memory };
+  checkNames(resources, config.nodes);
   const requested = requestedTotals(resources, nodes.flat());
   if (requested.tasks > LIMITS.tasks)
     throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);
-  if (!(config.strict && asked.hold)) checkFeasible(resources, nodes, config.strict);
+  const isJudgedLater = (config.strict && asked.hold) || partitions.some((partition) => partition.autoscale);
+  if (!isJudgedLater) checkFeasible(resources, nodes, config.strict);
 
   const account = accountFor(asked, user, site);
   const qos = asked.qos || defaultQos(site.accounts, user.name, account);
   const names = partitions.map((partition) => partition.name);
-  const spec: JobSpec = { ...asked, resources, account, qos, partitions: names };
+  const spec: JobSpec = { ...completed, resources, account, qos, partitions: names };
   const timeLimit = requestedVenues(spec, partitions)[0]?.timeLimit;
   if ((spec.minTime ?? 0) > (timeLimit ?? Infinity)) throw new Refusal('invalidMinTime');
   return { spec, partition: names.join(','), timeLimit, requested };

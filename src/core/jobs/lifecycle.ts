@@ -92,9 +92,12 @@ export class Lifecycle {
     });
   }
 
-  /** The agent has begun to end a job for a reason of its own. */
-  beginEnding(entry: Entry, cause: EndCause, time: number): void {
-    this.queue.change(entry, () => transitions.beginEnding(entry, cause, time));
+  /** The agent or the engine has begun to end a job for a reason of its own. */
+  beginEnding(entry: Entry, cause: EndCause, time: number, failure?: string): void {
+    this.queue.change(entry, () => {
+      transitions.beginEnding(entry, cause, time);
+      if (entry.ending === cause) entry.job.failure ??= failure;
+    });
   }
 
   finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {

@@ -52,7 +52,7 @@ export class Queue {
   /** A work list rather than recursion, since one end can bring down a long chain of dependents. */
   private readonly toReview = new Set<Entry>();
   private readonly deferred = new Set<Demand>();
-  private starts = 0;
+  private served = 0;
 
   constructor(readonly setting: QueueSetting) {
     this.dependencies = new DependencyJudge(this.index, setting.ledger);
@@ -94,25 +94,37 @@ export class Queue {
   start({ job }: Demand, mutate: (part: Entry) => void): Entry {
     const entry = this.index.get(job.id);
     if (entry?.job.state !== 'PENDING') throw new Error(`job ${job.id} is not waiting to start`);
-    this.starts++;
+    this.served++;
     return this.changeElements(entry, singleIndex(job.array?.folded?.[0]?.first ?? 0), mutate);
+  }
+
+  /** Fails a demand's job, or all that is left of its array. */
+  fail({ job }: Demand, failure: string): void {
+    const entry = this.index.get(job.id);
+    if (entry?.job.state !== 'PENDING') return;
+    this.served++;
+    this.change(entry, () => {
+      closePending(job, 'FAILED', this.setting.now(), 'JobLaunchFailure');
+      Object.assign(job, { failure, exit: { code: 1, signal: 0 } });
+    });
   }
 
   /** By priority. Jobs may be started along the way: an array comes up again for as long as its elements start. */
   *demands(): Generator<Demand, undefined> {
-    for (const demand of this.deferred) Object.assign(demand.job, { reason: 'Priority', expectedStart: undefined });
+    for (const demand of this.deferred)
+      Object.assign(demand.job, { reason: 'Priority', expectedStart: undefined, failure: undefined });
     this.deferred.clear();
     let position = 0;
     for (let demand = this.ready.at(0); demand; demand = this.ready.at(position)) {
-      const startsBefore = this.starts;
+      const servedBefore = this.served;
       yield demand;
-      if (this.starts === startsBefore) position++;
+      if (this.served === servedBefore) position++;
     }
   }
 
   /** Says why a demand waits, until the demands are next gone through. */
-  defer(demand: Demand, reason: string, expectedStart?: number): void {
-    Object.assign(demand.job, { reason, expectedStart });
+  defer(demand: Demand, reason: string, expectedStart?: number, failure?: string): void {
+    Object.assign(demand.job, { reason, expectedStart, failure });
     this.deferred.add(demand);
   }
 
@@ -207,6 +219,7 @@ export class Queue {
     if (alarm) this.alarms.add(alarm);
     // These follow from the rest of the entry, so they need no saving. The engine refines `Priority`.
     job.reason = typeof verdict === 'string' ? verdict : 'Priority';
+    job.failure = undefined;
     job.expectedStart = begin > now ? begin : undefined;
     job.eligibleTime =
       job.hold || entry.dependency ? undefined : begin > now ? begin : Math.min(now, job.eligibleTime ?? now);

@@ -13,6 +13,8 @@ import type { Venue } from '../placement/backfill.ts';
 import type { EndCause, Entry } from './entry.ts';
 
 const BASE_PRIORITY = 10_000;
+/** A job that keeps losing its nodes may be what brings them down. */
+const MAX_RESTARTS_AFTER_FAILURE = 20;
 
 const ENDINGS: Record<EndCause, { state: JobState; reason: string }> = {
   cancelled: { state: 'CANCELLED', reason: 'None' },
@@ -76,13 +78,16 @@ export function resume(job: Job, now: number): void {
   job.suspendTime = undefined;
 }
 
-/** Settles the outcome of a job whose processes remain. The first cause wins. */
+/** Settles the outcome of a job whose processes remain. The first cause wins, unless it only said that a node was lost. */
 export function beginEnding(entry: Entry, cause: EndCause, now: number): void {
   const { job } = entry;
-  if (entry.ending) return;
+  const isRefined = entry.ending === 'nodeFailure' && (cause === 'preempted' || cause === 'outOfMemory');
+  if (entry.ending && !(isRefined && job.state === 'NODE_FAIL')) return;
   if (job.state === 'SUSPENDED') resume(job, now);
   entry.ending = cause;
-  if ((cause === 'nodeFailure' || cause === 'preempted') && isRequeueable(job)) entry.requeue ??= 'free';
+  if (cause === 'outOfMemory') entry.requeue = undefined;
+  const mayRetry = cause === 'preempted' || (cause === 'nodeFailure' && job.restarts < MAX_RESTARTS_AFTER_FAILURE);
+  if (mayRetry && isRequeueable(job)) entry.requeue ??= 'free';
   Object.assign(job, ENDINGS[cause], { completing: true, endTime: Math.max(now, job.startTime ?? now) });
 }
 

@@ -2,6 +2,7 @@ import type { NodeConfig, Partition } from '../../slurm/cluster.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { Job } from '../../slurm/job.ts';
 import { expectedEnd } from '../../slurm/job-facts.ts';
+import type { Resources } from '../../slurm/request.ts';
 import { emptyNode, fit, type Share } from './fit.ts';
 import { type Shape, shapeOf } from './shape.ts';
 import { type Booking, Timeline } from './timeline.ts';
@@ -17,9 +18,6 @@ export interface Venue {
   partition: Partition;
   timeLimit?: number;
 }
-
-export type Verdict =
-  { kind: 'start'; venue: Venue; shares: readonly Share[] } | { kind: 'wait'; reason: string; expectedStart?: number };
 
 export interface ClusterLoad {
   now: number;
@@ -67,24 +65,30 @@ export class Backfill {
     return this.promises >= MAX_PROMISES && this.timeline.isFull;
   }
 
-  consider(job: Job, venues: readonly Venue[]): Verdict {
-    const shape = shapeOf(job.spec.resources);
+  /** Takes resources for something that is not a running job. */
+  occupy(shares: readonly Share[], timeLimit: number | undefined): void {
+    this.book({ start: this.load.now, end: this.load.now + plannedSeconds(timeLimit), shares });
+  }
+
+  /** Takes resources for a request if it can start now without breaking a promise. */
+  startNow(resources: Resources, venues: readonly Venue[]): { venue: Venue; shares: readonly Share[] } | undefined {
     for (const venue of venues) {
-      const booking = this.timeline.fitNow(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
+      const booking = this.timeline.fitNow(shapeOf(resources), venue.partition.nodes, plannedSeconds(venue.timeLimit));
       if (!booking) continue;
       this.book(booking);
-      return { kind: 'start', venue, shares: booking.shares };
+      return { venue, shares: booking.shares };
     }
+    return undefined;
+  }
 
+  /** Promises a start to a request that has to wait, and says why it does. */
+  queueUp(resources: Resources, venues: readonly Venue[]): { reason: string; expectedStart?: number } {
+    const shape = shapeOf(resources);
     const possible = venues.filter((venue) => this.fitsWhenIdle(shape, venue, false));
-    if (possible.length === 0) return { kind: 'wait', reason: this.whyImpossible(shape, venues) };
+    if (possible.length === 0) return { reason: this.whyImpossible(shape, venues) };
     const firstInLine = possible.some((venue) => !this.blockedPartitions.has(venue.partition.name));
     for (const venue of possible) this.blockedPartitions.add(venue.partition.name);
-    return {
-      kind: 'wait',
-      reason: firstInLine ? 'Resources' : 'Priority',
-      expectedStart: this.promise(shape, possible),
-    };
+    return { reason: firstInLine ? 'Resources' : 'Priority', expectedStart: this.promise(shape, possible) };
   }
 
   /** Where and when a job would start if it were next. */

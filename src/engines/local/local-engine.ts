@@ -1,10 +1,8 @@
-import type { Demand } from '../../core/jobs/queue.ts';
 import { BACKFILL_DEPTH, Backfill } from '../../core/placement/backfill.ts';
 import type { Share } from '../../core/placement/fit.ts';
-import { shapeOf } from '../../core/placement/shape.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import type { AllocatedNode } from '../../slurm/job.ts';
-import type { Engine, Prospect, Round, Situation } from '../engine.ts';
+import type { Engine, Inventory, Round } from '../engine.ts';
 import { type AgentHome, AgentProcesses } from './agent-processes.ts';
 import { type NodeNaming, nodeNaming } from './node-naming.ts';
 
@@ -23,29 +21,24 @@ export class LocalEngine implements Engine {
     this.agents = new AgentProcesses(home, this.naming);
   }
 
+  inventory(): Inventory {
+    return this.config;
+  }
+
   schedule(round: Round): void {
     const backfill = new Backfill(round, this.config.strict);
     let deferred = 0;
     for (const demand of round.demands) {
-      const verdict = backfill.consider(demand.job, demand.venues);
-      if (verdict.kind === 'start') {
-        round.grant(demand, verdict.venue, this.allocate(verdict.shares));
+      const { resources } = demand.job.spec;
+      const start = backfill.startNow(resources, demand.venues);
+      if (start) {
+        round.grant(demand, start.venue, this.allocate(start.shares));
         continue;
       }
-      round.defer(demand, verdict.reason, verdict.expectedStart);
+      const { reason, expectedStart } = backfill.queueUp(resources, demand.venues);
+      round.defer(demand, reason, expectedStart);
       if (backfill.isExhausted || ++deferred >= BACKFILL_DEPTH) return;
     }
-  }
-
-  forecast(situation: Situation, { job, venues }: Demand): Prospect | undefined {
-    const earliest = new Backfill(situation, this.config.strict).earliest(shapeOf(job.spec.resources), venues);
-    return (
-      earliest && {
-        venue: earliest.venue,
-        start: earliest.booking.start,
-        nodes: this.allocate(earliest.booking.shares),
-      }
-    );
   }
 
   summonAgent(machine: string): void {

@@ -1,0 +1,138 @@
+// What the objects of a lease say about it, in Slurm's words. Pure, so that any state once seen can be a test.
+
+import type { EndCause } from '../../core/jobs/entry.ts';
+import type { Condition } from '../../kube/resource.ts';
+import type { ContainerStatus } from '../../kube/resources/container.ts';
+import type { Job as KubeJob } from '../../kube/resources/job.ts';
+import type { Pod } from '../../kube/resources/pod.ts';
+import { STARTING_REASON } from '../engine.ts';
+
+export interface Observation {
+  /** Absent if it has been deleted. */
+  job?: KubeJob;
+  /** By index. */
+  pods: (Pod | undefined)[];
+  /** The conditions of its Kueue workload. */
+  workload: Condition[];
+  isMachineDown(name: string): boolean;
+}
+
+export interface Loss {
+  cause: EndCause;
+  message: string;
+  /** The lead agent will never report. */
+  leadIsGone: boolean;
+}
+
+export type Progress =
+  | { kind: 'waiting'; reason: string; message?: string }
+  /** Waiting, but given up after a while: some pods hold nodes while others find none, or an image will not come. */
+  | { kind: 'gathering' | 'pulling'; reason: string; message: string }
+  /** No other pods would do better. */
+  | { kind: 'failed'; message: string }
+  /** Other pods may do. */
+  | { kind: 'lost' };
+
+export const QUOTA_REASON = 'QOSResourceLimit, waiting for quota';
+const NEVER_FITS_REASON = 'QOSResourceLimit, exceeds the quota';
+const PULL_REASON = `${STARTING_REASON}, cannot pull the image`;
+
+const PULL_TROUBLES = new Set(['ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable']);
+const FINAL_TROUBLES = new Set(['InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
+const FINAL_PULL_MESSAGE = /not found|manifest unknown|unauthorized|denied|does not exist|no match for platform/i;
+
+function find(
+  conditions: readonly Condition[] | undefined,
+  type: string,
+  status: Condition['status'],
+): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type && condition.status === status);
+}
+
+function containersOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+function hasEnded(pod: Pod): boolean {
+  return pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded';
+}
+
+function podLoss(pod: Pod, { isMachineDown }: Observation): Omit<Loss, 'leadIsGone'> | undefined {
+  const { nodeName = '' } = pod.spec;
+  const disruption = find(pod.status?.conditions, 'DisruptionTarget', 'True');
+  const ending = containersOf(pod).findLast(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
+  if (nodeName && isMachineDown(nodeName))
+    return { cause: 'nodeFailure', message: `node ${nodeName} is not responding` };
+  if (disruption) {
+    const cause = disruption.reason === 'PreemptionByScheduler' ? 'preempted' : 'nodeFailure';
+    return { cause, message: disruption.message ?? `its pod on ${nodeName} was evicted` };
+  }
+  if (pod.metadata.deletionTimestamp) return { cause: 'nodeFailure', message: `its pod on ${nodeName} was deleted` };
+  if (!hasEnded(pod)) return undefined;
+  if (ending?.reason === 'OOMKilled')
+    return { cause: 'outOfMemory', message: `its pod on ${nodeName} ran out of memory` };
+  return {
+    cause: 'nodeFailure',
+    message: pod.status?.message ?? `its pod on ${nodeName} ended with status ${ending?.exitCode ?? 0}`,
+  };
+}
+
+function jobLoss({ job, workload }: Observation): Omit<Loss, 'leadIsGone'> | undefined {
+  if (!job || job.metadata.deletionTimestamp)
+    return { cause: 'nodeFailure', message: 'its Kubernetes Job was deleted' };
+  const eviction = find(workload, 'Evicted', 'True');
+  if (!eviction && !job.spec.suspend) return undefined;
+  const cause = eviction?.reason === 'NodeFailures' ? 'nodeFailure' : 'preempted';
+  return { cause, message: eviction?.message ?? 'its Kubernetes Job was suspended' };
+}
+
+/** Why a job cannot go on in pods that have been running, if it cannot. */
+export function diagnoseLoss(seen: Observation): Loss | undefined {
+  const losses = seen.pods.map((pod) =>
+    pod ? podLoss(pod, seen) : { cause: 'nodeFailure' as const, message: 'one of its pods was deleted' },
+  );
+  // The Job controller deletes the other pods of one that fails, so a deletion says least about the cause.
+  const found = losses.filter((loss) => loss !== undefined);
+  const loss = jobLoss(seen) ?? found.find(({ message }) => !message.endsWith('deleted')) ?? found[0];
+  const [lead] = seen.pods;
+  return loss && { ...loss, leadIsGone: !lead || hasEnded(lead) || seen.isMachineDown(lead.spec.nodeName ?? '') };
+}
+
+function admission(workload: readonly Condition[]): Progress {
+  const { reason, message } = find(workload, 'QuotaReserved', 'False') ?? find(workload, 'Admitted', 'False') ?? {};
+  const neverFits = reason === 'ExceedsMaxQuota' || /maximum capacity/.test(message ?? '');
+  return { kind: 'waiting', reason: neverFits ? NEVER_FITS_REASON : QUOTA_REASON, message };
+}
+
+function containerTrouble({ state, image }: ContainerStatus): Progress | undefined {
+  const { waiting: { reason = '', message = reason } = {}, terminated } = state ?? {};
+  if (PULL_TROUBLES.has(reason) && !FINAL_PULL_MESSAGE.test(message))
+    return { kind: 'pulling', reason: PULL_REASON, message };
+  if (PULL_TROUBLES.has(reason) || FINAL_TROUBLES.has(reason)) return { kind: 'failed', message };
+  if (!terminated?.exitCode) return undefined;
+  const said = terminated.message?.trim().split('\n').at(-1) ?? terminated.reason;
+  return { kind: 'failed', message: `sluice could not start in ${image}: ${said}` };
+}
+
+/** How far the pods have come, before any job has started in them. */
+export function diagnoseStart(seen: Observation): Progress {
+  const pods = seen.pods.filter((pod) => pod !== undefined);
+  if (!seen.job) return { kind: 'lost' };
+  if (seen.job.spec.suspend) return pods.length > 0 ? { kind: 'lost' } : admission(seen.workload);
+
+  const isDisturbed = (pod: Pod): boolean =>
+    Boolean(
+      pod.metadata.deletionTimestamp ?? pod.status?.reason ?? find(pod.status?.conditions, 'DisruptionTarget', 'True'),
+    );
+  const troubles = pods
+    .filter((pod) => !isDisturbed(pod))
+    .flatMap((pod) => containersOf(pod).flatMap((one) => containerTrouble(one) ?? []));
+  const trouble = troubles.find(({ kind }) => kind === 'failed') ?? troubles[0];
+  if (trouble) return trouble;
+  if (seen.job.status?.failed || pods.some((pod) => podLoss(pod, seen))) return { kind: 'lost' };
+
+  const unschedulable = pods.map((pod) => find(pod.status?.conditions, 'PodScheduled', 'False')).find(Boolean);
+  if (!unschedulable) return { kind: 'waiting', reason: STARTING_REASON };
+  const kind = pods.some((pod) => pod.spec.nodeName) ? 'gathering' : 'waiting';
+  return { kind, reason: 'Resources', message: unschedulable.message ?? 'no node has room' };
+}

@@ -1,0 +1,151 @@
+// Kubernetes's nodes, and the cluster file's partitions, in Slurm's terms.
+
+import type { KubernetesConfig, KubernetesPartition, NodeOverride } from '../../core/kubernetes-config.ts';
+import type { PodTemplateOverlay } from '../../kube/pod-template.ts';
+import { parseQuantity } from '../../kube/quantity.ts';
+import type { Node } from '../../kube/resources/node.ts';
+import type { Taint, Toleration } from '../../kube/resources/scheduling.ts';
+import type { Outage, Partition } from '../../slurm/cluster.ts';
+import { sortHosts } from '../../slurm/hostlist.ts';
+import type { Inventory, KnownNode } from '../engine.ts';
+
+export const HOST_LABEL = 'kubernetes.io/hostname';
+export const DEFAULT_ACCELERATOR = 'nvidia.com/gpu';
+export const TPU = { type: 'tpu', resource: 'google.com/tpu' };
+const ACCELERATORS = [DEFAULT_ACCELERATOR, 'amd.com/gpu', TPU.resource];
+
+const MODEL_LABELS = ['cloud.google.com/gke-accelerator', 'nvidia.com/gpu.product'];
+/** Their values are a node's features. */
+const FEATURE_LABELS = [
+  ...MODEL_LABELS,
+  'cloud.google.com/gke-tpu-accelerator',
+  'cloud.google.com/gke-nodepool',
+  'node.kubernetes.io/instance-type',
+  'topology.kubernetes.io/zone',
+  'kubernetes.io/arch',
+];
+const FEATURE_PREFIX = 'feature.sluice/';
+/** The rest is left for daemon pods and for our agents, which a job's memory does not include. */
+const JOBS_SHARE_OF_MEMORY = 0.9;
+
+export interface Machine extends KnownNode {
+  /** The value of its host name label, which need not be its name. */
+  host: string;
+  labels: Record<string, string>;
+  taints: Taint[];
+  /** The resource that its GPUs are. */
+  accelerator?: string;
+}
+
+export interface Queue extends Omit<KubernetesPartition, 'podTemplate'> {
+  nodes: string[];
+  podTemplate: PodTemplateOverlay;
+}
+
+function isPassing({ key }: Taint): boolean {
+  return key.startsWith('node.kubernetes.io/');
+}
+
+function outageOf(node: Node): Outage | undefined {
+  const ready = node.status?.conditions?.find(({ type }) => type === 'Ready');
+  const down = ready?.status !== 'True';
+  const drain = node.spec?.unschedulable === true;
+  if (!down && !drain) return undefined;
+  const time = Math.floor(Date.parse(ready?.lastTransitionTime ?? '') / 1000) || 0;
+  return { down, drain, reason: down ? 'Not responding' : 'Cordoned', user: 'kubernetes', uid: 0, time };
+}
+
+/** `NVIDIA-A100-SXM4-80GB` and `nvidia-tesla-a100` are both `a100`. */
+function gpuType(labels: Record<string, string>): string | undefined {
+  const model = MODEL_LABELS.map((label) => labels[label]?.toLowerCase()).find(Boolean);
+  return model && (/\b(?:rtx-)?[a-z]*\d+[a-z]*\b/.exec(model)?.[0].replace('-', '') ?? model);
+}
+
+function featuresOf(labels: Record<string, string>): string[] {
+  const marked = Object.keys(labels).filter((key) => key.startsWith(FEATURE_PREFIX));
+  const values = FEATURE_LABELS.flatMap((label) => labels[label] ?? []);
+  return [...new Set([...marked.map((key) => key.slice(FEATURE_PREFIX.length)), ...values])];
+}
+
+function machineOf(node: Node, override: NodeOverride | undefined): Machine {
+  const { name, labels = {} } = node.metadata;
+  const amount = (resource: string): number => parseQuantity(node.status?.allocatable?.[resource]) ?? 0;
+  const accelerator = ACCELERATORS.find((resource) => amount(resource) > 0);
+  const type = accelerator === TPU.resource ? TPU.type : gpuType(labels);
+  const gpus = Array.from({ length: accelerator ? amount(accelerator) : 0 }, (_, index) => ({
+    index,
+    type,
+    device: String(index),
+  }));
+  return {
+    name,
+    cpus: override?.cpus ?? Math.floor(amount('cpu')),
+    memory: override?.memory ?? Math.floor((amount('memory') * JOBS_SHARE_OF_MEMORY) / 1024 ** 2),
+    gpus: override?.gpus ?? gpus,
+    features: override ? (override.features ?? []) : featuresOf(labels),
+    outage: outageOf(node),
+    host: labels[HOST_LABEL] ?? name,
+    labels,
+    taints: node.spec?.taints?.filter((taint) => taint.effect !== 'PreferNoSchedule' && !isPassing(taint)) ?? [],
+    accelerator,
+  };
+}
+
+function tolerates(toleration: Toleration, taint: Taint): boolean {
+  const { key, effect = taint.effect, operator, value = '' } = toleration;
+  return (
+    (!key || key === taint.key) && effect === taint.effect && (operator === 'Exists' || value === (taint.value ?? ''))
+  );
+}
+
+/** Whether a queue's pod may be put on a machine. One with GPUs also tolerates the taint that is named after them. */
+export function admits(machine: Machine, { spec = {} }: PodTemplateOverlay, withGpus: boolean): boolean {
+  const isTolerated = (taint: Taint): boolean =>
+    (withGpus && ACCELERATORS.includes(taint.key)) || (spec.tolerations ?? []).some((one) => tolerates(one, taint));
+  const isSelected = Object.entries(spec.nodeSelector ?? {}).every(([key, value]) => machine.labels[key] === value);
+  return isSelected && machine.taints.every(isTolerated);
+}
+
+export class KubernetesInventory implements Inventory {
+  readonly nodes: KnownNode[];
+  readonly partitions: Partition[];
+  readonly machines: ReadonlyMap<string, Machine>;
+  /** Those that the cluster file leaves out too. */
+  readonly machineCount: number;
+  readonly queues: ReadonlyMap<string, Queue>;
+
+  /** @param localQueues The names of the namespace's Kueue queues. */
+  constructor(config: KubernetesConfig, nodes: readonly Node[], localQueues: readonly string[]) {
+    const overrides = new Map(config.nodes?.map((node) => [node.name, node]));
+    const byName = new Map(nodes.map((node) => [node.metadata.name, node]));
+    const machines = sortHosts([...byName.keys()].filter((name) => !config.nodes || overrides.has(name))).flatMap(
+      (name) => {
+        const node = byName.get(name);
+        return node ? machineOf(node, overrides.get(name)) : [];
+      },
+    );
+    const queues = (config.partitions ?? defaultPartitions(localQueues)).map((partition): Queue => {
+      const podTemplate: PodTemplateOverlay = partition.podTemplate ?? {};
+      const members = machines.filter(
+        (one) => (partition.nodes?.includes(one.name) ?? true) && admits(one, podTemplate, true),
+      );
+      const queue = partition.queue ?? localQueues.find((name) => name === partition.name);
+      return { ...partition, queue, podTemplate, nodes: members.map((machine) => machine.name) };
+    });
+    const used = new Set(queues.flatMap((queue) => queue.nodes));
+
+    this.machines = new Map(machines.map((machine) => [machine.name, machine]));
+    this.machineCount = nodes.length;
+    this.queues = new Map(queues.map((queue) => [queue.name, queue]));
+    this.nodes = machines
+      .filter((machine) => used.has(machine.name))
+      .map(({ name, cpus, memory, gpus, features, outage }) => ({ name, cpus, memory, gpus, features, outage }));
+    this.partitions = queues.map(({ queue: _, podTemplate: __, ...partition }) => partition);
+  }
+}
+
+function defaultPartitions(localQueues: readonly string[]): KubernetesPartition[] {
+  const names = localQueues.length > 0 ? localQueues.toSorted() : ['compute'];
+  const chosen = names.includes('default') ? 'default' : names[0];
+  return names.map((name) => ({ name, default: name === chosen, state: 'UP' }));
+}

@@ -1,0 +1,131 @@
+import { mergePodTemplate } from '../../kube/pod-template.ts';
+import type { Labels, Requirement } from '../../kube/resource.ts';
+import type { ResourceRequirements } from '../../kube/resources/container.ts';
+import type { Job as KubeJob } from '../../kube/resources/job.ts';
+import type { PodTemplate } from '../../kube/resources/pod.ts';
+import type { Affinity, PodAffinityTerm } from '../../kube/resources/scheduling.ts';
+import { ROLE_LABEL } from '../../protocol/installation.ts';
+import type { Job } from '../../slurm/job.ts';
+import { DEFAULT_ACCELERATOR, HOST_LABEL, type Machine, type Queue, TPU } from './inventory.ts';
+import { KUEUE_KEYS } from './kueue.ts';
+import { LEASE_LABEL, PLAN_ANNOTATION, type Plan } from './lease.ts';
+import type { Sizing } from './sizing.ts';
+import { USER_CONTAINER } from './user-pod.ts';
+
+/** In megabytes, on top of the job's: the agent, and each `srun` that the script runs. */
+const AGENT_MEMORY = 256;
+
+export interface JobDesign {
+  name: string;
+  job: Job;
+  plan: Plan;
+  sizing: Sizing;
+  queue: Queue;
+  /** The machines that its pods may go to, and those that they had better go to. Absent means any. */
+  allowed?: readonly Machine[];
+  preferred: readonly Machine[];
+  /** Limit the pod to its memory. */
+  enforce: boolean;
+  topologyKey: string;
+  /** Kueue knows the topology of this queue's nodes, and places pods by it. */
+  kueuePlaces: boolean;
+}
+
+function acceleratorOf({ job, sizing }: JobDesign): string {
+  const named = job.spec.resources.gpus?.type === TPU.type ? TPU.resource : DEFAULT_ACCELERATOR;
+  return sizing.candidates?.find((machine) => machine.accelerator)?.accelerator ?? named;
+}
+
+/** CPUs have no limit, since throttling would only slow a job down while the node has time to spare. */
+function resourcesOf(design: JobDesign): ResourceRequirements {
+  const { cpus, memory, gpus } = design.plan.pod;
+  const accelerators = gpus > 0 ? { [acceleratorOf(design)]: String(gpus) } : {};
+  const total = `${memory + AGENT_MEMORY}Mi`;
+  return {
+    requests: { cpu: String(cpus), memory: total, ...accelerators },
+    limits: { ...(design.enforce && memory > 0 && { memory: total }), ...accelerators },
+  };
+}
+
+function among(machines: readonly Machine[]): Requirement {
+  return { key: HOST_LABEL, operator: 'In', values: machines.map((machine) => machine.host) };
+}
+
+function affinityOf({ name, job, plan, preferred, topologyKey, kueuePlaces }: JobDesign): Affinity {
+  const near = (key: string, labels: Labels): PodAffinityTerm[] => [
+    { topologyKey: key, labelSelector: { matchLabels: labels } },
+  ];
+  const siblings = { [LEASE_LABEL]: name };
+  const isSpread = plan.shares.length > 1;
+  const shunned = job.spec.resources.exclusive ? { [ROLE_LABEL]: 'job' } : isSpread && siblings;
+  const preference = { weight: 100, preference: { matchExpressions: [among(preferred)] } };
+  return {
+    ...(preferred.length > 0 && { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [preference] } }),
+    ...(shunned && { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: near(HOST_LABEL, shunned) } }),
+    ...(job.spec.sameSwitch &&
+      isSpread &&
+      !kueuePlaces && {
+        podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: near(topologyKey, siblings) },
+      }),
+  };
+}
+
+/** Node selector terms are alternatives, so ours has to join each of the administrator's. */
+function confine(template: PodTemplate, machines: readonly Machine[]): void {
+  const affinity = ((template.spec.affinity ??= {}).nodeAffinity ??= {});
+  const terms = affinity.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [{}];
+  affinity.requiredDuringSchedulingIgnoredDuringExecution = {
+    nodeSelectorTerms: terms.map((term) => ({
+      ...term,
+      matchExpressions: [...(term.matchExpressions ?? []), among(machines)],
+    })),
+  };
+}
+
+/** @param pod From `userPod`. */
+export function jobManifest(design: JobDesign, pod: PodTemplate): KubeJob {
+  const { name, job, plan, queue, allowed } = design;
+  const hasGpus = plan.pod.gpus > 0;
+  const labels = { [ROLE_LABEL]: 'job', [LEASE_LABEL]: name };
+  const ours = mergePodTemplate(pod, {
+    metadata: {
+      labels,
+      ...(job.spec.sameSwitch &&
+        design.kueuePlaces && { annotations: { [KUEUE_KEYS.requiredTopology]: design.topologyKey } }),
+    },
+    spec: {
+      affinity: affinityOf(design),
+      tolerations: hasGpus ? [{ key: acceleratorOf(design), operator: 'Exists' }] : [],
+      containers: [
+        {
+          name: USER_CONTAINER,
+          resources: resourcesOf(design),
+          // CUDA's images ask for every GPU of the node, and NVIDIA's runtime would grant that.
+          env: hasGpus ? [] : [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }],
+        },
+      ],
+    },
+  });
+  const template = mergePodTemplate(ours, queue.podTemplate);
+  if (allowed) confine(template, allowed);
+  return {
+    metadata: {
+      name,
+      labels: { ...labels, ...(queue.queue && { [KUEUE_KEYS.queue]: queue.queue }) },
+      annotations: {
+        [PLAN_ANNOTATION]: JSON.stringify(plan),
+        'sluice/job-name': job.spec.name.toWellFormed(),
+        'sluice/owner': job.user.name,
+      },
+    },
+    spec: {
+      completionMode: 'Indexed',
+      completions: plan.shares.length,
+      parallelism: plan.shares.length,
+      // Whether a job runs again is the controller's decision.
+      backoffLimit: 0,
+      suspend: queue.queue !== undefined,
+      template,
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { Share } from '../../core/placement/fit.ts';
+import type { Job as KubeJob } from '../../kube/resources/job.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { Sizing } from './sizing.ts';
+
+export const LEASE_LABEL = 'sluice/allocation';
+export const PLAN_ANNOTATION = 'sluice/plan';
+
+/** What a lease is for. It is kept on the Kubernetes Job, so that a restarted controller finds it again. */
+export interface Plan extends Pick<Sizing, 'shares' | 'pod'> {
+  /** Jobs with the same key can run in the same pods. */
+  key: string;
+  partition: string;
+  /** Where we expect the pods to go. Empty where Kueue or an autoscaler decides. */
+  booked: readonly Share[];
+  timeLimit?: number;
+}
+
+/** An Indexed Job with a pod for each node. It outlasts one Slurm job only for the next element of the same array. */
+export interface Lease {
+  readonly name: string;
+  readonly plan: Plan;
+  /** When this controller first knew of it. */
+  readonly since: number;
+  /** Absent until Kubernetes has made it, and once it has been deleted. */
+  object?: KubeJob;
+  phase: 'creating' | 'live' | 'released';
+  /** A job has run in it. */
+  used: boolean;
+  /** Why Kubernetes will not make the Job or its pods. */
+  refusal?: { message: string; isFinal: boolean };
+  /** Since when it has been seen in a state that is tolerated only for a while. */
+  troubledSince?: number;
+}
+
+export function agentName(lease: Lease, index: number): string {
+  return `${lease.name}-${index}`;
+}
+
+export function leaseNameOf({ nodes: [lead] }: Job): string {
+  return lead?.agent?.replace(/-\d+$/, '') ?? '';
+}

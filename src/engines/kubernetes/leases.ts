@@ -1,0 +1,172 @@
+import { MultiMap } from '../../core/multi-map.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { hasStatus, KubeError } from '../../kube/errors.ts';
+import { type Change, Informer } from '../../kube/informer.ts';
+import { JOBS, type Job as KubeJob } from '../../kube/resources/job.ts';
+import { PODS, type Pod } from '../../kube/resources/pod.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import { log } from '../../platform/log.ts';
+import { ROLE_LABEL } from '../../protocol/installation.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts';
+
+const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
+/** The Job controller says why it made no pods only in events, so after this long we ask for ourselves. */
+const PODLESS_SECONDS = 3;
+
+function leaseOf(pod: Pod): string {
+  return pod.metadata.labels?.[LEASE_LABEL] ?? '';
+}
+
+function refusalOf(error: unknown): Lease['refusal'] {
+  const isFinal =
+    error instanceof KubeError && error.status >= 400 && !error.isTransient && !/quota/i.test(error.message);
+  return { message: messageOf(error), isFinal: isFinal && !hasStatus(error, 401) && !hasStatus(error, 409) };
+}
+
+/** The Jobs and pods that sluice has in Kubernetes: what is known of them, and the making and removing of them. */
+export class Leases {
+  readonly synced: Promise<unknown>;
+  private readonly byName = new Map<string, Lease>();
+  private readonly podNames = new MultiMap<string, string>();
+  private readonly pods: Informer<Pod>;
+  /** The objects that a request is under way for. */
+  private readonly busy = new Set<string>();
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly changed: () => void,
+  ) {
+    const options = { labels: { [ROLE_LABEL]: 'job' }, onError: (error: unknown): void => log(messageOf(error)) };
+    const jobs = new Informer(client, JOBS, { ...options, onChange: (change): void => this.onJob(change) });
+    this.pods = new Informer(client, PODS, { ...options, onChange: (change): void => this.onPod(change) });
+    this.synced = Promise.all([jobs.synced, this.pods.synced]);
+  }
+
+  get(name: string): Lease | undefined {
+    return this.byName.get(name);
+  }
+
+  all(): Lease[] {
+    return [...this.byName.values()];
+  }
+
+  /** Whether anything of this name is left, if only pods that are being ended. */
+  exists(name: string): boolean {
+    return this.byName.has(name) || this.podNames.get(name).size > 0;
+  }
+
+  get isEmpty(): boolean {
+    return this.byName.size === 0 && this.pods.items().length === 0;
+  }
+
+  /** By index. Of a pod and its replacement, the older. */
+  podsOf(name: string, count: number): (Pod | undefined)[] {
+    const pods = [...this.podNames.get(name)].flatMap((pod) => this.pods.get(pod) ?? []);
+    const byIndex = new Map(
+      pods.toReversed().map((pod) => [Number(pod.metadata.annotations?.[INDEX_ANNOTATION]), pod]),
+    );
+    return Array.from({ length: count }, (_, index) => byIndex.get(index));
+  }
+
+  create(name: string, plan: Plan, manifest: () => Promise<KubeJob>): Lease {
+    const lease: Lease = { name, plan, since: currentSecond(), phase: 'creating', used: false };
+    this.byName.set(name, lease);
+    this.request(name, async () => {
+      try {
+        const created = await this.client.create(JOBS, await manifest());
+        if (lease.phase === 'creating') this.appeared(lease, created);
+        else await this.client.delete(JOBS, name);
+      } catch (error) {
+        lease.refusal = refusalOf(error);
+      }
+      this.changed();
+    });
+    return lease;
+  }
+
+  release(lease: Lease): void {
+    if (lease.phase === 'released') return;
+    lease.phase = 'released';
+    this.remove(lease);
+  }
+
+  /** Repeats removals that failed, removes pods that nothing else will, and asks why pods are missing. */
+  tend(isMachineDown: (name: string) => boolean): void {
+    for (const lease of this.byName.values()) {
+      if (lease.phase === 'released') this.remove(lease);
+      else if (this.lacksPods(lease)) this.request(lease.name, () => this.askWhyPodless(lease));
+      else if (lease.object) lease.refusal = undefined;
+    }
+    for (const { metadata, spec } of this.pods.items()) {
+      if (this.byName.get(metadata.labels?.[LEASE_LABEL] ?? '')?.object) continue;
+      // A dead node never confirms that its pod has stopped.
+      const graceSeconds = spec.nodeName && isMachineDown(spec.nodeName) ? 0 : undefined;
+      if (metadata.deletionTimestamp && graceSeconds === undefined) continue;
+      this.request(metadata.name, () => this.client.delete(PODS, metadata.name, { graceSeconds }));
+    }
+  }
+
+  private lacksPods({ name, object, plan, since, used }: Lease): boolean {
+    const isDue = object !== undefined && !object.spec.suspend && !used && currentSecond() - since >= PODLESS_SECONDS;
+    return isDue && this.podNames.get(name).size < plan.shares.length;
+  }
+
+  private async askWhyPodless(lease: Lease): Promise<void> {
+    const { metadata, spec } = lease.object?.spec.template ?? {};
+    if (!spec) return;
+    const trial = this.client.create(
+      PODS,
+      { metadata: { ...metadata, name: `${lease.name}-trial` }, spec },
+      { dryRun: true },
+    );
+    lease.refusal = await trial.then(() => undefined, refusalOf);
+  }
+
+  private remove(lease: Lease): void {
+    this.request(lease.name, async () => {
+      await this.client.delete(JOBS, lease.name);
+      if (this.byName.get(lease.name) === lease) this.byName.delete(lease.name);
+      this.changed();
+    });
+  }
+
+  private request(name: string, send: () => Promise<unknown>): void {
+    if (this.busy.has(name)) return;
+    this.busy.add(name);
+    void send()
+      .catch((error: unknown) => log(`${name}: ${messageOf(error)}`))
+      .finally(() => this.busy.delete(name));
+  }
+
+  private appeared(lease: Lease, object: KubeJob): void {
+    lease.object = object;
+    if (lease.phase === 'creating') lease.phase = 'live';
+  }
+
+  private onJob({ type, object }: Change<KubeJob>): void {
+    const { name, annotations } = object.metadata;
+    const known = this.byName.get(name);
+    const plan = annotations?.[PLAN_ANNOTATION];
+    if (type === 'deleted') {
+      if (known?.object?.metadata.uid === object.metadata.uid) this.byName.delete(name);
+    } else if (known) {
+      this.appeared(known, object);
+    } else if (plan && type === 'added') {
+      this.byName.set(name, {
+        name,
+        plan: JSON.parse(plan) as Plan,
+        since: currentSecond(),
+        object,
+        phase: 'live',
+        used: false,
+      });
+    }
+    this.changed();
+  }
+
+  private onPod({ type, object }: Change<Pod>): void {
+    this.podNames[type === 'deleted' ? 'delete' : 'add'](leaseOf(object), object.metadata.name);
+    this.changed();
+  }
+}

@@ -1,0 +1,101 @@
+import type { KubernetesConfig } from '../../core/kubernetes-config.ts';
+import type { SecurityContext, VolumeMount } from '../../kube/resources/container.ts';
+import type { PodSecurityContext, PodTemplate } from '../../kube/resources/pod.ts';
+import type { Volume } from '../../kube/resources/storage.ts';
+import { RUNTIME_COMMANDS, runtimeParts } from '../../kube/runtime-pod.ts';
+import { ROLE_LABEL } from '../../protocol/installation.ts';
+import { POD_IP_VARIABLE, POD_VARIABLE, type PodSettings, WORKSPACE_DIRECTORY } from '../../protocol/pod.ts';
+import type { User } from '../../slurm/job.ts';
+
+/** The name of the one container that runs a user's processes. */
+export const USER_CONTAINER = 'job';
+/** After the job's grace and its wait between TERM and KILL, the agent has this long to report. */
+const REPORT_SECONDS = 10;
+
+/** What all users' pods have in common. */
+export interface PodSetting {
+  config: KubernetesConfig;
+  bundleHash: string;
+  /** `tcp://HOST:PORT`. */
+  controllerAddress: string;
+  tokens: { issue(user: User, pods: string): { token: string; secret: string } };
+}
+
+export interface PodRequest {
+  role: 'job' | 'shell';
+  /** Of the Job or the shell's pod, for as long as which the pod's token is good. */
+  name: string;
+  user: User;
+  image?: string;
+  storage: { volumes: Volume[]; volumeMounts: VolumeMount[] };
+}
+
+function podSecurity({ uid, gid, groups }: User): PodSecurityContext {
+  return {
+    runAsUser: uid,
+    runAsGroup: gid,
+    runAsNonRoot: uid !== 0,
+    supplementalGroups: groups,
+    seccompProfile: { type: 'RuntimeDefault' },
+  };
+}
+
+/** Root keeps the runtime's usual capabilities, without which it could not install packages. */
+function containerSecurity({ uid }: User): SecurityContext {
+  return { allowPrivilegeEscalation: false, ...(uid !== 0 && { capabilities: { drop: ['ALL'] } }) };
+}
+
+/** A pod that runs as a user and holds none of the controller's rights. It asks for no resources yet. */
+export function userPod(setting: PodSetting, { role, name, user, image, storage }: PodRequest): PodTemplate {
+  const { config, bundleHash } = setting;
+  const runtime = runtimeParts({
+    runtimeImage: config.runtimeImage,
+    bundleHash,
+    ownHosts: true,
+    ownPasswd: user.uid !== 0,
+  });
+  const settings: PodSettings = {
+    ...setting.tokens.issue(user, name),
+    cluster: config.name,
+    controller: setting.controllerAddress,
+    user,
+    graceSeconds: config.killWait,
+  };
+  return {
+    metadata: { labels: { [ROLE_LABEL]: role } },
+    spec: {
+      restartPolicy: 'Never',
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      terminationGracePeriodSeconds: 2 * config.killWait + REPORT_SECONDS,
+      securityContext: podSecurity(user),
+      initContainers: runtime.initContainers,
+      containers: [
+        {
+          name: USER_CONTAINER,
+          image: image ?? config.image,
+          command: [`${RUNTIME_COMMANDS}/sluice-pod`, role === 'job' ? 'agent' : 'shell'],
+          env: [
+            { name: POD_VARIABLE, value: JSON.stringify(settings).replaceAll('$', '$$$$') },
+            { name: POD_IP_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+          ],
+          securityContext: containerSecurity(user),
+          terminationMessagePolicy: 'FallbackToLogsOnError',
+          volumeMounts: [
+            ...runtime.volumeMounts,
+            { name: 'workspace', mountPath: WORKSPACE_DIRECTORY },
+            { name: 'shared-memory', mountPath: '/dev/shm' },
+            ...storage.volumeMounts,
+          ],
+        },
+      ],
+      volumes: [
+        ...runtime.volumes,
+        { name: 'workspace', emptyDir: {} },
+        // The runtime's own 64 MB is too little for PyTorch's data loaders. This one may grow to the memory limit.
+        { name: 'shared-memory', emptyDir: { medium: 'Memory' } },
+        ...storage.volumes,
+      ],
+    },
+  };
+}
