@@ -19,4 +19,5 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   'sluice-agent': () => import('./daemons/agent.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),
   'sluice-controller': () => import('./daemons/controller.ts'),
+  'sluice-kubernetes-controller': () => import('./daemons/kubernetes-controller.ts'),
 };

@@ -3,7 +3,7 @@ import { isNamedBy } from '../core/jobs/filter.ts';
 import { Lifecycle } from '../core/jobs/lifecycle.ts';
 import { Queue } from '../core/jobs/queue.ts';
 import { start } from '../core/jobs/transitions.ts';
-import type { Engine, Inventory, Situation } from '../engines/engine.ts';
+import type { Engine, Inventory, Round, Situation } from '../engines/engine.ts';
 import { currentSecond } from '../platform/clock.ts';
 import type { Launch } from '../protocol/agent-api.ts';
 import { indicesOf } from '../slurm/array.ts';
@@ -101,23 +101,15 @@ export class Controller {
 
   pass(): void {
     if (!this.passDue) return;
-    const { queue, runs } = this;
-    if (this.site.refresh()) queue.reviewAll();
-    queue.ringAlarms();
-    const situation = this.situation();
-    if (!this.stopped) {
-      this.setting.engine.schedule({
-        ...situation,
-        agents: runs.agents,
-        demands: queue.demands(),
-        grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
-        defer: (...why) => queue.defer(...why),
-        fail: (demand, message) => queue.fail(demand, message),
-        interrupt: (job, loss) => runs.interrupt(job, loss),
-      });
+    const { queue } = this;
+    try {
+      if (this.site.refresh()) queue.reviewAll();
+      queue.ringAlarms();
+      if (!this.stopped) this.setting.engine.schedule(this.round());
+    } finally {
+      this.passDue = false;
     }
-    this.passDue = false;
-    runs.dispatch();
+    this.runs.dispatch();
 
     clearTimeout(this.alarm);
     const next = queue.nextAlarm;
@@ -148,6 +140,23 @@ export class Controller {
     const worst = outcomes.sort((a, b) => severityOf(b) - severityOf(a))[0];
     if (!worst) throw new Refusal('invalidJobId');
     return worst;
+  }
+
+  private round(): Round {
+    const { queue, runs } = this;
+    const situation = this.situation();
+    return {
+      ...situation,
+      agents: runs.agents,
+      demands: queue.demands(),
+      grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
+      defer: (...why) => queue.defer(...why),
+      fail: (demand, message) => queue.fail(demand, message),
+      interrupt: (job, loss) => {
+        // The engine has already counted what this may free.
+        if (runs.interrupt(job, loss)) queueMicrotask(() => this.requestPass());
+      },
+    };
   }
 
   private onChange(entry: Entry): void {

@@ -115,13 +115,15 @@ export class Runs {
     }
   }
 
-  interrupt(job: Job, { cause, message, leadIsGone }: Parameters<Round['interrupt']>[1]): void {
+  /** Says whether that has ended the job. */
+  interrupt(job: Job, { cause, message, leadIsGone }: Parameters<Round['interrupt']>[1]): boolean {
     const { lifecycle, queue } = this.setting;
     const entry = this.entryOf(runOf(job));
-    if (!entry) return;
+    if (!entry) return false;
     if (!this.interrupted.has(entry)) lifecycle.beginEnding(entry, cause, queue.setting.now(), message);
     this.interrupted.add(entry);
     if (leadIsGone) this.abandon(entry, cause);
+    return leadIsGone;
   }
 
   retireAgents(): void {

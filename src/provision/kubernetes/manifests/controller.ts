@@ -88,7 +88,8 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     metadata: { labels: CONTROLLER_LABELS, annotations: { 'sluice/config-hash': shortHash(JSON.stringify(config)) } },
     spec: {
       serviceAccountName: CONTROLLER_NAME,
-      enableServiceLinks: false,
+      // Through these it learns its Service's address, which it gives to agents.
+      enableServiceLinks: true,
       terminationGracePeriodSeconds: STOP_SECONDS,
       nodeSelector: { 'kubernetes.io/os': 'linux' },
       securityContext: {
