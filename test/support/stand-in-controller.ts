@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { connect, type Listener, listen } from '../../src/platform/socket.ts';
 import type { AgentApi, AgentSettings, AgentUplink, Hello, Launch, Report } from '../../src/protocol/agent-api.ts';
-import { Channel, type Handlers } from '../../src/protocol/channel.ts';
+import { Channel, type Handlers, type Wire } from '../../src/protocol/channel.ts';
 import type { LeadApi, StepClientApi, StepLaunch, TaskExit } from '../../src/protocol/step-api.ts';
 import type { Job } from '../../src/slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../../src/slurm/request.ts';
@@ -56,7 +56,7 @@ export class StandInController {
   readonly hellos: Hello[] = [];
   readonly reports: Report[] = [];
   private readonly links = new Map<string, Channel<AgentApi, AgentUplink>>();
-  private readonly address = join(this.sandbox.root, 'controller.sock');
+  protected readonly address = join(this.sandbox.root, 'controller.sock');
   private readonly agents: Command[] = [];
   private listener?: Listener;
   private lastJobId = 0;
@@ -66,16 +66,7 @@ export class StandInController {
   }
 
   comeBack(): void {
-    this.listener = listen(this.address, (connection) => {
-      const link: Channel<AgentApi, AgentUplink> = new Channel<AgentApi, AgentUplink>(connection, {
-        hello: (hello) => {
-          this.links.set(hello.name, link);
-          this.hellos.push(hello);
-          this.reports.push(...hello.reports);
-        },
-        report: ({ reports }) => void this.reports.push(...reports),
-      });
-    });
+    this.listener = listen(this.address, (connection) => this.accept(connection));
   }
 
   goAway(): void {
@@ -116,7 +107,7 @@ export class StandInController {
     const job = this.newJob(options);
     const { script, memory } = options;
     const environment = { PATH: '/usr/bin:/bin', HOME: this.sandbox.work };
-    await this.link().call('launch', {
+    await this.link(job.nodes[0]?.name).call('launch', {
       job,
       payload: script ? { script, arguments: [], environment, umask: 0o022, ...options.payload } : undefined,
       cluster: { name: 'test', enforce: memory !== undefined, killWait: 0.2 },
@@ -177,6 +168,17 @@ export class StandInController {
     await this.sandbox[Symbol.asyncDispose]();
   }
 
+  protected accept(wire: Wire): void {
+    const link: Channel<AgentApi, AgentUplink> = new Channel<AgentApi, AgentUplink>(wire, {
+      hello: (hello) => {
+        this.links.set(hello.name, link);
+        this.hellos.push(hello);
+        this.reports.push(...hello.reports);
+      },
+      report: ({ reports }) => void this.reports.push(...reports),
+    });
+  }
+
   private newJob({ script, spec, job, age = 0, nodes = ['n1'], memory = 0 }: JobOptions): Job {
     const { work } = this.sandbox;
     const startTime = Math.floor(Date.now() / 1000) - age;
@@ -200,7 +202,16 @@ export class StandInController {
       partition: 'batch',
       requested: { nodes: nodes.length, tasks: nodes.length, cpus: nodes.length, memory, gpus: 0 },
       nodes: nodes.map((name) => {
-        return { name, machine: name, address: `${this.agentFolder(name)}.sock`, cpus: 2, memory, gpus: [], tasks: 1 };
+        const address = this.hellos.findLast((hello) => hello.name === name)?.address;
+        return {
+          name,
+          machine: name,
+          address: address ?? `${this.agentFolder(name)}.sock`,
+          cpus: 2,
+          memory,
+          gpus: [],
+          tasks: 1,
+        };
       }),
       submitTime: startTime,
       startTime,
