@@ -14,7 +14,7 @@ export interface Observation {
   pods: (Pod | undefined)[];
   /** The conditions of its Kueue workload. */
   workload: Condition[];
-  isMachineDown(name: string): boolean;
+  isMachineDown: (name: string) => boolean;
 }
 
 export interface Loss {
@@ -100,7 +100,7 @@ export function diagnoseLoss(seen: Observation): Loss | undefined {
 
 function admission(workload: readonly Condition[]): Progress {
   const { reason, message } = find(workload, 'QuotaReserved', 'False') ?? find(workload, 'Admitted', 'False') ?? {};
-  const neverFits = reason === 'ExceedsMaxQuota' || /maximum capacity/.test(message ?? '');
+  const neverFits = reason === 'ExceedsMaxQuota' || message?.includes('maximum capacity');
   return { kind: 'waiting', reason: neverFits ? NEVER_FITS_REASON : QUOTA_REASON, message };
 }
 
