@@ -27,8 +27,10 @@ import {
   timeLimit,
 } from './values.ts';
 
+const MAX_NAMED_JOBS = 200_000;
+
 const JOB_FILTER: Fields<JobFilter> = {
-  jobs: z.array(jobRef).optional(),
+  jobs: z.array(jobRef).max(MAX_NAMED_JOBS).optional(),
   names: texts.optional(),
   namesInAnyCase: flag,
   users: texts.optional(),

@@ -1,0 +1,140 @@
+import { afterEach, beforeEach, expect, test } from 'bun:test';
+import { Gateway } from '../../../src/controller/gateway/gateway.ts';
+import { PodTokens } from '../../../src/controller/gateway/pod-tokens.ts';
+import { Journal } from '../../../src/controller/store/journal.ts';
+import { connect, listenTcp, tcpAddress } from '../../../src/platform/socket.ts';
+import { Channel } from '../../../src/protocol/channel.ts';
+import { awaitGreeting, greet } from '../../../src/protocol/handshake.ts';
+import { UNKNOWN_TOKEN } from '../../../src/protocol/pod.ts';
+import { signInName } from '../../../src/protocol/sign-in.ts';
+import { ADA, ADMIN, BOB, ServedController, submission } from '../../support/served-controller.ts';
+import { until } from '../../support/until.ts';
+
+const MEBIBYTE = 1024 ** 2;
+
+let served, tokens, livePods, gatewayAddress, inPod;
+let cleanUp: DisposableStack;
+
+async function receiveInPod(connection) {
+  const visit = await awaitGreeting(connection);
+  if (visit.greeting.secret === tokens.secretOf('a')) inPod.push({ wire: visit.accept(), connection });
+  else visit.reject('wrong secret');
+}
+
+beforeEach(() => {
+  cleanUp = new DisposableStack();
+  served = cleanUp.use(new ServedController());
+  tokens = new PodTokens(served.journal);
+  livePods = new Set(['a']);
+  inPod = [];
+  const addressOf = (listener) => tcpAddress('127.0.0.1', cleanUp.adopt(listener, () => listener.stop()).port);
+  const pod = { pods: 'a', address: addressOf(listenTcp(0, (connection) => void receiveInPod(connection))) };
+  const everyone = [ADA, BOB, ADMIN];
+  const signIns = new Map(everyone.map(({ user, admin }) => [signInName(user.name), { user: user.name, admin }]));
+  const gateway = new Gateway({
+    server: served.server,
+    journal: served.journal,
+    tokens,
+    users: everyone.map(({ user }) => ({ ...user, kubernetes: user.name })),
+    redeemSignIn: async (name) => signIns.get(name),
+    findAgent: () => pod,
+    findShell: async ({ name }) => (name === 'ada' ? pod : Promise.reject(new Error('no shell is running'))),
+    podsExist: (pods) => livePods.has(pods),
+    greetingPatienceMs: 1000,
+  });
+  gatewayAddress = addressOf(listenTcp(0, (connection) => gateway.accept(connection)));
+});
+afterEach(() => cleanUp.dispose());
+
+async function open() {
+  return cleanUp.adopt(await connect(gatewayAddress), (connection) => connection.close());
+}
+
+const enter = async (token: string, destination: object = { to: 'controller' }) =>
+  greet(await open(), { token, destination });
+const callerWith = async (token: string) => (await new Channel(await enter(token)).call('describe')).caller;
+
+test('a user is who their sign-in says', async () => {
+  expect(await callerWith('ada')).toMatchObject(ADA);
+  expect(await callerWith('boss')).toMatchObject(ADMIN);
+  await expect(enter('stranger')).rejects.toThrow(UNKNOWN_TOKEN);
+});
+
+test("a pod's token acts as its owner, never as an administrator, and only while the pod exists", async () => {
+  const { token } = tokens.issue(ADMIN.user, 'a');
+  expect(await callerWith(token)).toEqual({ user: ADMIN.user, admin: false });
+  expect(new PodTokens(served.journal).issue(ADMIN.user, 'a').token).toBe(token);
+  livePods.clear();
+  await expect(enter(token)).rejects.toThrow(UNKNOWN_TOKEN);
+});
+
+test("a pod's token that was altered, or is another cluster's, is unknown", async () => {
+  const [own, other] = [ADA, BOB].map(({ user }) => tokens.issue(user, 'a').token.split('.'));
+  const foreign = new PodTokens(new Journal(':memory:')).issue(ADA.user, 'a').token;
+  for (const token of [[own[0], other[1], own[2]].join('.'), own.slice(0, 2).join('.'), 'pod.', foreign]) {
+    await expect(enter(token)).rejects.toThrow(UNKNOWN_TOKEN);
+  }
+});
+
+test.each(
+  ['', 'GET / HTTP/1.1\r\n\r\n', 'null\n', '{"token": 7}\n', 'x'.repeat(10_000)].map((text) => [
+    text.slice(0, 12),
+    text,
+  ]),
+)('a greeting of %j is closed on', async (_, text) => {
+  const connection = await open();
+  connection.send(Buffer.from(text));
+  await new Promise((closed) => connection.start({ data() {}, closed }));
+  expect(await callerWith('ada')).toMatchObject(ADA);
+});
+
+test('only its owner enters a job, and only while it runs', async () => {
+  await served.agent('a');
+  const ada = served.connect(ADA);
+  const [running, held] = [
+    await ada.call('submit', submission()),
+    await ada.call('submit', submission({ hold: true })),
+  ];
+  const to = ({ job }) => ({ to: 'job', jobId: job.id });
+  await expect(enter('bob', to(running))).rejects.toThrow('Access/permission denied');
+  await expect(enter('boss', to(running))).rejects.toThrow('Access/permission denied');
+  await expect(enter('ada', to(held))).rejects.toThrow('Job is pending execution');
+  await expect(enter('ada', { to: 'job', jobId: 99 })).rejects.toThrow('Invalid job id');
+  expect(inPod).toEqual([]);
+
+  const caller = new Channel(await enter('ada', to(running)));
+  const agent = new Channel(inPod[0].wire, { job: () => 'here' });
+  expect(await caller.call('job')).toBe('here');
+  caller.close();
+  await agent.closed;
+});
+
+test('why there is no shell is told', async () => {
+  await expect(enter('bob', { to: 'shell' })).rejects.toThrow('no shell is running');
+});
+
+test('a reader that stalls holds the writer back, and then gets everything', async () => {
+  const total = 96 * MEBIBYTE;
+  const connection = await open();
+  const wire = await greet(connection, { token: 'ada', destination: { to: 'shell' } });
+  const [reader] = inPod;
+  let received = 0;
+  const closed = new Promise((resolve) =>
+    reader.wire.start({ data: ({ length }) => (received += length), closed: resolve }),
+  );
+  reader.connection.pause();
+  const chunk = Buffer.alloc(MEBIBYTE);
+  for (let sent = 0; sent < total; sent += MEBIBYTE) wire.send(chunk);
+  let backlog = -1;
+  await until(async () => {
+    const before = backlog;
+    await Bun.sleep(100);
+    backlog = connection.backlog;
+    return backlog === before;
+  }, 'the writer to stall');
+  expect(backlog).toBeGreaterThan(0);
+  wire.close();
+  reader.connection.resume();
+  await closed;
+  expect(received).toBe(total);
+});
