@@ -6,7 +6,7 @@ import { isatty } from 'node:tty';
 import { dependencies } from '../package.json';
 import { PROGRAMS } from '../src/cli/programs.ts';
 import { type Lock, tryLock } from '../src/platform/lock.ts';
-import { BUNDLE_FILE } from '../src/platform/runtime-bundle.ts';
+import { BUNDLE_FILE } from '../src/platform/runtime/layout.ts';
 import { printError } from '../src/platform/stdio.ts';
 import { errorCode } from '../src/platform/system-error.ts';
 import { messageOf } from '../src/slurm/errors.ts';

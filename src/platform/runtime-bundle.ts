@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { BUNDLE_FILE } from './runtime/layout.ts';
 import { commandDirectory } from './self.ts';
-
-/** Beside the binary. */
-export const BUNDLE_FILE = 'runtime.json.gz';
 
 /** sluice's own program, in the form that travels to a cluster: gzipped JSON that maps file names to JavaScript. */
 export interface RuntimeBundle {

@@ -5,7 +5,8 @@ import { buildRuntimeBundle } from '../../bin/bundle.ts';
 import { dependencies } from '../../package.json';
 import { PROGRAMS } from '../../src/cli/programs.ts';
 import { installArguments } from '../../src/kube/runtime-pod.ts';
-import { BUNDLE_FILE, readRuntimeBundle } from '../../src/platform/runtime-bundle.ts';
+import { BUNDLE_FILE } from '../../src/platform/runtime/layout.ts';
+import { readRuntimeBundle } from '../../src/platform/runtime-bundle.ts';
 import { commandFolder, REPOSITORY } from '../support/repository.ts';
 import { useSandbox } from '../support/sandbox.ts';
 

@@ -1,4 +1,4 @@
-import { dialAgent } from '../../agent/pod/dial.ts';
+import { dialAgent } from '../../clusters/dial-agent.ts';
 import { dial } from '../../clusters/kubernetes/dial.ts';
 import { Channel, type Handlers, type Wire } from '../../protocol/channel.ts';
 import type { LeadApi, StepClientApi } from '../../protocol/step-api.ts';

@@ -1,6 +1,8 @@
 // Where sluice's own files are in a pod. All of them are on one volume, which an init container fills.
 
 export const RUNTIME_ROOT = '/.sluice';
+/** The runtime bundle's name, both in its ConfigMap and beside the binary that it was built with. */
+export const BUNDLE_FILE = 'runtime.json.gz';
 
 export interface RuntimeLayout {
   /** The binary, and a link for each of its names. */
