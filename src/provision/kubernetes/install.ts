@@ -11,8 +11,8 @@ import type { Progress } from '../provisioner.ts';
 import type { Blueprint } from './blueprint.ts';
 import type { Installation } from './installation.ts';
 import { controllerWorkload, type Release, releaseRecord, stateClaim } from './manifests/controller.ts';
-import { type Manifest, RUNTIME_LABELS } from './manifests/manifest.ts';
-import { FALSE_NAME } from './manifests/policy.ts';
+import { acrossCluster, type Manifest, RUNTIME_LABELS } from './manifests/manifest.ts';
+import { userRoles } from './manifests/roles.ts';
 import { checkPodTemplates } from './preflight.ts';
 import { within } from './waiting.ts';
 
@@ -59,12 +59,14 @@ async function ensureClaim(installation: Installation, { config }: Release, prev
   await applyAll(kube, [stateClaim(config)]);
 }
 
+/** Tries a sign-in that names nobody. */
 async function isPolicyEnforced(kube: KubeClient): Promise<boolean> {
   try {
     await kube.create(CONFIG_MAPS, { metadata: { name: `${SIGN_IN_PREFIX}probe` } }, { dryRun: true });
     return false;
   } catch (error) {
-    if (error instanceof KubeError && error.message.includes(FALSE_NAME)) return true;
+    const denial = `ValidatingAdmissionPolicy '${acrossCluster(kube.namespace).name}'`;
+    if (error instanceof KubeError && error.message.includes(denial)) return true;
     throw error;
   }
 }
@@ -109,7 +111,7 @@ export async function install(
 
 /** Its bundle is still there, since bundles are only pruned after a controller has started. */
 export function restore({ kube }: Installation, release: Release): Promise<void> {
-  return applyAll(kube, [releaseRecord(release), ...controllerWorkload(release)]);
+  return applyAll(kube, [releaseRecord(release), ...userRoles(release.config, []), ...controllerWorkload(release)]);
 }
 
 /** A pod that has yet to start needs the bundle that it was made with, however long it has waited. */

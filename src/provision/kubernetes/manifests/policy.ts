@@ -14,8 +14,6 @@ import {
 } from '../../../protocol/installation.ts';
 import { acrossCluster, type Manifest, manifest } from './manifest.ts';
 
-export const FALSE_NAME = "a sign-in must carry the requester's own name";
-
 const MAX_ENTRIES = 8;
 const MAX_ANNOTATION_LENGTH = 1024;
 
@@ -28,7 +26,7 @@ function mayUpdate(group: string, resource: string, name: string): string {
 /** What must hold of a sign-in, by what is said when it does not. */
 const SIGN_IN_RULES = {
   'a sign-in cannot be changed': "request.operation == 'CREATE'",
-  [FALSE_NAME]: `variables.annotations[?'${USER_ANNOTATION}'].orValue('') == request.userInfo.username`,
+  "a sign-in must carry the requester's own name": `variables.annotations[?'${USER_ANNOTATION}'].orValue('') == request.userInfo.username`,
   'only someone who may update the controller can sign in as an administrator': `variables.annotations[?'${ADMIN_ANNOTATION}'].orValue('') != 'true' || ${mayUpdate('apps', 'statefulsets', `'${CONTROLLER_NAME}'`)}`,
   [`a sign-in must have the label ${ROLE_LABEL}=sign-in`]: `variables.labels[?'${ROLE_LABEL}'].orValue('') == 'sign-in'`,
   'a sign-in holds no data, and has no owner or finalizer': [
