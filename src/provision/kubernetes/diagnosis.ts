@@ -21,7 +21,7 @@ export interface Obstacle {
   patience: number;
 }
 
-const PATIENCE = { none: 0, brief: 10, provisioner: 60, long: 300 };
+const PATIENCE = { none: 0, brief: 5, provisioner: 60, long: 300 };
 const PULL_FAILURES = new Set(['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull', 'InvalidImageName']);
 
 /** A pod that is about to be replaced says nothing about the one that will follow it. */

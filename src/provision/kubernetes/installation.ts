@@ -12,6 +12,8 @@ import { diagnose, isReady, type Obstacle, podObstacle } from './diagnosis.ts';
 import { CONFIG_NAME, type Release, releaseFrom } from './manifests/controller.ts';
 import { within } from './waiting.ts';
 
+/** On the release's record, once a controller has been ready. */
+const HAS_RUN_ANNOTATION = 'sluice/has-run';
 const START_SECONDS = 900;
 const REMOVAL_SECONDS = 120;
 /** What passes sooner is not worth a line. */
@@ -44,6 +46,17 @@ export class Installation {
     if (!set) return 'absent';
     if (set.spec.replicas === 0) return 'stopped';
     return isReady({ set, pod }) ? 'ready' : 'unready';
+  }
+
+  /** If not, the namespace holds at most an attempt that failed, with no job or history to lose. */
+  async hasEverRun(): Promise<boolean> {
+    const record = await this.kube.get(CONFIG_MAPS, CONFIG_NAME);
+    if (!record) return false;
+    return record.metadata.annotations?.[HAS_RUN_ANNOTATION] === 'true' || (await this.state()) === 'ready';
+  }
+
+  async markAsRun(): Promise<void> {
+    await this.kube.patch(CONFIG_MAPS, CONFIG_NAME, { metadata: { annotations: { [HAS_RUN_ANNOTATION]: 'true' } } });
   }
 
   async scale(replicas: 0 | 1): Promise<void> {

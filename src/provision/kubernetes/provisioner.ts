@@ -56,6 +56,7 @@ async function rollOut(
     await installation.awaitReady(progress);
     throw new CommandError(`${messageOf(error)}; the cluster goes on as it was`);
   }
+  await installation.markAsRun();
   await pruneBundles(installation);
   return askController(name, site);
 }
@@ -72,7 +73,7 @@ async function create(name: string, definition: Definition, progress: Progress):
   const previous = await installation.release();
   if (previous) checkIsSameCluster(name, previous.config, link.namespace);
   // An attempt that failed may be repeated with other settings.
-  const isNew = !previous || ['absent', 'unready'].includes(await installation.state());
+  const isNew = !previous || !(await installation.hasEverRun());
   if (!isNew && JSON.stringify(previous.config) !== JSON.stringify(blueprint.release.config)) {
     throw new CommandError(`cluster ${name} exists with other settings: change it with "sluice cluster update"`);
   }
@@ -153,7 +154,7 @@ export const provisioner: Provisioner = {
 
   async jobsAtStake(name) {
     const { installation } = knownSite(name);
-    if ((await objectionToDeleting(name, installation)) || !(await installation.release())) return [];
+    if ((await objectionToDeleting(name, installation)) || !(await installation.hasEverRun())) return [];
     return jobsIfKnown(name, installation);
   },
 
