@@ -100,7 +100,13 @@ test('a job runs on through a failed update, an update from another machine, sto
 });
 
 test("delete needs --force for active jobs, and then leaves only users' data", async () => {
-  await admin.output(['sluice', 'storage', 'create', 'data', '--size', '1Gi']);
+  const input = JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'PersistentVolumeClaim',
+    metadata: { name: 'data', labels: { 'sluice/role': 'storage' } },
+    spec: { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '1Gi' } } },
+  });
+  await admin.output(bed.kubectlCommand('create', '--filename', '-'), { input });
   expect(await admin.run(cluster('delete'))).toMatchObject(refusal('has 1 active job'));
   expect(await admin.run(cluster('delete', '--force'))).toMatchObject({
     status: 0,

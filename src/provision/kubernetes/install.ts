@@ -105,7 +105,7 @@ export async function install(
   progress('installing the sign-in policy and the roles');
   await enforcePolicy(kube, blueprint);
   await applyAll(kube, parts.roles);
-  progress('starting the controller');
+  progress('installing the controller');
   await applyAll(kube, [...parts.runtime, ...parts.controller]);
 }
 

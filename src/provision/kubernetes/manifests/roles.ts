@@ -14,7 +14,7 @@ import { CONTROLLER_NAME, CONTROLLER_POD } from '../../../protocol/installation.
 import type { Member } from '../../provisioner.ts';
 import { acrossCluster, inNamespace, type Manifest, manifest } from './manifest.ts';
 
-export const USER_ROLE = 'sluice-user';
+const USER_ROLE = 'sluice-user';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const KUEUE = 'kueue.x-k8s.io';
