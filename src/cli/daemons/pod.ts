@@ -26,11 +26,17 @@ async function runAgent(settings: PodSettings, environment: Environment): Promis
   return 128 + SIGNALS.TERM;
 }
 
+/** The kernel withholds from a first process the signals that it has no handler for. */
+function exitUnlessHandled(): void {
+  if (process.listenerCount('SIGTERM') === 1) process.exit(128 + SIGNALS.TERM);
+}
+
 /** Each is given the environment that the user's processes start from. */
 const ROLES = new Map([['agent', runAgent]]);
 
 /** The first process of a job's or a shell's container. */
 export function main([role = '']: string[]): Promise<number> {
+  process.on('SIGTERM', exitUnlessHandled);
   const container = readEnvironment();
   const json = container[POD_VARIABLE];
   const run = ROLES.get(role);
