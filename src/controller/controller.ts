@@ -6,7 +6,7 @@ import { start } from '../core/jobs/transitions.ts';
 import type { Engine, Inventory, Round, Situation } from '../engines/engine.ts';
 import { currentSecond } from '../platform/clock.ts';
 import type { Launch } from '../protocol/agent-api.ts';
-import { indicesOf } from '../slurm/array.ts';
+import { countIndices } from '../slurm/array.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef, User } from '../slurm/job.ts';
@@ -135,11 +135,17 @@ export class Controller {
     const isOver = (): true | undefined =>
       index.matching({ id: ref.id }).some(({ job }) => isNamedBy(job, ref)) ? undefined : true;
     await this.watchers.until(ref.id, isOver, abandoned);
-    const targets = ref.tasks ? [...indicesOf(ref.tasks)].map((task) => ({ id: ref.id, task })) : [{ id: ref.id }];
-    const outcomes = targets.flatMap((target) => this.store.outcome(target) ?? []);
-    const worst = outcomes.sort((a, b) => severityOf(b) - severityOf(a))[0];
+    const worst = this.worstOutcome(ref);
     if (!worst) throw new Refusal('invalidJobId');
     return worst;
+  }
+
+  /** A reference can name millions of elements, so they are not looked up one by one. */
+  private worstOutcome({ id, tasks }: JobRef): Outcome | undefined {
+    if (!tasks || countIndices(tasks) === 1) return this.store.outcome({ id, task: tasks?.[0]?.first });
+    const jobs = this.finder.history({ jobs: [{ id, tasks }] }).map(({ job }) => job);
+    const [worst] = jobs.sort((a, b) => severityOf(b) - severityOf(a));
+    return worst && { state: worst.state, exit: worst.exit, startTime: worst.startTime ?? 0 };
   }
 
   private round(): Round {
