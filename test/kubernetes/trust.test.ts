@@ -35,7 +35,7 @@ function signIn(annotations: Record<string, string>, name = `sluice-sign-in-${'0
 test('each is who Kubernetes says, whatever their machine says', async () => {
   const held = await bob.output(['sbatch', '--parsable', '--hold', '--wrap', 'true'], { env: { USER: 'alice' } });
   expect(await bob.output(['squeue', '-h', '--me', '-o', '%i %u'])).toBe(`${held} bob`);
-  expect(await bob.output(['sacct', '-nXP', '-o', 'user,account'])).toBe('bob|root');
+  expect(await bob.output(['sacct', '-nXP', '-j', held, '-o', 'user,account'])).toBe('bob|root');
   expect(await alice.output(['srun', '--jobid', job, '--overlap', 'id', '-un'])).toBe('alice');
 });
 
@@ -75,7 +75,8 @@ test("the commands in a job have its owner's rights, and never an administrator'
 });
 
 test('kubectl gives a user no way to a pod', async () => {
-  const pod = await bed.kubectl('get', 'pods', '-o', 'name', '-l', `job-name=job${job}`);
+  const pods = await bed.kubectl('get', 'pods', '-o', 'name', '-l', 'sluice/role=job');
+  const [pod] = pods.split('\n');
   for (const args of [
     ['get', pod],
     ['logs', pod],
