@@ -16,6 +16,9 @@ const MAX_MESSAGE_BYTES = 256 * 1024;
 /** Load balancers cut quiet connections, some after a minute. */
 const PING_INTERVAL_MS = 20_000;
 
+const NO_TUNNEL =
+  'Kubernetes answers, but opens no connection to the pod: check that the pod runs, and that any proxy on the way allows WebSockets';
+
 /** A TCP connection to a pod, carried by the API server. It opens even if nothing listens there, and then closes. */
 export class PortForward {
   /** Why the pod's end broke, if the kubelet said. */
@@ -49,7 +52,8 @@ export class PortForward {
         await forward.opening.promise;
         return forward;
       } catch (error) {
-        if (attempt > 1 || error instanceof DOMException) throw connectionError(error, transport.access);
+        if (error instanceof DOMException) throw connectionError(error, transport.access);
+        if (attempt > 1) throw new KubeError(NO_TUNNEL, 502, 'NoTunnel');
       }
       // A WebSocket does not tell why it was refused, but the same request without the upgrade does, and renews stale
       // credentials too. If all that is wrong with it is the missing upgrade, the answer is 400.

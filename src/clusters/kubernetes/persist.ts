@@ -43,7 +43,7 @@ export async function persist(name: string, attempt: () => Promise<Wire>, patien
       }
       if (!hasSpoken && error.missing !== 'pod' && now - began > QUIET_MS) {
         hasSpoken = true;
-        printError(`sluice: waiting for the controller of cluster ${name} to come back\n`);
+        printError(`sluice: waiting for the controller of cluster ${name}\n`);
       }
     }
     await sleep(pause);

@@ -56,14 +56,15 @@ class ForwardedRoute {
         const fix = 'ask its administrator to run "sluice cluster start", or "sluice cluster create" if it was deleted';
         throw new Outage('pod', `${problem}: ${fix}`);
       }
-      // These are said of a pod that has no node yet, or whose node does not answer.
+      // These are said of a pod that has no node yet, does not run, or whose node does not answer.
+      if (hasStatus(error, 502)) throw this.silence(' (or a proxy on the way refuses WebSockets)');
       throw hasStatus(error, 400) || hasStatus(error, 500) ? this.silence() : error;
     }
   }
 
-  private silence(): Outage {
+  private silence(remark = ''): Outage {
     const look = `kubectl describe pod ${CONTROLLER_POD} --namespace ${this.client.namespace}`;
-    const problem = `the controller of cluster ${this.name} does not answer`;
+    const problem = `the controller of cluster ${this.name} does not answer${remark}`;
     return new Outage('controller', `${problem}: its administrator can see why with "${look}"`);
   }
 }
