@@ -26,3 +26,9 @@ export function formatConverted(amount: number, unit: SizeUnit): string {
 export function formatMegabytes(megabytes: number): string {
   return formatConverted(megabytes, 'M');
 }
+
+/** For people: `512 MiB`, `1.5 KiB`. */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZE_UNITS.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${power > 0 ? `${SIZE_UNITS[power]}iB` : 'B'}`;
+}

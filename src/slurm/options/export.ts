@@ -42,6 +42,14 @@ export function exportEnvironment(options: JobOptions, caller: Environment, expo
   };
 }
 
+/** Of what `exportEnvironment` gave, the variables that were asked for by name. `ALL` names none. */
+export function namedVariables({ values }: JobOptions, exported: Environment): Environment {
+  if (values['export-file'] !== undefined) return exported;
+  const entries = values.export?.match(LIST_ENTRY) ?? [];
+  const names = new Set(['SLURM_EXPORT_ENV', ...entries.map((entry) => entry.split('=')[0])]);
+  return Object.fromEntries(Object.entries(exported).filter(([name]) => names.has(name)));
+}
+
 function assignments(entries: readonly string[]): Variable[] {
   return entries.flatMap((entry): Variable[] => {
     const equals = entry.indexOf('=');

@@ -8,8 +8,14 @@ export interface GpuCount {
   count: number;
 }
 
-/** How XPK and Kubernetes name a GPU of any type. */
-const KUBERNETES_GPU = 'nvidia.com/gpu';
+/** A TPU counts as a GPU of this type. */
+const TPU = 'tpu';
+
+/** How XPK and Kubernetes name a GPU of any type, and a TPU. */
+const KUBERNETES_TYPES = new Map([
+  ['nvidia.com/gpu', undefined],
+  ['google.com/tpu', TPU],
+]);
 
 /** @param cause Slurm prints this first. */
 export function invalidGres(cause?: string): CommandError {
@@ -20,7 +26,8 @@ export function invalidGres(cause?: string): CommandError {
 function readGpuCount(written: string, { command }: Reading): GpuCount {
   const [, type, count] = /^(?:(\d*[^:\d][^:]*)(?::(?=\d)|$))?(\d{1,9})?$/.exec(written) ?? [];
   if (type === undefined && count === undefined) throw invalidGres();
-  return { type: command === 'sluice' && type === KUBERNETES_GPU ? undefined : type, count: Number(count ?? 1) };
+  const isKubernetes = command === 'sluice' && type !== undefined && KUBERNETES_TYPES.has(type);
+  return { type: isKubernetes ? KUBERNETES_TYPES.get(type) : type, count: Number(count ?? 1) };
 }
 
 /** The one type that the requests name, if any does. */
@@ -47,7 +54,9 @@ export const genericResources: Value<{ gpus?: GpuCount; others: string[] }> = re
   const others: string[] = [];
   for (const entry of written.split(',').filter(Boolean)) {
     const match = /^(?:gres[:/])?gpu(?::(.*))?$/.exec(entry);
+    const tpus = /^(?:gres[:/])?tpu(?::(\d+))?$/.exec(entry);
     if (match) gpus.push(match[1] ?? '1');
+    else if (tpus) gpus.push(`${TPU}:${tpus[1] ?? 1}`);
     else others.push(entry);
   }
   return { gpus: gpus.length > 0 ? readGpuCounts(gpus, reading) : undefined, others };

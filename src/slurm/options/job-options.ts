@@ -13,11 +13,15 @@ export interface JobOptions {
 
 export const MEMORY_OPTIONS = ['mem', 'mem-per-cpu', 'mem-per-gpu', 'mem-per-task'] as const;
 
+/** XPK's `--priority` takes one of these, where Slurm's takes a number or TOP. */
+const PRIORITY_CLASS = /^(?!top$)[a-z]/i;
+
 /** Each of a pair undoes the other. */
 const OPPOSITES: readonly (readonly OptionName[])[] = [
   ['requeue', 'no-requeue'],
   ['exclusive', 'oversubscribe'],
   ['nodelist', 'nodefile'],
+  ['image', 'container-image'],
 ];
 
 /** Ways of asking for the same thing. One that was typed displaces those that were only inherited. */
@@ -87,6 +91,9 @@ function apply(options: JobOptions, setting: Setting, context: OptionContext): v
   if (name === 'tres-per-task') {
     for (const part of OPTIONS[name].value.read(text, reading)) apply(options, { ...setting, ...part }, context);
     return;
+  }
+  if (name === 'priority' && command === 'sluice' && PRIORITY_CLASS.test(text)) {
+    return apply(options, { ...setting, name: 'qos' }, context);
   }
   const values: Record<string, unknown> = options.values;
   const earlier = values[name];

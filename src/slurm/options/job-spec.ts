@@ -41,6 +41,9 @@ export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn)
     requeue: values['no-requeue'] ? false : values.requeue,
     warning: values.signal,
     workDirectory: absolutePath(values.chdir, submitter.submitDirectory),
+    image: values.image || registryName(values['container-image']),
+    storage: unlessEmpty([...new Set(values.storage)]),
+    sameSwitch: Number.parseInt(values.switches ?? '', 10) === 1 || undefined,
     mailUser: values['mail-user'],
     mailTypes: unlessEmpty(values['mail-type']),
     recorded: recordedOptions(options),
@@ -51,6 +54,11 @@ export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn)
 export function absolutePath(path: string | undefined, directory: string): string {
   if (!path) return directory;
   return path.startsWith('/') ? path : `${directory.replace(/\/$/, '')}/${path}`;
+}
+
+/** Pyxis writes `docker://nvcr.io#nvidia/pytorch` for `nvcr.io/nvidia/pytorch`. */
+function registryName(image: string | undefined): string | undefined {
+  return image?.replace(/^docker:\/\//, '').replace('#', '/') || undefined;
 }
 
 function jobResources(options: JobOptions, warn: Warn): Resources {

@@ -1,12 +1,18 @@
-import { type OptionGroup, refused } from '../option.ts';
-import { flag, text } from '../values.ts';
+import { honoured, type OptionGroup, refused } from '../option.ts';
+import { commaList, flag, text } from '../values.ts';
 
-const NO_CONTAINERS = refused(
-  'tasks are not started in containers; call the container runtime from the command itself',
-);
+export const WITHOUT_CONTAINERS =
+  'tasks are not started in containers; call the container runtime from the command itself';
+const NO_CONTAINERS = refused(WITHOUT_CONTAINERS);
 
-/** Slurm's own two, and then those of the Pyxis plugin. */
+/** The verbs' two, Slurm's own two, and then those of the Pyxis plugin. */
 export const CONTAINER_OPTIONS = {
+  image: { value: text('IMAGE'), use: honoured('sluice'), help: 'On Kubernetes, the image to run in' },
+  storage: {
+    value: { ...commaList, name: 'NAME', merge: (earlier: string[], later: string[]) => [...earlier, ...later] },
+    use: honoured('sluice'),
+    help: 'On Kubernetes, storage to mount besides that which every job has; may be repeated',
+  },
   container: {
     value: text('BUNDLE'),
     use: NO_CONTAINERS,
@@ -21,9 +27,9 @@ export const CONTAINER_OPTIONS = {
   },
   'container-image': {
     value: text('IMAGE'),
-    use: NO_CONTAINERS,
+    use: { ...NO_CONTAINERS, ...honoured('sbatch') },
     sharedVariable: 'PYXIS_CONTAINER_IMAGE',
-    help: 'Image to run in',
+    help: 'On Kubernetes, the image in which the whole script runs',
   },
   'container-mounts': { value: text('LIST'), use: NO_CONTAINERS, help: 'Paths to mount in the container' },
   'container-workdir': { value: text('PATH'), use: NO_CONTAINERS, help: 'Working directory in the container' },

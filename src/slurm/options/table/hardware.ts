@@ -1,4 +1,4 @@
-import { type OptionGroup, recorded } from '../option.ts';
+import { honoured, type OptionGroup, recorded } from '../option.ts';
 import { flag, integer, megabytes, optional, positive, text, timeLimit } from '../values.ts';
 import { cpuBinding, gpuBinding, gresFlags, hints, memoryBinding } from '../word-lists.ts';
 
@@ -99,9 +99,9 @@ export const HARDWARE_OPTIONS = {
   network: { value: text('TYPE'), use: recorded(), variables: ['*_NETWORK'], help: 'Settings for the interconnect' },
   switches: {
     value: text('N[@TIME]'),
-    use: recorded(),
+    use: honoured(),
     variables: ['*_REQ_SWITCH'],
-    help: 'Most network switches to span',
+    help: 'Most network switches to span: on Kubernetes, 1 keeps the nodes together',
   },
   segment: { value: positive, use: recorded(), help: 'Size of the groups of nodes in a block topology' },
   'resv-ports': {

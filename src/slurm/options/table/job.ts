@@ -95,7 +95,11 @@ export const JOB_OPTIONS = {
   },
   hold: { short: 'H', value: flag, use: honoured(), help: 'Keep the job pending until it is released' },
   nice: { value: optional(niceness, 100), use: honoured(), help: 'Lower the priority by this much (100 if not given)' },
-  priority: { value: priority, use: honoured(), help: 'Set the priority outright' },
+  priority: {
+    value: priority,
+    use: honoured(),
+    help: 'Set the priority outright; to the sluice verbs, a name is a QOS',
+  },
   requeue: {
     value: flag,
     use: honoured('sbatch'),
