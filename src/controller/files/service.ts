@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import type { RunId } from '../../protocol/agent-api.ts';
+import type { Handlers } from '../../protocol/channel.ts';
+import type { Submission } from '../../protocol/controller-api.ts';
+import { FILE_LIMITS, type FilesApi, type KeptFile } from '../../protocol/files-api.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Job, User } from '../../slurm/job.ts';
+import { isActive } from '../../slurm/states.ts';
+import { checked, objectOf, type Schemas } from '../calls/checked.ts';
+import { count, positive } from '../calls/schemas/values.ts';
+import type { Controller } from '../controller.ts';
+import { manages, owns, type Principal, requireThat } from '../principal.ts';
+import { FileStore } from './file-store.ts';
+
+const SWEEP_INTERVAL_MS = 3_600_000;
+
+const hash = z.string().regex(/^[0-9a-f]{64}$/);
+const run = objectOf<RunId>({ jobId: count, restarts: count });
+const outputFile = z.object({ kind: z.enum(['stdout', 'stderr']), run });
+const archiveFile = z.union([
+  z.object({ kind: z.literal('snapshot'), hash }),
+  z.object({ kind: z.literal('results'), run }),
+]);
+
+const SCHEMAS: Schemas<FilesApi> = {
+  storeArchive: z
+    // Names, and data that does not compress, make an archive larger than its files.
+    .object({ file: archiveFile, size: positive.max(2 * FILE_LIMITS.resultBytes), hash, offset: count })
+    .refine((part) => part.file.kind !== 'snapshot' || part.file.hash === part.hash, 'a snapshot is named by its hash'),
+  storeOutput: z.object({ file: outputFile, offset: count }),
+  readFile: z.object({ file: z.union([archiveFile, outputFile]), offset: count }),
+};
+
+/** Serves `FilesApi`. A snapshot is its sender's alone; a job's files are its owner's, and an administrator's to read. */
+export class FileService {
+  private readonly store: FileStore;
+
+  constructor(
+    private readonly controller: Pick<Controller, 'queue' | 'finder'>,
+    place: { directory: string; volumeBytes: number },
+  ) {
+    const activeJobs = (): Job[] => Array.from(controller.queue.index.all(), ({ job }) => job);
+    this.store = new FileStore({ ...place, now: Date.now, activeJobs });
+    this.store.sweep();
+    setInterval(() => this.store.sweep(), SWEEP_INTERVAL_MS).unref();
+  }
+
+  calls(principal: Principal): Handlers<FilesApi> {
+    const { store } = this;
+    const mayWrite = (job: Job, { restarts }: RunId): boolean =>
+      principal.pods !== undefined && owns(principal, job) && isActive(job) && restarts <= job.restarts;
+    const writer = (file: KeptFile): User => this.ownerOf(file, principal, mayWrite);
+    return checked<FilesApi>(SCHEMAS, {
+      storeArchive: async (part, bytes) => ({ stored: await store.storeArchive(writer(part.file), part, bytes) }),
+      storeOutput: ({ file, offset }, bytes) => store.storeOutput(writer(file), file, offset, bytes),
+      readFile: ({ file, offset }) => {
+        const owner = this.ownerOf(file, principal, (job) => manages(principal, job));
+        const chunk = store.read(owner, file, offset);
+        return chunk && { data: chunk.bytes.toString('base64'), size: chunk.size };
+      },
+    });
+  }
+
+  check({ spec: { snapshot } }: Submission, { user }: Principal): void {
+    if (snapshot === undefined) return;
+    if (hash.safeParse(snapshot).success && this.store.renew(user, { kind: 'snapshot', hash: snapshot })) return;
+    throw new Error('the cluster does not have the uploaded working directory: submit the job again');
+  }
+
+  private ownerOf(file: KeptFile, principal: Principal, isAllowed: (job: Job, run: RunId) => boolean): User {
+    if (file.kind === 'snapshot') return principal.user;
+    const job = this.controller.finder.byId(file.run.jobId)?.job;
+    if (!job) throw new Refusal('invalidJobId');
+    requireThat(isAllowed(job, file.run));
+    return job.user;
+  }
+}

@@ -1,0 +1,48 @@
+import { FileService } from '../../src/controller/files/service.ts';
+import type { Principal } from '../../src/controller/principal.ts';
+import type { Caller } from '../../src/protocol/channel.ts';
+import { type FilesApi, type KeptFile, RemoteFile } from '../../src/protocol/files-api.ts';
+import { NO_BYTES } from '../../src/protocol/frames.ts';
+import type { Job } from '../../src/slurm/job.ts';
+import type { JobSpec } from '../../src/slurm/request.ts';
+
+export const ADA = { name: 'ada', uid: 2001, group: 'ada', gid: 2001 };
+export const BOB = { name: 'bob', uid: 2002, group: 'bob', gid: 2002 };
+
+/** The controller's file service, called directly, over jobs that a test makes up. */
+export class ServedFiles {
+  readonly service: FileService;
+  /** How many bytes calls have carried. */
+  received = 0;
+  readonly asPod = this.as({ user: ADA, admin: false, pods: 'job1' });
+  readonly asOwner = this.as({ user: ADA, admin: false });
+  private readonly jobs = new Map<number, { job: Job }>();
+
+  constructor(directory: string, volumeBytes = 1024 ** 3) {
+    const controller = {
+      queue: { index: { all: () => this.jobs.values() } },
+      finder: { byId: (id: number) => this.jobs.get(id) },
+    };
+    this.service = new FileService(controller as never, { directory, volumeBytes });
+  }
+
+  /** A running batch job of Ada's. */
+  addJob(id: number, spec: Partial<JobSpec> = {}): Job {
+    const fullSpec = { origin: 'sbatch', workDirectory: '/workspace', ...spec };
+    const job = { id, restarts: 0, state: 'RUNNING', user: ADA, nodes: [], spec: fullSpec } as unknown as Job;
+    this.jobs.set(id, { job });
+    return job;
+  }
+
+  as(principal: Principal): Caller<FilesApi> {
+    const call = async (name: keyof FilesApi, params: never, bytes = NO_BYTES): Promise<unknown> => {
+      this.received += bytes.length;
+      return this.service.calls(principal)[name](params, bytes);
+    };
+    return { call } as Caller<FilesApi>;
+  }
+
+  async text(file: KeptFile): Promise<string> {
+    return Buffer.concat(await Array.fromAsync(new RemoteFile(this.asOwner, file).readNew())).toString();
+  }
+}
