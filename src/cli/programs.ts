@@ -18,6 +18,7 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   sstat: () => import('./slurm/sstat.ts'),
   'sluice-agent': () => import('./daemons/agent.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),
+  'sluice-copy': () => import('./daemons/pod-copy.ts'),
   'sluice-controller': () => import('./daemons/controller.ts'),
   'sluice-kubernetes-controller': () => import('./daemons/kubernetes-controller.ts'),
 };

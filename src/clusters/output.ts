@@ -7,6 +7,7 @@ import { CommandError } from '../slurm/errors.ts';
 import { batchStreamPaths } from '../slurm/file-pattern.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
 import { jobLabel } from '../slurm/job-ref.ts';
+import type { JobSpec } from '../slurm/request.ts';
 import { isActive } from '../slurm/states.ts';
 import type { OutputEvent } from './cluster.ts';
 import { refOf } from './submissions.ts';
@@ -39,6 +40,13 @@ export function outputFiles(): OutputSources {
     files.set(path, file);
     return file;
   };
+}
+
+/** Sends to a folder of the cluster's own the output that a job names no file for. */
+export function writingTo(folder: string, spec: JobSpec): JobSpec {
+  if (spec.stdout !== undefined) return spec;
+  const base = `${folder.replaceAll('%', '%%')}/%j`;
+  return { ...spec, stdout: `${base}.out`, stderr: spec.stderr ?? `${base}.err` };
 }
 
 function hasStarted(job: Job): boolean {

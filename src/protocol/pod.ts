@@ -1,6 +1,7 @@
 // What the controller and the processes in its pods agree on.
 
 import type { User } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
 
 /** The controller's one port, for commands, agents and tunnels alike. */
 export const GATEWAY_PORT = 6817;
@@ -17,6 +18,9 @@ export const ACCESS_VARIABLE = 'SLUICE_ACCESS';
 /** An empty folder of the pod's own, into which an uploaded working directory is unpacked. */
 export const WORKSPACE_DIRECTORY = '/workspace';
 
+/** What a pod was made with, which the jobs that are submitted in it inherit. */
+export type PodContents = Pick<JobSpec, 'image' | 'snapshot' | 'storage'>;
+
 /** With which the commands in a pod reach the controller, as the pod's owner. */
 export interface PodAccess {
   cluster: string;
@@ -25,6 +29,7 @@ export interface PodAccess {
   token: string;
   /** Opens `POD_PORT` on this pod and the others of its allocation. The greeting there is `{ secret }`. */
   secret: string;
+  contents?: PodContents;
 }
 
 export interface PodSettings extends PodAccess {

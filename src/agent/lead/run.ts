@@ -1,5 +1,5 @@
-// A run is `running`, then `ending` while its processes are being ended, then `ended`. Whatever begins the ending
-// settles the cause. Nothing here waits for the controller.
+// A run is `running`, then `ending` while its processes are being ended, `saving` while a pod sends its files off, and
+// then `ended`. Whatever begins the ending settles the cause. Only the saving waits for the controller.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentSecond } from '../../platform/clock.ts';
@@ -31,11 +31,17 @@ const EARLIEST_WARNING_SECONDS = 15;
 /** When a job is cancelled, how long each `srun` may outlive the script to write how its step ended. */
 const LAST_WORDS_MS = 500;
 
+/** Saves what a run has written, where its node does not outlast it. */
+export interface RunKeeper {
+  /** No process of the run remains. Never fails. */
+  finish(): Promise<void>;
+}
+
 /** One attempt at a job, on the agent that leads it. */
 export class Run {
   readonly id: RunId;
   job: Job;
-  phase: 'running' | 'ending' | 'ended' = 'running';
+  phase: 'running' | 'ending' | 'saving' | 'ended' = 'running';
   private readonly finished = Promise.withResolvers<void>();
   private readonly clock: JobClock;
   private readonly share: Share;
@@ -43,6 +49,7 @@ export class Run {
   private readonly remotes = new Map<string, RemotePeer>();
   private readonly holders = new Set<Client>();
   private readonly killWait: number;
+  private readonly keeper?: RunKeeper;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
   private graceTimer?: NodeJS.Timeout;
@@ -80,6 +87,7 @@ export class Run {
       changed: (record) => this.stepChanged(record),
     });
 
+    this.keeper = host.pod?.files.keeperFor(job);
     this.setLimitAlarms();
     if (payload) void this.runScript(payload, cluster.name, host.scripts);
     else if (!detached)
@@ -253,14 +261,21 @@ export class Run {
   private finishIfEmpty(): void {
     if (this.phase !== 'ending' || this.batch || this.steps.all().length > 0) return;
     if (this.eviction && !this.eviction.isExplained) return;
-    this.phase = 'ended';
+    this.phase = 'saving';
     if (this.eviction) this.cause = this.eviction.cause;
     for (const peer of this.remotes.values()) peer.close();
     void this.share.close();
     // A job that fails after one of its steps ran out of memory has failed for that reason.
     if (!this.cause && this.stepRanOutOfMemory && isFailure(this.exit)) this.cause = 'outOfMemory';
     const exit = this.cause === 'outOfMemory' ? OUT_OF_MEMORY_EXIT : this.exit;
-    this.report({ kind: 'ended', run: this.id, cause: this.cause, exit, time: currentSecond() });
+    void this.reportEnd({ kind: 'ended', run: this.id, cause: this.cause, exit, time: currentSecond() });
+  }
+
+  /** Whoever learns that a run has ended may count on its files being complete. */
+  private async reportEnd(report: Report): Promise<void> {
+    if (this.keeper) await this.keeper.finish();
+    this.phase = 'ended';
+    this.report(report);
     this.finished.resolve();
   }
 }

@@ -5,11 +5,12 @@ import { closeWhenSilent } from '../../platform/silent-peer.ts';
 import { connect, type Listener } from '../../platform/socket.ts';
 import type { Wire } from '../../protocol/channel.ts';
 import { greet } from '../../protocol/handshake.ts';
-import type { GatewayGreeting, PodSettings } from '../../protocol/pod.ts';
+import { type GatewayGreeting, type PodSettings, WORKSPACE_DIRECTORY } from '../../protocol/pod.ts';
 import type { AllocatedNode, Job } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { ContainerMemory } from './container-memory.ts';
 import { layOver } from './environment.ts';
+import { PodFiles } from './files/pod-files.ts';
 import { listenInPod } from './port.ts';
 import { hostsText } from './system-files.ts';
 
@@ -28,6 +29,7 @@ async function dial(address: string, greeting: unknown): Promise<Wire> {
 /** All that an agent does differently because it runs in a pod. */
 export class Pod {
   readonly memory: ContainerMemory;
+  readonly files: PodFiles;
   private readonly originalHosts: string;
   private readonly knownNodes = new Map<string, AllocatedNode>();
 
@@ -38,6 +40,7 @@ export class Pod {
   ) {
     const cgroup = MemoryCgroup.ofContainer();
     this.memory = new ContainerMemory(() => cgroup?.oomKills() ?? 0);
+    this.files = new PodFiles(() => this.dialController(), { workspace: WORKSPACE_DIRECTORY, scratch: layout.state });
     this.originalHosts = readFileSync(layout.hosts, 'utf8');
   }
 

@@ -26,8 +26,8 @@ function chooseHome(wanted: string | undefined, ofImage: string | undefined, spa
  * Gives the environment that all of the user's processes start from.
  */
 export function setUpPod(settings: PodSettings, container: Environment, layout: RuntimeLayout): Environment {
-  const { user, cluster, controller, token, secret } = settings;
-  const access: PodAccess = { cluster, controller, token, secret };
+  const { user, cluster, controller, token, secret, contents } = settings;
+  const access: PodAccess = { cluster, controller, token, secret, contents };
   const accessFile = join(layout.state, 'access.json');
   mkdirSync(layout.state, { recursive: true, mode: 0o700 });
   writeFileSync(accessFile, JSON.stringify(access), { mode: 0o600 });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Controller } from '../../controller/controller.ts';
+import { FileService } from '../../controller/files/service.ts';
 import { Gateway } from '../../controller/gateway/gateway.ts';
 import { PodTokens } from '../../controller/gateway/pod-tokens.ts';
 import { Server } from '../../controller/server.ts';
@@ -11,6 +12,7 @@ import { leaseNameOf } from '../../engines/kubernetes/lease.ts';
 import { SignIns } from '../../engines/kubernetes/sign-ins.ts';
 import type { PodSetting } from '../../engines/kubernetes/user-pod.ts';
 import { KubeClient } from '../../kube/client.ts';
+import { parseQuantity } from '../../kube/quantity.ts';
 import { log } from '../../platform/log.ts';
 import { listenTcp, tcpAddress } from '../../platform/socket.ts';
 import {
@@ -53,7 +55,14 @@ export async function main(): Promise<number> {
     journal,
     jobEnvironment: { SLUICE_CLUSTER: name },
   });
-  const server = new Server(controller, { extensions: [], submissionChecks: [] });
+  const files = new FileService(controller, {
+    directory: join(CONTROLLER_STATE_DIRECTORY, 'files'),
+    volumeBytes: parseQuantity(config.controller.storageSize) ?? Infinity,
+  });
+  const server = new Server(controller, {
+    extensions: [(principal) => files.calls(principal)],
+    submissionChecks: [(submission, principal) => files.check(submission, principal)],
+  });
 
   const signIns = new SignIns(client);
   const gateway = new Gateway({

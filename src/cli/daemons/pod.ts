@@ -17,9 +17,11 @@ async function runAgent(settings: PodSettings, environment: Environment): Promis
   const ip = process.env[POD_IP_VARIABLE];
   if (!ip) throw new CommandError(`${POD_IP_VARIABLE} is not set`);
   const address = tcpAddress(ip, POD_PORT);
+  const pod = new Pod(settings, environment, LAYOUT);
+  if (settings.contents?.snapshot) await pod.files.unpack(settings.contents.snapshot);
   const agent = new Agent(
     { name: hostName(), address, controllerAddress: settings.controller, directory: LAYOUT.state },
-    new Pod(settings, environment, LAYOUT),
+    pod,
   );
   process.on('SIGTERM', () => agent.leave('the pod is being taken away'));
   await agent.serve();

@@ -66,6 +66,7 @@ export const COMMANDS: Group = {
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
     shell: { summary: 'Start a shell or a command that has the Slurm commands', load: () => import('./shell.ts') },
     env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
+    cp: { summary: "Copy a job's results, or files to and from the cluster", load: () => import('./cp.ts') },
     config,
     cluster,
   },

@@ -6,7 +6,7 @@ import { CommandError } from '../../slurm/errors.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import type { Script } from '../batch-submission.ts';
 
-const RUN_ARGUMENTS = '#!/bin/sh\nexec "$@"\n';
+export const RUN_ARGUMENTS = '#!/bin/sh\nexec "$@"\n';
 const SCRIPT_NAME = /\.(sh|bash|slurm|sbatch)$/;
 const FOR_A_SHELL = /^#!.*\b(ba|da|k|z|t?c)?sh\b/;
 const ANY_EXECUTE_BIT = 0o111;

@@ -14,6 +14,7 @@ import { type JobOptions, parseJobOptions } from '../../slurm/options/job-option
 import { absolutePath } from '../../slurm/options/job-spec.ts';
 import { flagsOf, parseCommandLine } from '../../slurm/options/settings.ts';
 import { prepareBatchJob } from '../batch-submission.ts';
+import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext } from '../job-request.ts';
 import { scriptForCommand } from './job-script.ts';
 import { COMMON_FLAGS, type CommandLine, say, USAGE_STATUS, usageError, type Verb } from './verb.ts';
@@ -93,12 +94,13 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
       help: () => formatHelp('Job options:', documentedFlags('sluice', 'honoured').filter(isBorrowed)),
     },
     async run(line) {
-      const job = await prepare(line, own);
-      return withCluster(line.value('cluster') ?? chosenCluster(job.options), async (cluster) =>
-        job.options.values['test-only']
-          ? reportForecast(line, await cluster.forecast(job.spec))
-          : verb.submit(cluster, job, line),
-      );
+      const prepared = await prepare(line, own);
+      const { options } = prepared;
+      return withCluster(line.value('cluster') ?? chosenCluster(options), async (cluster) => {
+        const job = await handOver(cluster.name, options, prepared);
+        if (options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
+        return verb.submit(cluster, job, line);
+      });
     },
   };
 }

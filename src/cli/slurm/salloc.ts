@@ -10,6 +10,7 @@ import { toJobSpec } from '../../slurm/options/job-spec.ts';
 import type { Warn } from '../../slurm/options/resources.ts';
 import { parseCommandLine } from '../../slurm/options/settings.ts';
 import { allocate, type Wording } from '../allocation/allocation.ts';
+import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext, submitter, warnerFor } from '../job-request.ts';
 import { runCommand } from './salloc/command.ts';
 
@@ -31,12 +32,21 @@ export async function main(args: string[]): Promise<number> {
   checkDirectory(spec.workDirectory);
 
   const client = new ControllerClient(chosenCluster(options));
-  const allocation = await allocate(client, options, spec, wording(say)).finally(() => client.close());
+  const handed = await handOver(client.name, options, { spec });
+  const allocation = await allocate(client, options, handed.spec, wording(say)).finally(() => client.close());
   say(`Granted job allocation ${allocation.job.id}`);
   if (detached) return 0;
   const command = line.operands.length > 0 ? line.operands : [context.environment.SHELL || '/bin/sh'];
   const { resources } = spec;
-  return runCommand(allocation, { command, options, resources, cluster: client.name, inherited: context.environment });
+  const directory = spec.workDirectory;
+  return runCommand(allocation, {
+    command,
+    directory,
+    options,
+    resources,
+    cluster: client.name,
+    inherited: context.environment,
+  });
 }
 
 function checkDirectory(directory: string): void {

@@ -10,6 +10,7 @@ import { describeOptions, requestedInformation } from '../../slurm/options/infor
 import type { JobOptions } from '../../slurm/options/job-options.ts';
 import { parseCommandLine } from '../../slurm/options/settings.ts';
 import { prepareBatchJob } from '../batch-submission.ts';
+import { handOver } from '../handover.ts';
 import { chosenCluster, warnerFor } from '../job-request.ts';
 
 export async function main(args: string[]): Promise<number> {
@@ -19,9 +20,10 @@ export async function main(args: string[]): Promise<number> {
     print(information);
     return 0;
   }
-  const { options, submission } = prepareBatchJob(line, ['sbatch', ...args]);
+  const { options, submission: prepared } = prepareBatchJob(line, ['sbatch', ...args]);
   if (options.values.verbose) for (const text of describeOptions(options)) warnerFor(options)(text);
   const cluster = chosenCluster(options);
+  const submission = await handOver(cluster, options, prepared);
   const client = new ControllerClient(cluster);
   try {
     if (options.values['test-only']) return await forecast(client, submission, options);

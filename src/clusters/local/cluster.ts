@@ -6,7 +6,7 @@ import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '..
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { clusterPaths } from '../home.ts';
-import { OutputReader, outputFiles } from '../output.ts';
+import { OutputReader, outputFiles, writingTo } from '../output.ts';
 import { copyHere } from '../plain-copy.ts';
 import { runShell } from './shell.ts';
 
@@ -33,11 +33,9 @@ export class LocalCluster extends ControllerCluster {
   }
 
   protected withKeptOutput(spec: JobSpec): JobSpec {
-    if (spec.stdout !== undefined) return spec;
     const folder = join(clusterPaths(this.name).state, 'output');
     makePrivateDirectory(folder);
-    const base = join(folder.replaceAll('%', '%%'), '%j');
-    return { ...spec, stdout: `${base}.out`, stderr: spec.stderr ?? `${base}.err` };
+    return writingTo(folder, spec);
   }
 
   protected mounts(): Promise<Mount[]> {

@@ -114,6 +114,7 @@ export class LeaseMaker {
         name,
         user: job.user,
         image: job.spec.image,
+        holds: { snapshot: job.spec.snapshot, storage: job.spec.storage },
         storage: this.setting.storageFor(job),
       }),
     );

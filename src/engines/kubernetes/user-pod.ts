@@ -4,7 +4,13 @@ import type { PodSecurityContext, PodTemplate } from '../../kube/resources/pod.t
 import type { Volume } from '../../kube/resources/storage.ts';
 import { RUNTIME_COMMANDS, runtimeParts } from '../../kube/runtime-pod.ts';
 import { ROLE_LABEL } from '../../protocol/installation.ts';
-import { POD_IP_VARIABLE, POD_VARIABLE, type PodSettings, WORKSPACE_DIRECTORY } from '../../protocol/pod.ts';
+import {
+  POD_IP_VARIABLE,
+  POD_VARIABLE,
+  type PodContents,
+  type PodSettings,
+  WORKSPACE_DIRECTORY,
+} from '../../protocol/pod.ts';
 import type { User } from '../../slurm/job.ts';
 
 /** The name of the one container that runs a user's processes. */
@@ -27,6 +33,8 @@ export interface PodRequest {
   name: string;
   user: User;
   image?: string;
+  /** The snapshot that it unpacks, and the names of the storage that was asked for. */
+  holds?: Omit<PodContents, 'image'>;
   storage: { volumes: Volume[]; volumeMounts: VolumeMount[] };
 }
 
@@ -46,7 +54,7 @@ function containerSecurity({ uid }: User): SecurityContext {
 }
 
 /** A pod that runs as a user and holds none of the controller's rights. It asks for no resources yet. */
-export function userPod(setting: PodSetting, { role, name, user, image, storage }: PodRequest): PodTemplate {
+export function userPod(setting: PodSetting, { role, name, user, image, holds, storage }: PodRequest): PodTemplate {
   const { config, bundleHash } = setting;
   const runtime = runtimeParts({
     runtimeImage: config.runtimeImage,
@@ -59,6 +67,7 @@ export function userPod(setting: PodSetting, { role, name, user, image, storage 
     cluster: config.name,
     controller: setting.controllerAddress,
     user,
+    contents: { image, ...holds },
     graceSeconds: config.killWait,
   };
   return {
@@ -83,7 +92,8 @@ export function userPod(setting: PodSetting, { role, name, user, image, storage 
           terminationMessagePolicy: 'FallbackToLogsOnError',
           volumeMounts: [
             ...runtime.volumeMounts,
-            { name: 'workspace', mountPath: WORKSPACE_DIRECTORY },
+            // Otherwise it would hide for nothing what many images keep there.
+            ...(holds?.snapshot ? [{ name: 'workspace', mountPath: WORKSPACE_DIRECTORY }] : []),
             { name: 'shared-memory', mountPath: '/dev/shm' },
             ...storage.volumeMounts,
           ],

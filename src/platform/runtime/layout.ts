@@ -16,6 +16,8 @@ export interface RuntimeLayout {
   group: string;
   /** For the agent or the shell server. */
   state: string;
+  /** For the output of jobs that name no file for it. */
+  output: string;
   /** For a user whose own is not in the pod. */
   spareHome: string;
 }
@@ -29,6 +31,7 @@ export function runtimeLayout(root = RUNTIME_ROOT): RuntimeLayout {
     passwd: `${root}/passwd`,
     group: `${root}/group`,
     state: `${root}/state`,
+    output: `${root}/state/output`,
     spareHome: `${root}/home`,
   };
 }

@@ -55,6 +55,8 @@ export interface JobView extends JobSummary {
   comment: string | null;
   dependency: string | null;
   command: string | null;
+  image: string | null;
+  failure: string | null;
   workDirectory: string;
   stdout: string | null;
   stderr: string | null;
@@ -106,6 +108,8 @@ export function jobView(cluster: string, id: string, details: JobDetails, now: n
     comment: spec.comment ?? null,
     dependency: job.dependency ?? null,
     command: spec.command ?? null,
+    image: spec.image ?? null,
+    failure: records.find((record) => record.failure)?.failure ?? null,
     workDirectory: spec.workDirectory,
     stdout: paths.stdout ?? null,
     stderr: paths.stderr ?? paths.stdout ?? null,
@@ -163,6 +167,7 @@ function formatHeader(view: JobView): string {
     QOS: view.qos,
     Comment: view.comment,
     State: formatState(view),
+    Failure: view.failure,
     'Exit status': view.exitStatus,
     Completions: formatCompletions(view),
     Dependency: view.dependency,
@@ -172,6 +177,7 @@ function formatHeader(view: JobView): string {
     Ended: localTime(view.endedAt),
     Duration: view.startedAt && formatSpan(view.durationSeconds),
     Command: view.command,
+    Image: view.image,
     Directory: view.workDirectory,
     Output: view.stdout,
     Errors: view.stderr === view.stdout ? null : view.stderr,

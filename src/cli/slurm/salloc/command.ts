@@ -13,6 +13,8 @@ import { warnerFor } from '../../job-request.ts';
 
 interface Plan {
   command: string[];
+  /** On this machine, where the job's own may not be. */
+  directory: string;
   options: JobOptions;
   resources: Resources;
   cluster: string;
@@ -36,7 +38,7 @@ function commandEnvironment({ job, lead }: Allocation, { cluster, inherited, res
 
 function start(allocation: Allocation, plan: Plan): ForegroundProcess | undefined {
   try {
-    return runInForeground(plan.command, commandEnvironment(allocation, plan), allocation.job.spec.workDirectory);
+    return runInForeground(plan.command, commandEnvironment(allocation, plan), plan.directory);
   } catch {
     warnerFor(plan.options)(`error: _fork_command: Unable to find command "${plan.command[0]}"`);
     return undefined;

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { currentDirectory } from '../../../platform/process-state.ts';
 import { readText } from '../../../platform/read-text.ts';
 import { withoutEnclosingJob } from '../../../slurm/environment.ts';
 import { CommandError } from '../../../slurm/errors.ts';
@@ -6,6 +7,7 @@ import { LIMITS } from '../../../slurm/limits.ts';
 import { MultiProgram } from '../../../slurm/multi-prog.ts';
 import { exportEnvironment } from '../../../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../../../slurm/options/job-options.ts';
+import { absolutePath } from '../../../slurm/options/job-spec.ts';
 import type { CommandLine } from '../../../slurm/options/settings.ts';
 import type { Environment } from '../../../slurm/request.ts';
 import { optionContext } from '../../job-request.ts';
@@ -20,6 +22,8 @@ export interface Invocation {
   name: string;
   /** What `--export` lets through. */
   exported: Environment;
+  /** Where the tasks start. */
+  directory: string;
   /** One for all tasks, or one for each. */
   commands(taskCount: number): string[][];
 }
@@ -48,7 +52,8 @@ export function readInvocation(line: CommandLine, words: string[]): Invocation {
     throw new CommandError('No command given to execute.', 1, 'fatal');
   }
   const exported = exportEnvironment(options, context.environment).environment;
-  const invocation = { options, words, operands, exported, name: basename(program ?? 'srun') };
+  const directory = absolutePath(options.values.chdir, currentDirectory());
+  const invocation = { options, words, operands, exported, directory, name: basename(program ?? 'srun') };
   if (program === undefined || !options.values['multi-prog']) return { ...invocation, commands: () => [operands] };
 
   const programs = readMultiProgram(program);

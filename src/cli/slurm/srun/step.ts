@@ -1,5 +1,5 @@
 import { handleSignals } from '../../../platform/foreground.ts';
-import { currentDirectory, currentUmask } from '../../../platform/process-state.ts';
+import { currentUmask } from '../../../platform/process-state.ts';
 import { chunksOf, isTerminal } from '../../../platform/streams.ts';
 import type * as TerminalModule from '../../../platform/terminal.ts';
 import { Disconnected } from '../../../protocol/channel.ts';
@@ -8,7 +8,6 @@ import { launchVariables } from '../../../slurm/environment/step.ts';
 import { overlay } from '../../../slurm/environment/variables.ts';
 import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
 import { type JobOptions, sourceOf } from '../../../slurm/options/job-options.ts';
-import { absolutePath } from '../../../slurm/options/job-spec.ts';
 import type { StepLayout, StepRequest } from '../../../slurm/step.ts';
 import type { StepShape } from '../../../slurm/step-request.ts';
 import { launchLines } from '../../../slurm/task-report.ts';
@@ -94,7 +93,7 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
       ...launchVariables(options, shape.resources, umask),
       SLURM_CLUSTER_NAME: chosenCluster(options),
     }),
-    directory: absolutePath(options.values.chdir, currentDirectory()),
+    directory: invocation.directory,
     umask,
     stdin: streams.stdin.route,
     stdout: streams.stdout.route,

@@ -1,0 +1,100 @@
+import type { BigIntStats } from 'node:fs';
+import { PackedArchive } from '../../../platform/archive/packed.ts';
+import { decodeArchive, readEntries } from '../../../platform/archive/stream.ts';
+import { type Entry, listTree, sizeOf, totalSize } from '../../../platform/archive/tree.ts';
+import { unpack } from '../../../platform/archive/unpack.ts';
+import type { RunId } from '../../../protocol/agent-api.ts';
+import type { Caller } from '../../../protocol/channel.ts';
+import { FILE_LIMITS, type FilesApi, RemoteFile, sendArchive } from '../../../protocol/files-api.ts';
+import { messageOf } from '../../../slurm/errors.ts';
+import { formatBytes } from '../../../slurm/size.ts';
+
+export interface WorkspaceFolders {
+  workspace: string;
+  /** Where an archive waits to be sent. */
+  scratch: string;
+}
+
+type ResultLimits = { resultBytes: number; entries: number };
+
+/** Differs once an entry has been written or replaced. What happens within a folder does not change the folder. */
+function versionOf(entry: Entry, { ino, size, ctimeNs, mtimeNs }: BigIntStats): string {
+  return entry.kind === 'folder' ? 'folder' : `${ino} ${size} ${ctimeNs} ${mtimeNs}`;
+}
+
+/** The largest files go, until the rest is within the limits. */
+function leftOut(entries: readonly Entry[], limits: ResultLimits): Entry[] {
+  let bytes = 0;
+  const bySize = entries.toSorted((a, b) => sizeOf(a) - sizeOf(b));
+  return bySize.filter((entry, index) => {
+    bytes += sizeOf(entry);
+    return bytes > limits.resultBytes || index >= limits.entries;
+  });
+}
+
+/** A pod's copy of an uploaded working directory. */
+export class Workspace {
+  /** Of each entry, as of the last look. */
+  private versions = new Map<string, string>();
+
+  constructor(
+    private readonly files: Caller<FilesApi>,
+    private readonly folders: WorkspaceFolders,
+    private readonly limits: ResultLimits = FILE_LIMITS,
+  ) {}
+
+  async fill(hash: string): Promise<void> {
+    const snapshot = new RemoteFile(this.files, { kind: 'snapshot', hash });
+    try {
+      if (!(await snapshot.exists())) throw new Error('the cluster no longer has it');
+      await unpack(decodeArchive(snapshot.readNew()), { folder: this.folders.workspace, name: '' });
+    } catch (error) {
+      throw new Error(`cannot unpack the uploaded working directory: ${messageOf(error)}`, { cause: error });
+    }
+    this.changes([]);
+  }
+
+  /** Sends what has been made or changed since the last run. Gives what the user should know of it. */
+  async keepResults(run: RunId): Promise<string[]> {
+    const remarks: string[] = [];
+    const changed = this.changes(remarks);
+    const dropped = new Set(leftOut(changed, this.limits));
+    if (dropped.size > 0) remarks.push(this.describeExcess([...dropped]));
+    const kept = changed.filter((entry) => !dropped.has(entry));
+    if (kept.length === 0) return remarks;
+    try {
+      using archive = await PackedArchive.of(readEntries(this.folders.workspace, kept), this.folders.scratch);
+      await sendArchive(this.files, { kind: 'results', run }, archive);
+    } catch (error) {
+      remarks.push(`the files that this job wrote are not kept: ${messageOf(error)}`);
+    }
+    return remarks;
+  }
+
+  private changes(remarks: string[]): Entry[] {
+    const before = this.versions;
+    const now = new Map<string, string>();
+    let unreadable: Error | undefined;
+    const entries = Array.from(
+      listTree(this.folders.workspace, {
+        skip(entry, stats): boolean {
+          now.set(entry.path, versionOf(entry, stats));
+          return false;
+        },
+        unreadable: (error) => (unreadable ??= error),
+      }),
+    );
+    if (unreadable) remarks.push(`not all files that this job wrote are kept: ${unreadable.message}`);
+    this.versions = now;
+    return entries.filter(({ path }) => before.get(path) !== now.get(path));
+  }
+
+  private describeExcess(dropped: readonly Entry[]): string {
+    const { resultBytes, entries } = this.limits;
+    return (
+      `this job's results are over the limit of ${formatBytes(resultBytes)} or ${entries} files. ` +
+      `Not kept: ${dropped.at(-1)?.path}${dropped.length > 1 ? ` and ${dropped.length - 1} more` : ''} ` +
+      `(${formatBytes(totalSize(dropped))}). Write large results to shared storage`
+    );
+  }
+}

@@ -1,0 +1,83 @@
+import { ControllerClient } from '../clusters/controller-client.ts';
+import { isOnThisMachine, listStorage } from '../clusters/kubernetes/mounts.ts';
+import { fromLaptop, fromPod, inWorkspace, onStorage } from '../clusters/kubernetes/relocation.ts';
+import { podAccess } from '../clusters/pod-access.ts';
+import { readSettings } from '../clusters/settings.ts';
+import { currentDirectory } from '../platform/process-state.ts';
+import type { FilesApi } from '../protocol/files-api.ts';
+import type { Job } from '../slurm/job.ts';
+import { namedVariables } from '../slurm/options/export.ts';
+import type { JobOptions } from '../slurm/options/job-options.ts';
+import { absolutePath } from '../slurm/options/job-spec.ts';
+import type { BatchPayload } from '../slurm/request.ts';
+import type { JobRequest } from './handover.ts';
+import { withProgress } from './progress-bar.ts';
+import { RUN_ARGUMENTS } from './sluice/job-script.ts';
+import type { Invocation } from './slurm/srun/invocation.ts';
+
+type Client = ControllerClient<FilesApi>;
+
+async function withClient<Result>(cluster: string, use: (client: Client) => Promise<Result>): Promise<Result> {
+  const client: Client = new ControllerClient(cluster);
+  return use(client).finally(() => client.close());
+}
+
+/** Only the program is moved: its arguments are the user's own text. */
+function withProgramIn(folder: string, command: readonly string[]): string[] {
+  return command.map((word, index) => (index === 0 ? inWorkspace(folder, word) : word));
+}
+
+function laptopPayload(options: JobOptions, payload: BatchPayload, uploaded?: string): BatchPayload {
+  const runsProgram = uploaded !== undefined && payload.script === RUN_ARGUMENTS;
+  return {
+    ...payload,
+    arguments: runsProgram ? withProgramIn(uploaded, payload.arguments) : payload.arguments,
+    environment: namedVariables(options, payload.environment),
+  };
+}
+
+async function upload(client: Client, folder: string, { values }: JobOptions): Promise<string | undefined> {
+  if (values['test-only']) return undefined;
+  const { uploadSnapshot } = await import('../clusters/kubernetes/snapshot.ts');
+  if (values.quiet) return uploadSnapshot(client, folder, () => undefined);
+  return withProgress('Uploading', (progress) => uploadSnapshot(client, folder, progress));
+}
+
+/** In a pod or on storage that the cluster mounts too, this is a login node. Anywhere else it is a laptop. */
+export async function toKubernetes(cluster: string, options: JobOptions, request: JobRequest): Promise<JobRequest> {
+  const pod = podAccess();
+  if (pod?.cluster === cluster) return { spec: fromPod(request.spec, pod.contents) };
+  const settings = await readSettings();
+  const asked = { ...request.spec, image: request.spec.image ?? settings['batch-image'] };
+  const here = asked.submitDirectory;
+  return withClient(cluster, async (client) => {
+    const storage = await listStorage(client);
+    if (isOnThisMachine(storage, here)) return { spec: onStorage(asked, storage) };
+    const workDirectory = absolutePath(options.values.chdir ?? settings['batch-working-directory'], here);
+    const { spec, isUploaded } = fromLaptop({ ...asked, workDirectory }, storage);
+    return {
+      spec: isUploaded ? { ...spec, snapshot: await upload(client, here, options) } : spec,
+      payload: request.payload && laptopPayload(options, request.payload, isUploaded ? here : undefined),
+    };
+  });
+}
+
+/** What `srun` starts from outside the cluster. @param isOwnJob It has made the job, with the same options. */
+export async function stepFromOutside(
+  cluster: string,
+  invocation: Invocation,
+  { spec }: Job,
+  isOwnJob: boolean,
+): Promise<Invocation> {
+  const here = currentDirectory();
+  if (isOnThisMachine(await withClient(cluster, listStorage), here)) return invocation;
+  const { options } = invocation;
+  const isUploaded = spec.snapshot !== undefined;
+  const chdir = isOwnJob ? undefined : options.values.chdir;
+  return {
+    ...invocation,
+    exported: namedVariables(options, invocation.exported),
+    directory: absolutePath(chdir && isUploaded ? inWorkspace(here, chdir) : chdir, spec.workDirectory),
+    commands: (count) => invocation.commands(count).map((words) => (isUploaded ? withProgramIn(here, words) : words)),
+  };
+}

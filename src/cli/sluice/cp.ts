@@ -1,0 +1,54 @@
+import type { Cluster, CopyRequest } from '../../clusters/cluster.ts';
+import { withCluster } from '../../clusters/open.ts';
+import { readSettings } from '../../clusters/settings.ts';
+import { findJob } from '../../clusters/submissions.ts';
+import { withProgress } from '../progress-bar.ts';
+import { NAMING_JOBS } from './job/operands.ts';
+import { usageError, type Verb } from './verb.ts';
+
+/** Without `job` the path is on this machine, and with an empty one on the cluster's storage. */
+interface Side {
+  job?: string;
+  path: string;
+}
+
+/** As with scp, a colon counts only before any slash. */
+function readSide(operand: string): Side {
+  const [, job, path = operand] = /^([^/:]*):(.*)$/s.exec(operand) ?? [];
+  return { job, path };
+}
+
+async function requestFor(cluster: Cluster, from: Side, to: Side): Promise<CopyRequest> {
+  if (from.job) return { kind: 'results', job: await findJob(cluster, from.job), path: from.path, local: to.path };
+  const workDirectory = (await readSettings())['shell-working-directory'];
+  return from.job === undefined
+    ? { kind: 'upload', local: from.path, path: to.path, workDirectory }
+    : { kind: 'download', path: from.path, local: to.path, workDirectory };
+}
+
+export const verb: Verb = {
+  operands: { usage: 'SOURCE DESTINATION', least: 2, most: 2 },
+  details: `
+  sluice cp JOB:PATH LOCAL   a file or folder that a job wrote in its working directory
+  sluice cp JOB: LOCAL       all of them, into the folder LOCAL
+  sluice cp :PATH LOCAL      from the cluster's storage
+  sluice cp LOCAL :PATH      to the cluster's storage
+
+Folders are copied whole, as with cp -r. Write ./a:b for a local name that has a colon.${NAMING_JOBS}`,
+  flags: [
+    { long: 'recursive', short: 'r', argument: 'none', help: 'changes nothing: folders are always copied whole' },
+  ],
+  async run(line) {
+    const [from, to] = line.operands.map(readSide) as [Side, Side];
+    if ((from.job === undefined) === (to.job === undefined)) {
+      throw usageError('one side of a copy is on the cluster (JOB:PATH or :PATH), and the other on this machine');
+    }
+    if (to.job) throw usageError("files cannot be copied into a job: copy them to the cluster's storage, as :PATH");
+    if ((to.job === undefined ? to : from).path === '') throw usageError('the path on this machine is empty');
+    await withCluster(line.cluster, async (cluster) => {
+      const request = await requestFor(cluster, from, to);
+      await withProgress('Copying', (progress) => cluster.copy(request, progress));
+    });
+    return 0;
+  },
+};

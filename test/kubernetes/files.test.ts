@@ -1,0 +1,91 @@
+import { beforeAll, expect, test } from 'bun:test';
+import { chmodSync, symlinkSync, truncateSync } from 'node:fs';
+import { useKubernetes } from '../support/kubernetes.ts';
+import type { Sandbox } from '../support/sandbox.ts';
+import { readTree, useTrees } from '../support/trees.ts';
+import { until } from '../support/until.ts';
+
+const bed = useKubernetes();
+const tree = useTrees();
+let alice: Sandbox;
+
+beforeAll(async () => {
+  alice = await bed.user('alice');
+}, 60_000);
+
+test('from a laptop, each node gets the folder and only the variables that are named', async () => {
+  const cwd = tree({
+    '.gitignore': '*.secret\n',
+    'key.secret': '',
+    'input.txt': 'data\n',
+    'task.sh': '#!/bin/sh\necho $PWD $(ls) $(cat link) $SENT $KEPT\n',
+    'job.sh': '#!/bin/sh\nsrun ./task.sh\necho complaint >&2\nmkdir out; echo 42 > out/answer\nexit 3\n',
+  });
+  chmodSync(`${cwd}/task.sh`, 0o755);
+  symlinkSync('input.txt', `${cwd}/link`);
+  const env = { SENT: 'sent', KEPT: 'kept' };
+  const run = await alice.run(['sluice', 'run', '-J', 'first', '-N2', '--export=ALL,SENT', 'job.sh'], { cwd, env });
+  const line = '/workspace input.txt job.sh link task.sh data sent\n';
+  expect(run).toMatchObject({ status: 3, stdout: line.repeat(2), stderr: expect.stringContaining('complaint\n') });
+
+  const local = tree();
+  await alice.output(['sluice', 'cp', 'first:', local]);
+  expect(readTree(local)).toEqual({ 'out/answer': '42\n' });
+  expect(await alice.output(['sluice', 'job', 'info', 'first'])).toMatch(/Image: +testbed\/debian:1/);
+
+  const bob = await bed.user('bob');
+  for (const words of [
+    ['job', 'logs', 'first'],
+    ['cp', 'first:', 'stolen'],
+  ]) {
+    expect(await bob.run(['sluice', ...words])).toMatchObject({ status: 1, stderr: expect.stringContaining('denied') });
+  }
+});
+
+test("an array's output and results come back from a pod that its elements share", async () => {
+  const script = 'echo element $SLURM_ARRAY_TASK_ID; touch made-$SLURM_ARRAY_TASK_ID';
+  const submit = ['sbatch', '--parsable', '--wait', '--array=1-3%1', '-o', 'log-%a', '--wrap', script];
+  const id = (await alice.output(submit, { cwd: tree() })).trim();
+  expect(await alice.output(['sluice', 'job', 'logs', id])).toBe('element 1\nelement 2\nelement 3\n');
+  const local = tree();
+  await alice.output(['sluice', 'cp', `${id}_[2-3]:`, local]);
+  expect(Object.keys(readTree(local))).toEqual(['log-2', 'log-3', 'made-2', 'made-3']);
+});
+
+test('srun takes the folder along too, and a job that its task submits inherits it', async () => {
+  const cwd = tree({ 'input.txt': 'data\n' });
+  const command = ['srun', 'sh', '-c', 'echo "[$KEPT]"; sluice run -Q cat input.txt'];
+  expect(await alice.output(command, { cwd, env: { KEPT: 'kept' } })).toBe('[]\ndata\n');
+});
+
+test('output reaches kubectl, and is whole although the controller restarts', async () => {
+  const script = 'echo before; until [ -e /tmp/go ]; do sleep 0.2; done; echo after';
+  const run = alice.spawn(['sluice', 'run', '-Q', '--wrap', script], { cwd: tree() });
+  await run.waitForOutput('before');
+  const running = ['--selector', 'sluice/role=job', '--sort-by', '.metadata.creationTimestamp', '--output', 'name'];
+  const pod = (await bed.kubectl('get', 'pods', ...running)).trim().split('\n').at(-1) ?? '';
+  await until(async () => (await bed.kubectl('logs', pod, '--container', 'job')).includes('before\n'), 'the pod log');
+  await bed.kubectl('delete', 'pod', 'sluice-controller-0', '--wait=false');
+  await bed.kubectl('exec', pod, '--container', 'job', '--', 'touch', '/tmp/go');
+  expect(await run.finished).toMatchObject({ status: 0, stdout: 'before\nafter\n' });
+});
+
+test('files go to the cluster and back through the shell', async () => {
+  const files = { 'a.txt': 'one', 'deep/b.txt': 'x'.repeat(3_000_000) };
+  await alice.output(['sluice', 'cp', tree(files), ':/tmp/stored']);
+  const local = tree();
+  await alice.output(['sluice', 'cp', ':/tmp/stored/.', local]);
+  expect(readTree(local)).toEqual(files);
+  expect(await alice.run(['sluice', 'cp', ':/absent', local])).toMatchObject({
+    status: 1,
+    stderr: 'sluice: error: cannot read /absent: No such file or directory\n',
+  });
+});
+
+test('a folder that is too large is refused, unless the job is to run elsewhere', async () => {
+  const cwd = tree({ 'huge.bin': '' });
+  truncateSync(`${cwd}/huge.bin`, 1024 ** 3);
+  const refused = await alice.run(['sluice', 'batch', 'true'], { cwd });
+  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('512 MiB. Largest: huge.bin (1 GiB)') });
+  expect(await alice.output(['sluice', 'run', '-Q', '-D', '/usr', 'pwd'], { cwd })).toBe('/usr\n');
+});
