@@ -45,8 +45,8 @@ test('from a laptop, each node gets the folder and only the variables that are n
 test("an array's output and results come back from a pod that its elements share", async () => {
   const script = 'echo element $SLURM_ARRAY_TASK_ID; touch made-$SLURM_ARRAY_TASK_ID';
   const submit = ['sbatch', '--parsable', '--wait', '--array=1-3%1', '-o', 'log-%a', '--wrap', script];
-  const id = (await alice.output(submit, { cwd: tree() })).trim();
-  expect(await alice.output(['sluice', 'job', 'logs', id])).toBe('element 1\nelement 2\nelement 3\n');
+  const id = await alice.output(submit, { cwd: tree() });
+  expect(await alice.output(['sluice', 'job', 'logs', id])).toBe('element 1\nelement 2\nelement 3');
   const local = tree();
   await alice.output(['sluice', 'cp', `${id}_[2-3]:`, local]);
   expect(Object.keys(readTree(local))).toEqual(['log-2', 'log-3', 'made-2', 'made-3']);
@@ -55,7 +55,7 @@ test("an array's output and results come back from a pod that its elements share
 test('srun takes the folder along too, and a job that its task submits inherits it', async () => {
   const cwd = tree({ 'input.txt': 'data\n' });
   const command = ['srun', 'sh', '-c', 'echo "[$KEPT]"; sluice run -Q cat input.txt'];
-  expect(await alice.output(command, { cwd, env: { KEPT: 'kept' } })).toBe('[]\ndata\n');
+  expect(await alice.output(command, { cwd, env: { KEPT: 'kept' } })).toBe('[]\ndata');
 });
 
 test('output reaches kubectl, and is whole although the controller restarts', async () => {
@@ -63,8 +63,8 @@ test('output reaches kubectl, and is whole although the controller restarts', as
   const run = alice.spawn(['sluice', 'run', '-Q', '--wrap', script], { cwd: tree() });
   await run.waitForOutput('before');
   const running = ['--selector', 'sluice/role=job', '--sort-by', '.metadata.creationTimestamp', '--output', 'name'];
-  const pod = (await bed.kubectl('get', 'pods', ...running)).trim().split('\n').at(-1) ?? '';
-  await until(async () => (await bed.kubectl('logs', pod, '--container', 'job')).includes('before\n'), 'the pod log');
+  const pod = (await bed.kubectl('get', 'pods', ...running)).split('\n').at(-1) ?? '';
+  await until(async () => (await bed.kubectl('logs', pod, '--container', 'job')).includes('before'), 'the pod log');
   await bed.kubectl('delete', 'pod', 'sluice-controller-0', '--wait=false');
   await bed.kubectl('exec', pod, '--container', 'job', '--', 'touch', '/tmp/go');
   expect(await run.finished).toMatchObject({ status: 0, stdout: 'before\nafter\n' });
@@ -87,5 +87,5 @@ test('a folder that is too large is refused, unless the job is to run elsewhere'
   truncateSync(`${cwd}/huge.bin`, 1024 ** 3);
   const refused = await alice.run(['sluice', 'batch', 'true'], { cwd });
   expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('512 MiB. Largest: huge.bin (1 GiB)') });
-  expect(await alice.output(['sluice', 'run', '-Q', '-D', '/usr', 'pwd'], { cwd })).toBe('/usr\n');
+  expect(await alice.output(['sluice', 'run', '-Q', '-D', '/usr', 'pwd'], { cwd })).toBe('/usr');
 });
