@@ -25,7 +25,7 @@ export function submission(spec = {}, token: string = crypto.randomUUID()) {
   return { token, spec: whole, payload: whole.origin === 'sbatch' ? payload : undefined };
 }
 
-export function wirePair() {
+function wirePair() {
   const receivers = [];
   const end = (side: number) => ({
     start: (receiver) => (receivers[side] = receiver),
