@@ -35,6 +35,10 @@ function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<
     if (run.phase !== 'running') throw new Refusal('alreadyDone');
     return run;
   };
+  const createdStep = (): LeadStep => {
+    if (!step) throw new Error('no step has been created');
+    return step;
+  };
   return {
     job: ({ jobId }) => activeRun(jobId).job,
     hold: ({ jobId }) => activeRun(jobId).hold(client()),
@@ -48,10 +52,8 @@ function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<
       step = await activeRun(jobId).createStep(request, wait, client());
       return step.layout;
     },
-    runStep: (launch) => {
-      if (!step) throw new Error('no step has been created');
-      return step.run(launch);
-    },
+    prepareMpi: (request) => createdStep().prepareMpi(request),
+    runStep: (launch) => createdStep().run(launch),
     reviveController: () => context.reviveController(),
     input: (_, bytes) => step?.feed(bytes),
     resize: (size) => step?.resize(size),
@@ -71,6 +73,8 @@ function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<Pe
             .call('taskOutput', params, bytes)
             .catch(() => undefined),
         taskExits: (params) => lead().tell('taskExits', params),
+        gather: (params) => lead().call('gather', params),
+        abortRanks: (params) => lead().tell('abortRanks', params),
       });
       joined = share;
       context.busyWith({

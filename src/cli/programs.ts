@@ -17,6 +17,7 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   srun: () => import('./slurm/srun.ts'),
   sstat: () => import('./slurm/sstat.ts'),
   'sluice-agent': () => import('./daemons/agent.ts'),
+  'sluice-pmix': () => import('./daemons/pmix.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),
   'sluice-copy': () => import('./daemons/pod-copy.ts'),
   'sluice-controller': () => import('./daemons/controller.ts'),

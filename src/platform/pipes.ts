@@ -1,9 +1,12 @@
 // Real pipes. The runtime's own "pipes" are sockets, on which `echo >/dev/stdout` fails.
 import { closeSync, constants, openSync } from 'node:fs';
 import { checked, libc } from './libc.ts';
+import { adoptSocket, type Connection } from './socket.ts';
 
 const { O_NOCTTY, O_NONBLOCK } = constants;
 const O_CLOEXEC = 0o2000000;
+const AF_UNIX = 1;
+const SOCK_STREAM = 1;
 const F_GETFL = 3;
 const F_SETFL = 4;
 /** Input that goes to every rank is often read by the first alone, and the others must not hold it up. */
@@ -73,6 +76,14 @@ export function pipeToChild(): { childEnd: number; sink: Sink } {
   const { readEnd, writeEnd } = openPipe();
   addFlags(writeEnd, O_NONBLOCK);
   return { childEnd: readEnd, sink: new Sink(writeEnd) };
+}
+
+/** For a conversation with a child, apart from its standard streams. */
+export function socketToChild(): { childEnd: number; connection: Promise<Connection> } {
+  const ends = new Int32Array(2);
+  checked(libc.socketpair(AF_UNIX, SOCK_STREAM | O_CLOEXEC, 0, ends));
+  const [ownEnd = -1, childEnd = -1] = ends;
+  return { childEnd, connection: adoptSocket(ownEnd) };
 }
 
 export function pipeFromChild(): { childEnd: number; source: Source } {

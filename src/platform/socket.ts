@@ -138,6 +138,13 @@ export function connect(address: string, patienceMs = CONNECT_PATIENCE_MS): Prom
   });
 }
 
+/** Takes over a descriptor that is connected already, and makes it one that does not block. */
+export function adoptSocket(fd: number): Promise<Connection> {
+  return new Promise((resolve, reject) => {
+    Bun.connect<Connection>({ fd, socket: Connection.handler(resolve) }).catch(reject);
+  });
+}
+
 function tcpHandler(opened: (connection: Connection) => void): SocketHandler<Connection> {
   const handler = Connection.handler(opened);
   return {

@@ -10,7 +10,7 @@ export interface Wire {
 }
 
 type Params<Method> = Method extends (params: infer P) => unknown ? (unknown extends P ? undefined : P) : never;
-type Result<Method> = Method extends (params: never) => infer R ? R : never;
+type Result<Method> = Method extends (params: never) => infer R ? Awaited<R> : never;
 export type CallArguments<Method> =
   Params<Method> extends undefined
     ? [params?: undefined, bytes?: Uint8Array]

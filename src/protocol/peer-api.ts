@@ -1,6 +1,7 @@
 import type { Job } from '../slurm/job.ts';
 import type { StepLayout, Usage } from '../slurm/step.ts';
 import type { Launch } from './agent-api.ts';
+import type { Contribution, MpiRequest } from './mpi.ts';
 import type { StepLaunch, Stream, TaskExit, TerminalSize } from './step-api.ts';
 
 /** What every node of a run needs to know. The script stays with the lead. */
@@ -19,6 +20,9 @@ export interface TasksOutcome {
 export interface PeerApi {
   /** Comes first. */
   join(params: { settings: RunSettings; node: string }): void;
+  /** Before `runTasks`, for a step whose tasks are MPI ranks. */
+  openMpi(params: { job: Job; layout: StepLayout; request: MpiRequest }): void;
+  closeMpi(params: { step: number }): void;
   /** Answers when no process of the step remains on the node and all output is delivered. */
   runTasks(params: { job: Job; layout: StepLayout; launch: StepLaunch }): TasksOutcome;
   /** Takes bytes, as `LeadApi.input` does. */
@@ -31,8 +35,14 @@ export interface PeerApi {
   measureTasks(params: { step: number }): Usage | undefined;
 }
 
+/** The calls of a step's `Coordinator`, which is its lead. */
+export interface MpiEvents {
+  gather(params: { step: number; contribution: Contribution }): Promise<string[]>;
+  abortRanks(params: { step: number; complaint?: string }): void;
+}
+
 /** What a node's agent tells the lead. */
-export interface PeerEvents {
+export interface PeerEvents extends MpiEvents {
   /** Takes bytes, as `StepClientApi.output` does. */
   taskOutput(params: { step: number; task: number; stream: Stream }): void;
   taskExits(params: { step: number; exits: TaskExit[] }): void;

@@ -2,6 +2,7 @@ import type { Exit, Job } from '../slurm/job.ts';
 import type { Environment } from '../slurm/request.ts';
 import type { StepLayout, StepRequest } from '../slurm/step.ts';
 import type { EndCause } from './agent-api.ts';
+import type { MpiRequest } from './mpi.ts';
 
 /** Holds the lead agent's address in every process of a job, so that steps start without the controller. */
 export const LEAD_AGENT_VARIABLE = 'SLUICE_LEAD_AGENT';
@@ -53,6 +54,8 @@ export interface LeadApi {
   release(params: { jobId: number; exit: Exit }): void;
   /** While other steps hold what it needs, waits its turn or else is refused with `nodesBusy`. */
   createStep(params: { jobId: number; request: StepRequest; wait: boolean }): StepLayout;
+  /** Before `runStep`, if the tasks are MPI ranks. If it fails, so has the step. */
+  prepareMpi(request: MpiRequest): void;
   /** Answers when every task has ended and all output is delivered. Closing the connection kills the step. */
   runStep(launch: StepLaunch): void;
   /** Takes bytes, and answers when the tasks have taken them; none means the end of input. */

@@ -1,6 +1,7 @@
 import { currentSecond } from '../../platform/clock.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
+import type { Contribution, MpiRequest } from '../../protocol/mpi.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -9,6 +10,7 @@ import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
+import { Barriers } from './barriers.ts';
 import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
 import type { Peer } from './peers.ts';
 
@@ -37,6 +39,8 @@ export class LeadStep {
   /** Each ends one wait for the client to take output. */
   private readonly deliveries = new Set<() => void>();
   private verdict: Partial<Pick<Step, 'state' | 'cancelledBy'>> = {};
+  /** Only if its tasks are MPI ranks. */
+  private barriers?: Barriers;
   private noticeGiven = false;
   private killed = false;
   private killTimer?: NodeJS.Timeout;
@@ -66,6 +70,31 @@ export class LeadStep {
       exit: SUCCESS,
     };
     void client.closed.then(() => this.loseClient());
+  }
+
+  /** No rank starts until every node is ready to serve its own. */
+  async prepareMpi(request: MpiRequest): Promise<void> {
+    if (this.phase !== 'created' || this.barriers) throw new Refusal('alreadyDone');
+    this.barriers = new Barriers();
+    const params = { job: this.context.job(), layout: this.layout, request };
+    try {
+      await Promise.all(this.layout.nodes.map(({ name }) => this.context.peer(name).call('openMpi', params)));
+    } catch (error) {
+      if (this.phase === 'created') this.finish({ state: 'FAILED', exit: { code: 1, signal: 0 } });
+      throw error;
+    }
+  }
+
+  gather(contribution: Contribution): Promise<string[]> | undefined {
+    return this.barriers?.gather(contribution);
+  }
+
+  /** As for MPI_Abort. A step that is being ended keeps its time to do so, though its ranks drop out one by one. */
+  abortRanks(complaint: string | undefined): void {
+    if (this.killed || this.killTimer) return;
+    if (complaint) this.client.tell('message', { text: `error: ${complaint}` });
+    this.client.tell('ending', { scope: 'step', cause: 'cancelled' });
+    this.abort();
   }
 
   async run(launch: StepLaunch): Promise<void> {
@@ -161,7 +190,10 @@ export class LeadStep {
   }
 
   private async onEachNode<T>(ask: (peer: Peer, step: number) => Promise<T>): Promise<(T | undefined)[]> {
-    if (this.phase !== 'running') return [];
+    return this.phase === 'running' ? this.askNodes(ask) : [];
+  }
+
+  private askNodes<T>(ask: (peer: Peer, step: number) => Promise<T>): Promise<(T | undefined)[]> {
     const { id, nodes } = this.layout;
     return Promise.all(nodes.map(({ name }) => ask(this.context.peer(name), id).catch(() => undefined)));
   }
@@ -190,6 +222,7 @@ export class LeadStep {
   private finish(outcome: Partial<Step>): void {
     this.phase = 'ended';
     clearTimeout(this.killTimer);
+    if (this.barriers) void this.askNodes((peer, step) => peer.call('closeMpi', { step }));
     this.context.ended({ ...this.record, ...outcome, ...this.verdict, endTime: currentSecond() });
   }
 }

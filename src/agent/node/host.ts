@@ -15,6 +15,8 @@ export class Host {
   readonly slurmNames: SlurmNames;
   /** Holds a folder for each running batch script. */
   readonly scripts: string;
+  /** Holds a folder for each step that uses PMIx. */
+  readonly mpiFiles: string;
   private readonly cgroup?: MemoryCgroup;
   private readonly cgroupPrefix: string;
   private cgroupCount = 0;
@@ -27,6 +29,7 @@ export class Host {
     this.supervisor = new Supervisor(directory);
     this.slurmNames = new SlurmNames(commandDirectory(), directory);
     this.scripts = join(directory, 'scripts');
+    this.mpiFiles = join(directory, 'mpi');
     this.cgroupPrefix = `sluice-${this.supervisor.identity.toString(36)}-`;
     this.clear();
     mkdirSync(this.scripts, { mode: 0o700 });
@@ -37,10 +40,10 @@ export class Host {
     return this.cgroup?.createChild(`${this.cgroupPrefix}${process.pid}.${++this.cgroupCount}-job${jobId}`, limitBytes);
   }
 
-  /** Removes all processes, cgroups and scripts of jobs, those that an earlier agent left too. */
+  /** Removes all processes, cgroups and files of jobs, those that an earlier agent left too. */
   clear(): void {
     this.supervisor.killAll();
     this.cgroup?.removeChildren(this.cgroupPrefix);
-    rmSync(this.scripts, { recursive: true, force: true });
+    for (const folder of [this.scripts, this.mpiFiles]) rmSync(folder, { recursive: true, force: true });
   }
 }

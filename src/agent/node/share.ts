@@ -1,6 +1,6 @@
 import type { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import type { Handlers } from '../../protocol/channel.ts';
-import type { PeerApi, PeerEvents, RunSettings, TasksOutcome } from '../../protocol/peer-api.ts';
+import type { MpiEvents, PeerApi, PeerEvents, RunSettings, TasksOutcome } from '../../protocol/peer-api.ts';
 import { LEAD_AGENT_VARIABLE, type StepLaunch } from '../../protocol/step-api.ts';
 import { taskEnvironment } from '../../slurm/environment.ts';
 import { expandFilePattern } from '../../slurm/file-pattern.ts';
@@ -8,6 +8,7 @@ import type { AllocatedNode, Job } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { StepId, StepLayout } from '../../slurm/step.ts';
+import { MpiServices } from '../mpi/services.ts';
 import type { Host } from './host.ts';
 import { within } from './program.ts';
 import { Sampler } from './sampler.ts';
@@ -16,7 +17,7 @@ import { type GroupPlan, TaskGroup } from './task-group.ts';
 const MEGABYTE = 1024 ** 2;
 
 /** What a share tells the lead, which may be this agent or another. */
-export interface ShareEvents {
+export interface ShareEvents extends MpiEvents {
   taskOutput(params: Parameters<PeerEvents['taskOutput']>[0], bytes: Uint8Array): Promise<void>;
   taskExits: PeerEvents['taskExits'];
 }
@@ -24,6 +25,7 @@ export interface ShareEvents {
 /** A run's part of this node: its tasks here, and the memory that they may use together. */
 export class Share {
   readonly node: AllocatedNode;
+  readonly mpi: MpiServices;
   private readonly groups = new Map<StepId, TaskGroup>();
   private readonly running = new Set<Promise<unknown>>();
   private readonly cgroup?: MemoryCgroup;
@@ -38,6 +40,7 @@ export class Share {
     const node = settings.job.nodes.find(({ name }) => name === nodeName);
     if (!node) throw new Error(`job ${settings.job.id} has no node ${nodeName}`);
     this.node = node;
+    this.mpi = new MpiServices(host, nodeName, events);
     host.pod?.learnNodes(settings.job);
     const limit = this.memoryLimit(node.memory);
     if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
@@ -80,6 +83,7 @@ export class Share {
   async close(): Promise<void> {
     for (const group of this.groups.values()) group.signal(SIGNALS.KILL, 'family');
     await Promise.allSettled(this.running);
+    this.mpi.closeAll();
     this.cgroup?.remove();
   }
 
@@ -91,14 +95,19 @@ export class Share {
     return {
       name: `${job.id}.${step}`,
       memoryLimit: this.memoryLimit(memory || this.node.memory),
-      tasks: tasks.map((rank) => ({
-        node,
-        rank,
-        command: launch.commands[rank] ?? launch.commands[0] ?? [],
-        environment: this.completeEnvironment(taskEnvironment(job, layout, nodeIndex, rank, launch.environment)),
-        directory: launch.directory,
-        umask: launch.umask,
-      })),
+      tasks: tasks.map((rank) => {
+        const environment = taskEnvironment(job, layout, nodeIndex, rank, launch.environment);
+        const mpi = this.mpi.accessOf(step, rank);
+        return {
+          node,
+          rank,
+          command: launch.commands[rank] ?? launch.commands[0] ?? [],
+          environment: this.completeEnvironment(Object.assign(environment, mpi?.variables)),
+          directory: launch.directory,
+          umask: launch.umask,
+          socket: mpi?.socket,
+        };
+      }),
       stdio: {
         ...launch,
         taskCount: nodes.reduce((count, each) => count + each.tasks.length, 0),
@@ -114,6 +123,9 @@ export class Share {
 /** @param current The share that the calls are for. */
 export function shareHandlers(current: () => Share): Omit<Handlers<PeerApi>, 'join'> {
   return {
+    openMpi: ({ job, layout, request }) =>
+      current().mpi.open(job, layout, { ...request, environment: current().completeEnvironment(request.environment) }),
+    closeMpi: ({ step }) => current().mpi.close(step),
     runTasks: ({ job, layout, launch }) => current().run(layout.id, current().planStep(job, layout, launch)),
     feedTasks: ({ step }, bytes) => current().group(step)?.stdio.feed(bytes),
     resizeTerminal: ({ step, size }) => current().group(step)?.stdio.resize(size),

@@ -17,6 +17,8 @@ export interface TaskPlan {
   environment: Environment;
   directory: string;
   umask: number;
+  /** Inherited, besides the standard streams. */
+  socket?: number;
 }
 
 /** One of a task's processes, and the bytes that it has in memory. */
@@ -56,6 +58,7 @@ export class Task {
         directory,
         umask: plan.umask,
         stdio: stdio.descriptors,
+        socket: plan.socket,
         hasTerminal: stdio.hasTerminal,
         cgroupMembersFile,
       });

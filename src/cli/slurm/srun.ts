@@ -5,6 +5,7 @@ import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print } from '../../platform/stdio.ts';
 import { CommandError, refusalText } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
+import { MPI_TYPE_LIST } from '../../slurm/mpi.ts';
 import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
 import { toJobSpec } from '../../slurm/options/job-spec.ts';
 import type { Warn } from '../../slurm/options/resources.ts';
@@ -19,12 +20,11 @@ import { type Invocation, readInvocation } from './srun/invocation.ts';
 import { runStep } from './srun/step.ts';
 
 const REFUSED = 'Unable to allocate resources';
-const MPI_TYPES = 'MPI plugin types are...\n\tnone\n';
 
 export async function main(args: string[]): Promise<number> {
   const line = parseCommandLine('srun', args);
   const listsMpiTypes = line.settings.some(({ name, text }) => name === 'mpi' && text === 'list');
-  const information = listsMpiTypes ? MPI_TYPES : requestedInformation('srun', line.settings, SLUICE_VERSION);
+  const information = listsMpiTypes ? MPI_TYPE_LIST : requestedInformation('srun', line.settings, SLUICE_VERSION);
   if (information !== undefined) {
     print(information);
     return 0;

@@ -34,6 +34,7 @@ struct libc {
 // In the order of the request in spawn.ts.
 struct request {
   long stdio[3];
+  long socket; // A descriptor that becomes the next after those, or -1.
   long has_terminal;
   long cgroup_members; // A descriptor, or -1.
   long umask;
@@ -76,7 +77,8 @@ static void become_program(const struct child *child) {
   for (int fd = 0; fd < 3; fd++)
     if (c->dup2(request->stdio[fd], fd) < 0) return;
   if (request->has_terminal && c->ioctl(0, TIOCSCTTY, 0L) < 0) return;
-  c->syscall(SYS_CLOSE_RANGE, 3L, 0xffffffffL, 0L);
+  if (request->socket >= 0 && c->dup2(request->socket, 3) < 0) return;
+  c->syscall(SYS_CLOSE_RANGE, request->socket >= 0 ? 4L : 3L, 0xffffffffL, 0L);
   c->umask(request->umask);
 
   c->getrlimit(RLIMIT_LOCKS, locks);

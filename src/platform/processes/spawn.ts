@@ -26,7 +26,10 @@ const LIBC_FUNCTIONS = [
 ];
 const ROOM_FOR_PID = '\0'.repeat(12);
 
-/** The process leads a new session, with every signal at its default and only these three descriptors. */
+/** The descriptor under which a process finds the socket of its spec. */
+export const INHERITED_SOCKET = 3;
+
+/** The process leads a new session, with every signal at its default and only these descriptors. */
 export interface ProcessSpec {
   /** Not searched for. */
   program: string;
@@ -38,6 +41,7 @@ export interface ProcessSpec {
   directory: string;
   umask: number;
   stdio: readonly [number, number, number];
+  socket?: number;
   /** Standard input is a terminal, and becomes its controlling one. */
   hasTerminal?: boolean;
   /** The file through which it joins a cgroup. */
@@ -76,7 +80,7 @@ export function compileSpawn(scratch: string): Spawn {
     const cgroup = spec.cgroupMembersFile === undefined ? -1 : openSync(spec.cgroupMembersFile, 'r+');
     const pidOffset = strings.length - ROOM_FOR_PID.length;
     const request = BigInt64Array.from(
-      [...spec.stdio, spec.hasTerminal ?? false, cgroup, spec.umask, mark, ...counts, pidOffset],
+      [...spec.stdio, spec.socket ?? -1, spec.hasTerminal ?? false, cgroup, spec.umask, mark, ...counts, pidOffset],
       BigInt,
     );
     const pid = library.symbols.spawn(functions, request, strings, lists);

@@ -59,9 +59,3 @@ export const resourceLimits = wordList(
   /^(RLIMIT_)?(ALL|NONE|AS|CORE|CPU|DATA|FSIZE|MEMLOCK|NOFILE|NPROC|RSS|STACK)$/i,
   (word, list) => new CommandError(`Bad rlimit name: ${word}\n--propagate=${list} is not valid.`),
 );
-
-export const mpiType = wordList(
-  'TYPE',
-  /^(none|openmpi|pmi2|pmix(_v\d+)?|cray_shasta|)$/,
-  (_, list) => new CommandError(`Invalid MPI type '${list}', --mpi=list for acceptable types`),
-);

@@ -101,6 +101,8 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
     label: options.values.label ?? false,
     terminal: pty?.terminalSize(),
   };
+  const { mpi = 'none' } = options.values;
+  if (mpi !== 'none') await lead.channel.call('prepareMpi', { interface: mpi, environment: launch.environment });
 
   using cleanUp = new DisposableStack();
   if (pty) {

@@ -1,9 +1,16 @@
+import { CommandError } from '../../errors.ts';
+import { parseMpiType } from '../../mpi.ts';
 import { honoured, type OptionGroup, recorded, refused } from '../option.ts';
-import { flag, integer, optional, positive, text } from '../values.ts';
-import { mpiType } from '../word-lists.ts';
+import { flag, integer, optional, positive, required, text } from '../values.ts';
 
 export const NO_HETEROGENEOUS_JOBS = 'heterogeneous jobs are not supported; submit each component as a job of its own';
 const NO_HOOKS = 'no hooks are run around steps or tasks; call the program from the command itself';
+
+const mpiType = required('TYPE', (written) => {
+  const type = parseMpiType(written);
+  if (!type) throw new CommandError(`Invalid MPI type '${written}', --mpi=list for acceptable types`);
+  return type;
+});
 
 /** How `srun` starts and watches its tasks. */
 export const STEP_OPTIONS = {
@@ -83,9 +90,9 @@ export const STEP_OPTIONS = {
   'quit-on-interrupt': { value: flag, use: honoured('srun'), help: 'End the step at the first Ctrl-C' },
   mpi: {
     value: mpiType,
-    use: recorded('srun'),
+    use: honoured('srun'),
     variables: ['SLURM_MPI_TYPE'],
-    help: 'Interface through which MPI ranks find each other',
+    help: 'Interface through which MPI ranks find each other: pmi2, pmix or none',
   },
   'external-launcher': {
     value: flag,

@@ -1,0 +1,58 @@
+import type { Wire } from '../../../protocol/channel.ts';
+import { messageOf } from '../../../slurm/errors.ts';
+import { PMI1, PMI2, type Version, wantsVersion2 } from './commands.ts';
+import type { Store } from './store.ts';
+import type { Request } from './wire.ts';
+
+/** One rank's connection. A rank that breaks the protocol would leave the others waiting, so it ends the step. */
+export class Session {
+  private version = PMI1;
+  private unread = '';
+  private isOpen = true;
+
+  constructor(
+    private readonly wire: Wire,
+    private readonly store: Store,
+    private readonly rank: number,
+  ) {
+    wire.start({ data: (chunk) => this.receive(chunk), closed: () => this.close() });
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.wire.close();
+  }
+
+  private receive(chunk: Uint8Array): void {
+    this.unread += Buffer.from(chunk).toString('latin1');
+    try {
+      for (let request = this.next(); request; request = this.next()) {
+        this.answer(this.version, request).catch((error: unknown) => this.fail(error));
+        if (wantsVersion2(request)) this.version = PMI2;
+        // A task may be a script that runs one MPI program after another.
+        else if (request.get('cmd') === 'finalize') this.version = PMI1;
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private next(): Request | undefined {
+    const message = this.version.format.read(this.unread);
+    if (message) this.unread = this.unread.slice(message.end);
+    return message?.request;
+  }
+
+  private async answer(version: Version, request: Request): Promise<void> {
+    const name = request.get('cmd');
+    if (name === undefined) throw new Error('a request without a command');
+    const fields = await version.answer(name, { store: this.store, rank: this.rank, request });
+    if (fields) this.wire.send(Buffer.from(version.format.write(fields), 'latin1'));
+  }
+
+  private fail(error: unknown): void {
+    if (!this.isOpen) return;
+    this.close();
+    this.store.coordinator.abort({ complaint: `PMI cannot serve task ${this.rank}: ${messageOf(error)}` });
+  }
+}

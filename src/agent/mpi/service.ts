@@ -1,0 +1,25 @@
+import type { World } from '../../protocol/mpi.ts';
+import type { Environment } from '../../slurm/request.ts';
+
+/** What leads a rank to its MPI service. */
+export interface RankAccess {
+  variables: Environment;
+  /** A descriptor for it to inherit. */
+  socket?: number;
+}
+
+/** What the ranks of one step on one node talk to, from before they start until the step has ended. */
+export interface MpiService {
+  /** Fails, with words for the user, if it cannot be provided. */
+  readonly ready: Promise<unknown>;
+  accessOf(rank: number): RankAccess;
+  close(): void;
+}
+
+export function worldSize({ nodes }: World): number {
+  return nodes.reduce((count, { tasks }) => count + tasks.length, 0);
+}
+
+export function localRanks({ nodes, nodeIndex }: World): number[] {
+  return nodes[nodeIndex]?.tasks ?? [];
+}

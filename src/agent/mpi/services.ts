@@ -1,0 +1,52 @@
+import type { Coordinator, MpiRequest, World } from '../../protocol/mpi.ts';
+import type { MpiEvents } from '../../protocol/peer-api.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { StepLayout } from '../../slurm/step.ts';
+import type { Host } from '../node/host.ts';
+import { PmiService } from './pmi/service.ts';
+import { PmixService } from './pmix/service.ts';
+import type { MpiService, RankAccess } from './service.ts';
+
+/** The MPI services of one run's steps on this node. */
+export class MpiServices {
+  private readonly services = new Map<number, MpiService>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly nodeName: string,
+    private readonly lead: MpiEvents,
+  ) {}
+
+  async open(job: Job, { id: step, nodes }: StepLayout, request: MpiRequest): Promise<void> {
+    const world: World = {
+      // Ranks name their shared memory after it, and two clusters on one machine may have a job of the same id.
+      name: `sluice.${job.id}.${job.restarts}.${step}.${job.startTime}`,
+      nodes,
+      nodeIndex: nodes.findIndex(({ name }) => name === this.nodeName),
+    };
+    const coordinator: Coordinator = {
+      gather: (contribution) => this.lead.gather({ step, contribution }),
+      abort: ({ complaint }) => this.lead.abortRanks({ step, complaint }),
+    };
+    const service =
+      request.interface === 'pmix'
+        ? new PmixService(world, coordinator, this.host, request.environment)
+        : new PmiService(world, coordinator);
+    this.services.set(step, service);
+    await service.ready;
+  }
+
+  /** Nothing for a step without `--mpi`. */
+  accessOf(step: number, rank: number): RankAccess | undefined {
+    return this.services.get(step)?.accessOf(rank);
+  }
+
+  close(step: number): void {
+    this.services.get(step)?.close();
+    this.services.delete(step);
+  }
+
+  closeAll(): void {
+    for (const step of this.services.keys()) this.close(step);
+  }
+}

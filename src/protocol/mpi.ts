@@ -1,0 +1,42 @@
+import type { MpiInterface } from '../slurm/mpi.ts';
+import type { Environment } from '../slurm/request.ts';
+import type { StepNode } from '../slurm/step.ts';
+
+/** What `srun --mpi` asks for. */
+export interface MpiRequest {
+  interface: MpiInterface;
+  /** The tasks' own, which may say where their libraries are. */
+  environment: Environment;
+}
+
+/** A step's ranks, as one of its nodes sees them. */
+export interface World {
+  /** The same on all its nodes, and different from that of any other step. */
+  name: string;
+  nodes: Pick<StepNode, 'name' | 'tasks'>[];
+  nodeIndex: number;
+}
+
+/** One node's part in a barrier that also exchanges data. */
+export interface Contribution {
+  /** Tells it from other barriers that are under way. */
+  barrier: string;
+  /** How many nodes take part. */
+  parties: number;
+  nodeIndex: number;
+  data: string;
+}
+
+/** What the ranks on one node need of the rest of their step. */
+export interface Coordinator {
+  /** Answers when all parties have called, with the data of each, in the order of their nodes. */
+  gather(contribution: Contribution): Promise<string[]>;
+  /** Kills the step. A rank that asks for this has given its own reason. */
+  abort(params: { complaint?: string }): void;
+}
+
+/** What an agent asks of `sluice-pmix`, which calls the Coordinator in return, and ends when the connection does. */
+export interface PmixApi {
+  /** Gives the variables of each of the node's ranks, in their order. */
+  serve(params: { world: World; directory: string }): Environment[];
+}
