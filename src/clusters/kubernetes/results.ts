@@ -13,9 +13,10 @@ import type { CopyRequest, Progress } from '../cluster.ts';
 
 type ResultsCopy = Extract<CopyRequest, { kind: 'results' }>;
 
-/** Where a path that a job would use lies in its workspace, if it does. */
+/** Where a path that a job would use lies in its workspace, if it does. An empty one stands for the whole. */
 export function workspacePath({ spec }: Job, path: string): string | undefined {
-  return spec.snapshot === undefined ? undefined : pathWithin(WORKSPACE_DIRECTORY, resolve(spec.workDirectory, path));
+  if (spec.snapshot === undefined) return undefined;
+  return path && pathWithin(WORKSPACE_DIRECTORY, resolve(spec.workDirectory, path));
 }
 
 /** Only what is at a path or beneath it, which becomes the top. */
