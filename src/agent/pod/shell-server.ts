@@ -1,0 +1,42 @@
+import { childrenOf } from '../../platform/processes/proc.ts';
+import { sendSignal, Supervisor } from '../../platform/processes/supervisor.ts';
+import { commandDirectory } from '../../platform/self.ts';
+import { Channel, type Wire } from '../../protocol/channel.ts';
+import type { ShellClientApi, ShellServerApi } from '../../protocol/shell-api.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import { SlurmNames } from '../node/slurm-names.ts';
+import { type ShellHost, ShellSession } from './shell-session.ts';
+
+/** The first process of a user's login pod. It runs a session for each connection. */
+export class ShellServer {
+  private readonly host: ShellHost;
+
+  /** @param directory A private folder. */
+  constructor(environment: Environment, directory: string) {
+    const slurmNames = new SlurmNames(commandDirectory(), directory);
+    this.host = { environment, directory, slurmNames, supervisor: new Supervisor(directory) };
+  }
+
+  accept(wire: Wire): void {
+    let session: ShellSession | undefined;
+    const channel: Channel<ShellClientApi, ShellServerApi> = new Channel(wire, {
+      run: (request) => {
+        if (session) throw new Error('a connection holds only one session');
+        session = new ShellSession(this.host, (stream, bytes) => channel.call('output', { stream }, bytes));
+        return session.run(request);
+      },
+      input: (_, bytes) => session?.feed(bytes),
+      resize: (size) => session?.resize(size),
+      signal: ({ signal }) => session?.signal(signal),
+      // Every process that a session leaves becomes our child.
+      isInUse: () => childrenOf(process.pid).length > 0,
+    });
+    void channel.closed.then(() => session?.hangUp());
+  }
+
+  /** Lets shells save their history before the pod goes. */
+  hangUp(): void {
+    for (const child of childrenOf(process.pid)) sendSignal(child, SIGNALS.HUP);
+  }
+}

@@ -1,0 +1,185 @@
+import { closeSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { shortHash } from '../../platform/hash.ts';
+import { SystemError } from '../../platform/libc.ts';
+import { pipeFromChild, pipeToChild, type Sink, type Source } from '../../platform/pipes.ts';
+import type { Family, Supervisor } from '../../platform/processes/supervisor.ts';
+import { PseudoTerminal } from '../../platform/pseudo-terminal.ts';
+import { encodeText } from '../../platform/text.ts';
+import { ACCESS_VARIABLE, type PodAccess } from '../../protocol/pod.ts';
+import type { Session, SessionEnd } from '../../protocol/shell-api.ts';
+import type { Stream, TerminalSize } from '../../protocol/step-api.ts';
+import { SendWindow } from '../../protocol/window.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import { findProgram, interpreterOf, within } from '../node/program.ts';
+import type { SlurmNames } from '../node/slurm-names.ts';
+
+const NO_SUCH_FILE = 2;
+const UMASK = 0o022;
+const SIGNAL_STATUS_BASE = 128;
+/** What a command wrote before it ended is read within this, even if a process that it left holds its pipes. */
+const LINGER_MS = 300;
+/** More than a pipe and the runtime's buffer hold. */
+const MAX_LATE_BYTES = 4 * 1024 * 1024;
+/** So little in a pause comes from the background: a backlog arrives in larger pieces. */
+const TRICKLE_BYTES = 4096;
+
+/** What all sessions share. */
+export interface ShellHost {
+  environment: Environment;
+  directory: string;
+  supervisor: Supervisor;
+  slurmNames: SlurmNames;
+}
+
+type Deliver = (stream: Stream, bytes: Uint8Array) => Promise<void>;
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(encodeText(path)).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** An access file like the pod's, with which jobs get another image. */
+function accessFileFor(image: string, { environment, directory }: ShellHost): string {
+  const access = JSON.parse(readFileSync(environment[ACCESS_VARIABLE] ?? '', 'utf8')) as PodAccess;
+  const path = join(directory, `access-${shortHash(image)}.json`);
+  // Other sessions may be reading it, so it is never emptied.
+  if (!statSync(path, { throwIfNoEntry: false })) {
+    const changed: PodAccess = { ...access, contents: { ...access.contents, image } };
+    writeFileSync(path, JSON.stringify(changed), { mode: 0o600 });
+  }
+  return path;
+}
+
+/** One command in a login pod, with a terminal or with pipes. */
+export class ShellSession {
+  private readonly window = new SendWindow();
+  private readonly sources: Source[] = [];
+  private readonly pumps: Promise<void>[] = [];
+  private terminal?: PseudoTerminal;
+  private sink?: Sink;
+  private family?: Family;
+  private bytesRead = 0;
+  /** How many streams wait for the client rather than for the command. */
+  private heldUp = 0;
+  private isOver = false;
+
+  constructor(
+    private readonly host: ShellHost,
+    private readonly deliver: Deliver,
+  ) {}
+
+  async run(request: Session): Promise<SessionEnd> {
+    const directory = within(this.host.environment.HOME ?? '/', request.directory ?? this.host.environment.HOME ?? '/');
+    if (!isDirectory(directory)) {
+      return { status: 1, failure: `the shell's working directory ${JSON.stringify(directory)} does not exist` };
+    }
+    const [name = '', ...args] = request.command ?? [this.host.environment.SHELL ?? '/bin/sh'];
+    try {
+      this.family = this.start(name, args, directory, request);
+      const { code, signal } = await this.family.exited;
+      return { status: signal ? SIGNAL_STATUS_BASE + signal : code };
+    } catch (error) {
+      if (!(error instanceof SystemError)) throw error;
+      return error.errno === NO_SUCH_FILE
+        ? { status: 127, failure: `${JSON.stringify(name)}: command not found` }
+        : { status: 126, failure: `${JSON.stringify(name)} cannot be run (${error.message})` };
+    } finally {
+      await this.finish();
+    }
+  }
+
+  /** No bytes end the input. */
+  async feed(bytes: Uint8Array): Promise<void> {
+    if (bytes.length === 0) this.sink?.end();
+    else await (this.terminal ?? this.sink)?.write(bytes);
+  }
+
+  resize(size: TerminalSize): void {
+    this.terminal?.resize(size);
+  }
+
+  signal(signal: number): void {
+    this.family?.signal(signal, 'group');
+  }
+
+  /** For a client that has gone. It does nothing once the command has ended. */
+  hangUp(): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.signal(SIGNALS.HUP);
+    this.sink?.end();
+    for (const source of this.sources) source.abandon();
+  }
+
+  private start(name: string, args: string[], directory: string, { terminal, jobImage }: Session): Family {
+    const { host } = this;
+    const environment: Environment = {
+      ...host.environment,
+      ...host.slurmNames.variables(host.environment, terminal !== undefined),
+      ...(terminal && { TERM: terminal.type }),
+      ...(jobImage && { [ACCESS_VARIABLE]: accessFileFor(jobImage, host) }),
+      PWD: directory,
+    };
+    const found = findProgram(name, directory, environment.PATH ?? '');
+    const interpreter = interpreterOf(within(directory, found)) ?? [];
+    const command = host.slurmNames.throughLoginShell([...interpreter, found, ...args]) ?? [found, ...args];
+    const stdio = terminal ? this.openTerminal(terminal) : this.openPipes();
+    const [program = found] = command;
+    const hasTerminal = terminal !== undefined;
+    try {
+      const process = { program, arguments: command, environment, directory, umask: UMASK, stdio, hasTerminal };
+      return host.supervisor.start(process);
+    } finally {
+      for (const fd of new Set(stdio)) closeSync(fd);
+    }
+  }
+
+  private openTerminal(size: TerminalSize): [number, number, number] {
+    this.terminal = new PseudoTerminal();
+    this.terminal.resize(size);
+    this.pumps.push(this.pump(this.terminal, 'stdout'));
+    const { childEnd } = this.terminal;
+    return [childEnd, childEnd, childEnd];
+  }
+
+  private openPipes(): [number, number, number] {
+    const [stdin, stdout, stderr] = [pipeToChild(), pipeFromChild(), pipeFromChild()];
+    this.sink = stdin.sink;
+    this.pumps.push(this.pump(stdout.source, 'stdout'), this.pump(stderr.source, 'stderr'));
+    return [stdin.childEnd, stdout.childEnd, stderr.childEnd];
+  }
+
+  /** Reads on when the session is over, since a closed pipe would kill what has been left in the background. */
+  private async pump(source: Source, stream: Stream): Promise<void> {
+    this.sources.push(source);
+    for await (const chunk of source.chunks()) {
+      if (this.isOver || chunk.length === 0) continue;
+      this.bytesRead += chunk.length;
+      this.heldUp++;
+      await this.window.add(chunk.length, this.deliver(stream, chunk)).catch(() => undefined);
+      this.heldUp--;
+    }
+  }
+
+  private async finish(): Promise<void> {
+    this.sink?.end();
+    this.terminal?.abandon();
+    const ended = Promise.all(this.pumps).then(() => true);
+    const most = this.bytesRead + MAX_LATE_BYTES;
+    // Only a pause through which the client held nothing up shows that all the command's own output has been read.
+    for (let wasFree = false; !wasFree && this.bytesRead < most; ) {
+      const before = this.bytesRead;
+      wasFree = this.heldUp === 0;
+      if (await Promise.race([ended, sleep(LINGER_MS, false)])) break;
+      wasFree &&= this.heldUp === 0 && this.bytesRead - before < TRICKLE_BYTES;
+    }
+    this.isOver = true;
+    await this.window.drain().catch(() => undefined);
+  }
+}

@@ -1,0 +1,15 @@
+import { withCluster } from '../../clusters/open.ts';
+import { JSON_FLAG, type Verb } from './verb.ts';
+
+export const verb: Verb = {
+  details: `
+Its sessions and background processes end, and its files are lost unless they are on storage.
+Jobs go on. On a local cluster a shell ends when you leave it, so there is nothing to stop.`,
+  flags: [JSON_FLAG],
+  async run(line) {
+    const { cluster } = line;
+    const stopped = await withCluster(cluster, (opened) => opened.stopShell());
+    line.report({ stopped }, () => (stopped ? 'Stopped your shell\n' : `Cluster ${cluster} keeps no shell for you\n`));
+    return 0;
+  },
+};

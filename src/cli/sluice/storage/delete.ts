@@ -1,0 +1,28 @@
+import { CommandError } from '../../../slurm/errors.ts';
+import { canAsk, confirm } from '../confirm.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { changeStorage, NAME_OPERAND, requireStorage, storageName } from './common.ts';
+
+async function checkDataMayBeLost(name: string): Promise<void> {
+  if (!canAsk()) throw new CommandError(`deleting storage ${name} destroys its data: --force does so without asking`);
+  if (!(await confirm(`Delete storage ${name}, and destroy its data?`))) {
+    throw new CommandError(`storage ${name} was not deleted`, 1, 'name');
+  }
+}
+
+export const verb: Verb = {
+  operands: NAME_OPERAND,
+  details: `
+It works only on storage that "sluice storage create" made, and not while a job or a shell uses it.
+Shells that mount it but are unused are stopped.`,
+  flags: [{ long: 'force', short: 'f', argument: 'none', help: 'do not ask' }, JSON_FLAG],
+  async run(line) {
+    const name = storageName(line);
+    requireStorage(line.cluster);
+    if (!line.has('force')) await checkDataMayBeLost(name);
+    const { changed } = await changeStorage(line, (controller) => controller.call('deleteStorage', { name }));
+    const outcome = changed ? `Deleted storage ${name}` : `Storage ${name} is already gone`;
+    line.report({ name, state: 'deleted' }, () => `${outcome}\n`);
+    return 0;
+  },
+};

@@ -1,0 +1,15 @@
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { changeStorage, NAME_OPERAND, storageName } from './common.ts';
+
+export const verb: Verb = {
+  operands: NAME_OPERAND,
+  details: '\nJobs and shells that are running keep it. A waiting job that names it with --storage fails.',
+  flags: [JSON_FLAG],
+  async run(line) {
+    const name = storageName(line);
+    const { changed } = await changeStorage(line, (controller) => controller.call('detachStorage', { name }));
+    const outcome = changed ? `Detached storage ${name}` : `Storage ${name} is already detached`;
+    line.report({ name, state: 'detached' }, () => `${outcome}\n`);
+    return 0;
+  },
+};

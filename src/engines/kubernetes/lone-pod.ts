@@ -1,0 +1,87 @@
+// Pods that belong to no job, and that a user is waiting for: a shell, or the first to mount a new volume.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubernetesConfig } from '../../core/kubernetes-config.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { PodTemplateOverlay } from '../../kube/pod-template.ts';
+import type { KubeObject, Resource } from '../../kube/resource.ts';
+import { EVENTS, type Event } from '../../kube/resources/event.ts';
+import { PODS, type Pod, type PodSpec } from '../../kube/resources/pod.ts';
+import { PERSISTENT_VOLUME_CLAIMS } from '../../kube/resources/storage.ts';
+import type { Report } from '../../protocol/progress.ts';
+import { delayOf } from './pod-delay.ts';
+
+const FIRST_PAUSE_MS = 150;
+const LONGEST_PAUSE_MS = 1000;
+const PAUSE_GROWTH = 1.1;
+/** A delay that is shorter than this is not worth a word. */
+const QUIET_SECONDS = 2;
+const GRACE_SECONDS = 3;
+const REMOVAL_SECONDS = 15;
+
+/** Gives the seconds that have passed, at once and then ever more seldom. */
+async function* glances(): AsyncGenerator<number, never> {
+  const began = performance.now();
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * PAUSE_GROWTH, LONGEST_PAUSE_MS)) {
+    yield (performance.now() - began) / 1000;
+    await sleep(pause);
+  }
+}
+
+async function eventsOf(client: KubeClient, objects: readonly (KubeObject | undefined)[]): Promise<Event[]> {
+  const uids = objects.flatMap((object) => object?.metadata.uid ?? []);
+  return (await Promise.all(uids.map((uid) => client.list(EVENTS, { fields: `involvedObject.uid=${uid}` })))).flat();
+}
+
+/** Such a pod is in no partition, but its images come from the same registries. */
+export function pullSecretsOf({ partitions = [] }: KubernetesConfig): PodSpec['imagePullSecrets'] {
+  const secrets = partitions.flatMap(({ podTemplate }) => {
+    return (podTemplate as PodTemplateOverlay | undefined)?.spec?.imagePullSecrets ?? [];
+  });
+  return [...new Set(secrets.map(({ name }) => name))].map((name) => ({ name }));
+}
+
+interface Wait<Result> {
+  /** Nothing while the wait must go on. */
+  resultOf(pod: Pod): Result | undefined | Promise<Result | undefined>;
+  report: Report;
+  /** A new claim that the pod mounts. */
+  claim?: string;
+}
+
+/** Fails with Kubernetes's own message once a delay has lasted too long to pass by itself. */
+export async function awaitPod<Result>(client: KubeClient, { metadata }: Pod, wait: Wait<Result>): Promise<Result> {
+  const clock = glances();
+  let current = { awaited: '', patience: 0, since: 0 };
+  for (;;) {
+    const { value: now } = await clock.next();
+    // Read first, so that a pod is never blamed for the want of a volume that has come since.
+    const claim = wait.claim === undefined ? undefined : await client.get(PERSISTENT_VOLUME_CLAIMS, wait.claim);
+    const pod = await client.get(PODS, metadata.name);
+    if (!pod || pod.metadata.uid !== metadata.uid || pod.metadata.deletionTimestamp) {
+      throw new Error('its pod was deleted');
+    }
+    const result = await wait.resultOf(pod);
+    if (result !== undefined) return result;
+    const { awaited, cause, patience } = delayOf(pod, await eventsOf(client, [pod, claim]), claim);
+    if (awaited !== current.awaited || patience !== current.patience) current = { awaited, patience, since: now };
+    if (now - current.since >= patience) throw new Error(cause.replace(/\s*\n\s*/g, ' ').trim());
+    if (now - current.since >= QUIET_SECONDS) wait.report(`waiting for ${awaited}`);
+  }
+}
+
+/** Gives whether an object that is being deleted has gone in time. */
+export async function awaitRemoval(client: KubeClient, resource: Resource, { metadata }: KubeObject): Promise<boolean> {
+  for await (const seconds of glances()) {
+    if ((await client.get(resource, metadata.name))?.metadata.uid !== metadata.uid) return true;
+    if (seconds > REMOVAL_SECONDS) break;
+  }
+  return false;
+}
+
+/** Answers once its name is free, even if its node is down. */
+export async function removePod(client: KubeClient, pod: Pod): Promise<void> {
+  const { name, uid } = pod.metadata;
+  await client.delete(PODS, name, { uid, graceSeconds: GRACE_SECONDS });
+  if (!(await awaitRemoval(client, PODS, pod))) await client.delete(PODS, name, { uid, graceSeconds: 0 });
+}

@@ -1,0 +1,71 @@
+// Why a pod that someone is waiting for has not started. Pure, so that any state once seen can be a test.
+
+import type { Event } from '../../kube/resources/event.ts';
+import type { Pod } from '../../kube/resources/pod.ts';
+import type { PersistentVolumeClaim } from '../../kube/resources/storage.ts';
+import { containersOf, containerTrouble, hasEnded } from './diagnosis.ts';
+
+export interface Delay {
+  /** Finishes "waiting for ...". */
+  awaited: string;
+  /** Kubernetes's own words, where it has any. */
+  cause: string;
+  /** Seconds for which it may yet pass by itself. */
+  patience: number;
+}
+
+const PATIENCE = { none: 0, brief: 10, mount: 45, long: 900 };
+
+function lastOf(events: readonly Event[], ...reasons: string[]): Event | undefined {
+  const time = (event: Event): string => event.lastTimestamp ?? event.eventTime ?? '';
+  return events
+    .filter(({ reason = '' }) => reasons.includes(reason))
+    .sort((a, b) => time(a).localeCompare(time(b)))
+    .at(-1);
+}
+
+function containerDelay(pod: Pod): Delay | undefined {
+  const trouble = containersOf(pod).map(containerTrouble).find(Boolean);
+  const ending = hasEnded(pod) ? (pod.status?.message ?? 'it ended at once') : undefined;
+  const cause = trouble && 'message' in trouble ? trouble.message : ending;
+  return cause === undefined ? undefined : { awaited: 'the container', cause, patience: PATIENCE.none };
+}
+
+function claimDelay(events: readonly Event[]): Delay {
+  const { reason, message = 'no volume has come' } = lastOf(events, 'FailedBinding', 'ProvisioningFailed') ?? {};
+  // Provisioners report a volume that takes minutes to make as a failure too.
+  const isHopeless = reason === 'FailedBinding' || /not found$|InvalidArgument|not support/i.test(message);
+  return { awaited: 'a volume', cause: message, patience: isHopeless ? PATIENCE.brief : PATIENCE.long };
+}
+
+function nodeDelay({ status }: Pod, events: readonly Event[]): Delay | undefined {
+  const unscheduled = status?.conditions?.find((one) => one.type === 'PodScheduled' && one.status === 'False');
+  if (!unscheduled) return undefined;
+  const cause = unscheduled.message ?? 'no node has room';
+  if (lastOf(events, 'TriggeredScaleUp', 'Nominated')) return { awaited: 'a new node', cause, patience: PATIENCE.long };
+  return { awaited: 'a node', cause, patience: PATIENCE.brief };
+}
+
+function kubeletDelay(pod: Pod, events: readonly Event[]): Delay {
+  const [container] = pod.status?.containerStatuses ?? [];
+  const { reason = '', message } = container?.state?.waiting ?? {};
+  if (container?.state?.running) {
+    return { awaited: 'the pod to answer', cause: 'it runs but does not answer', patience: PATIENCE.mount };
+  }
+  if (reason.endsWith('Error')) return { awaited: 'the container', cause: message ?? reason, patience: PATIENCE.brief };
+  const last = lastOf(events, 'FailedMount', 'FailedAttachVolume', 'Pulling', 'Pulled');
+  if (last?.type === 'Warning') {
+    return { awaited: 'storage to be mounted', cause: last.message ?? 'it is not mounted', patience: PATIENCE.mount };
+  }
+  const awaited = last?.reason === 'Pulling' ? 'an image to be pulled' : 'the pod to start';
+  return { awaited, cause: `gave up waiting for ${awaited}`, patience: PATIENCE.long };
+}
+
+/** @param claim One that was made for this pod. `events` holds its events too. */
+export function delayOf(pod: Pod, events: readonly Event[], claim?: PersistentVolumeClaim): Delay {
+  const unbound = claim && claim.status?.phase !== 'Bound' ? claimDelay(events) : undefined;
+  // Some classes make a volume only once its pod has a node.
+  const needsNode = lastOf(events, 'WaitForFirstConsumer', 'WaitForPodScheduled') && !lastOf(events, 'Provisioning');
+  const forNode = unbound && !needsNode ? undefined : nodeDelay(pod, events);
+  return containerDelay(pod) ?? forNode ?? unbound ?? kubeletDelay(pod, events);
+}

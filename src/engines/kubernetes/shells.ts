@@ -1,0 +1,149 @@
+import type { KubeClient } from '../../kube/client.ts';
+import { Informer } from '../../kube/informer.ts';
+import { PODS, type Pod } from '../../kube/resources/pod.ts';
+import { log } from '../../platform/log.ts';
+import { connect, tcpAddress } from '../../platform/socket.ts';
+import { Channel, type Handlers } from '../../protocol/channel.ts';
+import { greet } from '../../protocol/handshake.ts';
+import { ROLE_LABEL } from '../../protocol/installation.ts';
+import { POD_PORT } from '../../protocol/pod.ts';
+import { ProgressFeed, type Report } from '../../protocol/progress.ts';
+import type { ShellApi, ShellServerApi } from '../../protocol/shell-api.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import type { User } from '../../slurm/job.ts';
+import { hasEnded } from './diagnosis.ts';
+import { awaitPod, removePod } from './lone-pod.ts';
+import { changeSince, runsAs, shellNameOf, shellPod } from './shell-pod.ts';
+import type { StorageCatalog } from './storage/catalog.ts';
+import { Turns } from './turns.ts';
+import type { PodSetting } from './user-pod.ts';
+
+const ANSWER_PATIENCE_MS = 5000;
+/** The pod's user can put anything in its server's place. */
+const MAX_ANSWER_BYTES = 4096;
+
+interface Setting {
+  client: KubeClient;
+  pods: PodSetting & { tokens: { secretOf(pods: string): string } };
+  storage: Pick<StorageCatalog, 'volumesFor'>;
+}
+
+function addressOf({ status }: Pod): string | undefined {
+  const isRunning = status?.containerStatuses?.[0]?.state?.running !== undefined;
+  return isRunning && status?.podIP ? tcpAddress(status.podIP, POD_PORT) : undefined;
+}
+
+/** On a node that is down, a pod still reads as running, but no longer as ready. */
+function isDead(pod: Pod): boolean {
+  const isReady = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+  return hasEnded(pod) || pod.metadata.deletionTimestamp !== undefined || (addressOf(pod) !== undefined && !isReady);
+}
+
+/** Each user's login pod. All that is known of one is in the pod itself, so shells outlive the controller. */
+export class Shells {
+  private readonly turns = new Turns();
+
+  private constructor(
+    private readonly setting: Setting,
+    private readonly known: Informer<Pod>,
+  ) {}
+
+  static async open(setting: Setting): Promise<Shells> {
+    const onError = (error: unknown): void => log(messageOf(error));
+    const known = new Informer(setting.client, PODS, { labels: { [ROLE_LABEL]: 'shell' }, onError });
+    await known.synced;
+    return new Shells(setting, known);
+  }
+
+  calls(user: User): Handlers<ShellApi> {
+    const feed = new ProgressFeed();
+    return {
+      startShell: async ({ image, asItIs = false }) => ({
+        notices: await this.turns.take(shellNameOf(user), () => this.start(user, image, asItIs, feed.report)),
+      }),
+      // Out of turn, so that it also ends a start that takes too long.
+      stopShell: async () => {
+        const pod = await this.podOf(user);
+        if (pod) await removePod(this.setting.client, pod);
+        return { wasRunning: pod !== undefined };
+      },
+      shellProgress: () => feed.next(),
+    };
+  }
+
+  exists(name: string): boolean {
+    return this.known.get(name) !== undefined;
+  }
+
+  /** Where the gateway is to lead a user. */
+  async find(user: User): Promise<{ address: string; pods: string }> {
+    const pod = await this.podOf(user);
+    const address = pod && runsAs(pod, user) && addressOf(pod);
+    if (!address) throw new Error('your shell has just been stopped: try again');
+    return { address, pods: pod.metadata.name };
+  }
+
+  /** Gives whether it was. */
+  stopIfUnused(pod: Pod, report: Report): Promise<boolean> {
+    return this.turns.take(pod.metadata.name, async () => {
+      if (!isDead(pod) && (await this.askIfInUse(pod)) !== false) return false;
+      report(`stopping ${pod.metadata.name}, which is unused`);
+      await removePod(this.setting.client, pod);
+      return true;
+    });
+  }
+
+  private async start(user: User, image: string | undefined, asItIs: boolean, report: Report): Promise<string[]> {
+    const { client, pods, storage } = this.setting;
+    const wanted = shellPod(pods, { user, image, storage: storage.volumesFor(user) });
+    const pod = await this.podOf(user);
+    if (pod && !isDead(pod) && runsAs(pod, user)) {
+      const isInUse = await this.awaitAnswer(pod, report);
+      const change = asItIs ? undefined : changeSince(pod, wanted);
+      if (!change) return [];
+      if (isInUse) return [`${change} has changed, but your shell is in use: "sluice shell stop" applies the change`];
+      report(`replacing your shell, since ${change} has changed`);
+    } else if (pod) report('replacing your shell, which has ended');
+    if (pod) await removePod(client, pod);
+    report(`starting your shell in ${image ?? pods.config.image}`);
+    await this.awaitAnswer(await client.create(PODS, wanted), report);
+    return [];
+  }
+
+  /** Gives whether the pod is in use. One that fails to start is removed; one that once ran may hold work. */
+  private async awaitAnswer(pod: Pod, report: Report): Promise<boolean> {
+    const { client } = this.setting;
+    try {
+      return await awaitPod(client, pod, { resultOf: (seen) => this.askIfInUse(seen), report });
+    } catch (error) {
+      if (addressOf(pod)) {
+        throw new Error(`cannot enter your shell (${messageOf(error)}): try "sluice shell stop"`, { cause: error });
+      }
+      await removePod(client, pod);
+      throw new Error(`cannot start your shell: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  /** Nothing if its server does not answer. */
+  private async askIfInUse(pod: Pod): Promise<boolean | undefined> {
+    const address = addressOf(pod);
+    const connection = address && (await connect(address, ANSWER_PATIENCE_MS).catch(() => undefined));
+    if (!connection) return undefined;
+    const timer = setTimeout(() => connection.close(), ANSWER_PATIENCE_MS);
+    try {
+      const wire = await greet(connection, { secret: this.setting.pods.tokens.secretOf(pod.metadata.name) });
+      return await new Channel<ShellServerApi>(wire, {}, { maxFrameBytes: MAX_ANSWER_BYTES }).call('isInUse');
+    } catch {
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+      connection.close();
+    }
+  }
+
+  /** Asks Kubernetes, since the cache may lag behind what we have just done. */
+  private async podOf(user: User): Promise<Pod | undefined> {
+    const pod = await this.setting.client.get(PODS, shellNameOf(user));
+    return pod?.metadata.labels?.[ROLE_LABEL] === 'shell' ? pod : undefined;
+  }
+}

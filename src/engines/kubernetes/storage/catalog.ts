@@ -1,0 +1,118 @@
+import { describeUnknown } from '../../../core/nearest.ts';
+import { conflictBetween, isFor, isMounted, isSameStorage, type Storage } from '../../../core/storage.ts';
+import type { KubeClient } from '../../../kube/client.ts';
+import { KubeError } from '../../../kube/errors.ts';
+import { Informer } from '../../../kube/informer.ts';
+import { PERSISTENT_VOLUME_CLAIMS, type PersistentVolumeClaim } from '../../../kube/resources/storage.ts';
+import { log } from '../../../platform/log.ts';
+import type { StorageStatus } from '../../../protocol/storage-api.ts';
+import { messageOf } from '../../../slurm/errors.ts';
+import type { User } from '../../../slurm/job.ts';
+import { attachmentOf, STORAGE_GROUP, writersOf } from './claim.ts';
+import { podMounts } from './mounts.ts';
+import type { PodRequest } from '../user-pod.ts';
+
+const REMEMBERED_REMOVALS = 100;
+
+export interface StorageRecord {
+  attached: Storage[];
+  /** The names of the latest, by which a repeated removal is told from a misspelt one. */
+  removed: string[];
+}
+
+interface Document<Value> {
+  readonly value: Value;
+  save(value: Value): void;
+}
+
+export function unknownStorage(name: string, known: readonly Storage[]): string {
+  const names = known.map((storage) => storage.name);
+  return names.length > 0 ? describeUnknown('storage', name, names) : `there is no storage ${JSON.stringify(name)}`;
+}
+
+/** The storage that is attached to the cluster, and what of it each pod gets. */
+export class StorageCatalog {
+  private constructor(
+    private readonly claims: Pick<Informer<PersistentVolumeClaim>, 'get'>,
+    private readonly document: Document<StorageRecord | null>,
+  ) {}
+
+  /** A new cluster takes over what `storage create` made for an earlier one in the namespace. */
+  static async open(client: KubeClient, document: Document<StorageRecord | null>): Promise<StorageCatalog> {
+    const claims = new Informer(client, PERSISTENT_VOLUME_CLAIMS, { onError: (error): void => log(messageOf(error)) });
+    await claims.synced;
+    const catalog = new StorageCatalog(claims, document);
+    if (document.value) return catalog;
+    for (const storage of claims.items().flatMap((claim) => attachmentOf(claim) ?? [])) {
+      if (!catalog.conflictOf(storage)) catalog.add(storage);
+    }
+    return catalog;
+  }
+
+  get all(): readonly Storage[] {
+    return this.record.attached;
+  }
+
+  find(name: string): Storage | undefined {
+    return this.all.find((storage) => storage.name === name);
+  }
+
+  has(wanted: Storage): boolean {
+    const known = this.find(wanted.name);
+    return known !== undefined && isSameStorage(known, wanted);
+  }
+
+  wasRemoved(name: string): boolean {
+    return this.record.removed.includes(name);
+  }
+
+  conflictOf(wanted: Storage): string | undefined {
+    return this.has(wanted) ? undefined : this.all.map((other) => conflictBetween(wanted, other)).find(Boolean);
+  }
+
+  add(storage: Storage): void {
+    const attached = [...this.all.filter(({ name }) => name !== storage.name), storage];
+    this.document.save({ ...this.record, attached: attached.sort((a, b) => a.name.localeCompare(b.name)) });
+  }
+
+  remove(name: string): void {
+    this.document.save({
+      attached: this.all.filter((storage) => storage.name !== name),
+      removed: [...this.record.removed.filter((other) => other !== name), name].slice(-REMEMBERED_REMOVALS),
+    });
+  }
+
+  /** @param claim Its claim, from someone who has read it more lately than we may have. */
+  statusOf(storage: Storage, claim = this.claimOf(storage)): StorageStatus {
+    if (storage.source.kind !== 'claim') return { ...storage, state: 'ready' };
+    if (!claim || claim.metadata.deletionTimestamp || claim.status?.phase === 'Lost') {
+      return { ...storage, state: 'missing' };
+    }
+    const { resources, storageClassName: storageClass, accessModes } = claim.spec;
+    const state = claim.status?.phase === 'Bound' ? 'ready' : 'pending';
+    return { ...storage, state, size: resources.requests.storage, storageClass, accessModes };
+  }
+
+  /** Refuses storage that is not there for this user, as Kubernetes would, so that a queued job fails too. */
+  check(user: User, requested: readonly string[] = []): void {
+    const known = this.all.filter((storage) => isFor(user, storage));
+    const unknown = requested.find((name) => !known.some((storage) => storage.name === name));
+    if (unknown !== undefined) throw new KubeError(unknownStorage(unknown, known), 404, 'NotFound');
+  }
+
+  volumesFor(user: User, requested?: readonly string[]): PodRequest['storage'] {
+    this.check(user, requested);
+    const mounted = this.all.filter((storage) => isMounted(storage, user, requested));
+    const claims = mounted.flatMap((storage) => this.claimOf(storage) ?? []);
+    const group = claims.some((claim) => writersOf(claim) === 'group') ? STORAGE_GROUP : undefined;
+    return { ...podMounts(mounted), group };
+  }
+
+  private get record(): StorageRecord {
+    return this.document.value ?? { attached: [], removed: [] };
+  }
+
+  private claimOf({ source }: Storage): PersistentVolumeClaim | undefined {
+    return source.kind === 'claim' ? this.claims.get(source.claim) : undefined;
+  }
+}

@@ -1,0 +1,50 @@
+// A user's login pod on Kubernetes: the controller starts and stops it, and a server in it runs the sessions.
+
+import type { Stream, TerminalSize } from './step-api.ts';
+
+/** The controller's side. Every call can be repeated. */
+export interface ShellApi {
+  /**
+   * Answers once the caller's pod takes sessions. One that differs from what would be made now is replaced, unless
+   * it is in use or `asItIs` is set.
+   */
+  startShell(params: { image?: string; asItIs?: boolean }): { notices: string[] };
+  stopShell(): { wasRunning: boolean };
+  /** The next thing that one of this connection's calls waits for. */
+  shellProgress(): string;
+}
+
+export interface Session {
+  /** A program and its arguments. Default: the image's shell. */
+  command?: string[];
+  /** Default: the home folder. */
+  directory?: string;
+  /** Without one, the session has three pipes. */
+  terminal?: TerminalSize & { type: string };
+  /** Of the jobs that are submitted in the session. Default: the pod's own. */
+  jobImage?: string;
+}
+
+export interface SessionEnd {
+  /** As a shell would give it. */
+  status: number;
+  /** Why the command did not start. */
+  failure?: string;
+}
+
+/** The pod's side. A connection holds at most one session, which is hung up on when it closes. */
+export interface ShellServerApi {
+  /** Answers once the command has ended and its output has been taken. What it left in the background goes on. */
+  run(session: Session): SessionEnd;
+  /** Takes bytes; none end the input. */
+  input(): void;
+  resize(size: TerminalSize): void;
+  signal(params: { signal: number }): void;
+  /** Whether there is a session, or any process that one left. */
+  isInUse(): boolean;
+}
+
+export interface ShellClientApi {
+  /** Takes bytes. */
+  output(params: { stream: Stream }): void;
+}
