@@ -5,6 +5,7 @@ import { podAccess } from '../clusters/pod-access.ts';
 import { readSettings } from '../clusters/settings.ts';
 import { currentDirectory } from '../platform/process-state.ts';
 import type { FilesApi } from '../protocol/files-api.ts';
+import type { StorageApi } from '../protocol/storage-api.ts';
 import type { Job } from '../slurm/job.ts';
 import { namedVariables } from '../slurm/options/export.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
@@ -15,7 +16,7 @@ import { withProgress } from './progress-bar.ts';
 import { RUN_ARGUMENTS } from './sluice/job-script.ts';
 import type { Invocation } from './slurm/srun/invocation.ts';
 
-type Client = ControllerClient<FilesApi>;
+type Client = ControllerClient<FilesApi & StorageApi>;
 
 async function withClient<Result>(cluster: string, use: (client: Client) => Promise<Result>): Promise<Result> {
   const client: Client = new ControllerClient(cluster);

@@ -110,5 +110,7 @@ export interface Cluster {
   cancel(job: JobRef): Promise<ActionResult[]>;
   /** Runs on this process's terminal, where the Slurm commands act on the cluster. Gives the exit status. */
   shell(request: ShellRequest): Promise<number>;
+  /** Ends the shell that the cluster keeps for the user between sessions. Gives whether there was one. */
+  stopShell(): Promise<boolean>;
   close(): void;
 }

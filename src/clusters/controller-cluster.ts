@@ -30,6 +30,7 @@ export abstract class ControllerCluster implements Cluster {
   abstract output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
   abstract copy(request: CopyRequest, progress: Progress): Promise<void>;
   abstract shell(request: ShellRequest): Promise<number>;
+  abstract stopShell(): Promise<boolean>;
   protected abstract withKeptOutput(spec: JobSpec): JobSpec;
   protected abstract mounts(spec: JobSpec): Promise<Mount[]>;
 

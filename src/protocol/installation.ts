@@ -11,7 +11,7 @@ export const CONTROLLER_CONFIG_FILE = '/etc/sluice/config.json';
 /** The controller's variable that holds the hash of the runtime bundle that is installed. */
 export const BUNDLE_VARIABLE = 'SLUICE_BUNDLE';
 
-/** On all that sluice makes. Its value is `controller`, `job`, `shell`, `storage`, `runtime` or `sign-in`. */
+/** On all that sluice makes: `controller`, `job`, `shell`, `storage`, `first-mount`, `runtime` or `sign-in`. */
 export const ROLE_LABEL = 'sluice/role';
 
 /**

@@ -42,11 +42,9 @@ export interface StorageApi {
 }
 
 const MAX_PATH_LENGTH = 1024;
+const SYSTEM_FOLDERS = '/bin /boot /dev /etc /lib /lib32 /lib64 /proc /run /sbin /sys /usr /var/run'.split(' ');
 /** No mount may hide one of these, or lie within it. */
-const RESERVED_FOLDERS = [
-  ...['/bin', '/boot', '/dev', '/etc', '/lib', '/lib32', '/lib64', '/proc', '/run', '/sbin', '/sys', '/usr'],
-  ...['/var/run', WORKSPACE_DIRECTORY],
-];
+const RESERVED_FOLDERS = [...SYSTEM_FOLDERS, WORKSPACE_DIRECTORY];
 const RUNTIME_PREFIX = '/.sluice';
 
 export function storageNameProblem(name: string): string | undefined {

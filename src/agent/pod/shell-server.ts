@@ -1,5 +1,5 @@
 import { childrenOf } from '../../platform/processes/proc.ts';
-import { sendSignal, Supervisor } from '../../platform/processes/supervisor.ts';
+import { Supervisor, sendSignal } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import { Channel, type Wire } from '../../protocol/channel.ts';
 import type { ShellClientApi, ShellServerApi } from '../../protocol/shell-api.ts';
@@ -20,7 +20,7 @@ export class ShellServer {
 
   accept(wire: Wire): void {
     let session: ShellSession | undefined;
-    const channel: Channel<ShellClientApi, ShellServerApi> = new Channel(wire, {
+    const channel: Channel<ShellClientApi, ShellServerApi> = new Channel<ShellClientApi, ShellServerApi>(wire, {
       run: (request) => {
         if (session) throw new Error('a connection holds only one session');
         session = new ShellSession(this.host, (stream, bytes) => channel.call('output', { stream }, bytes));

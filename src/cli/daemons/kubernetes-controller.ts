@@ -1,16 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { checked } from '../../controller/calls/checked.ts';
+import { SHELL_SCHEMAS } from '../../controller/calls/schemas/shell.ts';
+import { STORAGE_SCHEMAS } from '../../controller/calls/schemas/storage.ts';
 import { Controller } from '../../controller/controller.ts';
 import { FileService } from '../../controller/files/service.ts';
 import { Gateway } from '../../controller/gateway/gateway.ts';
 import { PodTokens } from '../../controller/gateway/pod-tokens.ts';
 import { Server } from '../../controller/server.ts';
+import { StoredDocument } from '../../controller/store/documents.ts';
 import { Journal } from '../../controller/store/journal.ts';
 import type { KubernetesConfig } from '../../core/kubernetes-config.ts';
 import { KubernetesEngine } from '../../engines/kubernetes/kubernetes-engine.ts';
 import { leaseNameOf } from '../../engines/kubernetes/lease.ts';
+import { Shells } from '../../engines/kubernetes/shells.ts';
 import { SignIns } from '../../engines/kubernetes/sign-ins.ts';
-import type { PodSetting } from '../../engines/kubernetes/user-pod.ts';
+import { StorageCatalog } from '../../engines/kubernetes/storage/catalog.ts';
+import { StorageService } from '../../engines/kubernetes/storage/service.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
 import { log } from '../../platform/log.ts';
@@ -23,7 +29,7 @@ import {
 } from '../../protocol/installation.ts';
 import { GATEWAY_PORT } from '../../protocol/pod.ts';
 import { CommandError } from '../../slurm/errors.ts';
-import type { User } from '../../slurm/job.ts';
+import type { Job, User } from '../../slurm/job.ts';
 import { surviveFaults } from './faults.ts';
 
 /** As in Slurm, the accounts start with root as their administrator. */
@@ -32,6 +38,18 @@ const ROOT: User = { name: 'root', uid: 0, group: 'root', gid: 0 };
 /** The Service's own address if Kubernetes told us it, so that agents need no name server. */
 function serviceAddress(): string {
   return tcpAddress(process.env.SLUICE_CONTROLLER_SERVICE_HOST ?? CONTROLLER_NAME, GATEWAY_PORT);
+}
+
+function newController(config: KubernetesConfig, engine: KubernetesEngine, journal: Journal): Controller {
+  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults } = config;
+  const settings = { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, virtual: false };
+  return new Controller({
+    config: settings,
+    owner: ROOT,
+    engine,
+    journal,
+    jobEnvironment: { SLUICE_CLUSTER: name },
+  });
 }
 
 /** The process of the controller's pod. Kubernetes keeps it single, and starts it again if it ends. */
@@ -43,25 +61,32 @@ export async function main(): Promise<number> {
   const client = KubeClient.inCluster().inNamespace(config.namespace);
   const journal = new Journal(join(CONTROLLER_STATE_DIRECTORY, 'jobs.db'));
   const tokens = new PodTokens(journal);
-  const pods: PodSetting = { config, bundleHash, controllerAddress: serviceAddress(), tokens };
+  const pods = { config, bundleHash, controllerAddress: serviceAddress(), tokens };
 
-  const engine = await KubernetesEngine.start({ client, pods, storageFor: () => ({ volumes: [], volumeMounts: [] }) });
-  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults } = config;
-  const settings = { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, virtual: false };
-  const controller = new Controller({
-    config: settings,
-    owner: ROOT,
-    engine,
-    journal,
-    jobEnvironment: { SLUICE_CLUSTER: name },
+  const catalog = await StorageCatalog.open(client, new StoredDocument(journal, 'storage', null));
+  const shells = await Shells.open({ client, pods, storage: catalog });
+  const engine = await KubernetesEngine.start({
+    client,
+    pods,
+    storageFor: (job) => catalog.volumesFor(job.user, job.spec.storage),
   });
+  const controller = newController(config, engine, journal);
   const files = new FileService(controller, {
     directory: join(CONTROLLER_STATE_DIRECTORY, 'files'),
     volumeBytes: parseQuantity(config.controller.storageSize) ?? Infinity,
   });
+  const activeJobs = (): Job[] => Array.from(controller.queue.index.all(), ({ job }) => job);
+  const storage = new StorageService({ client, config, catalog, shells, activeJobs });
   const server = new Server(controller, {
-    extensions: [(principal) => files.calls(principal)],
-    submissionChecks: [(submission, principal) => files.check(submission, principal)],
+    extensions: [
+      (principal) => files.calls(principal),
+      (principal) => checked(STORAGE_SCHEMAS, storage.calls(principal)),
+      ({ user }) => checked(SHELL_SCHEMAS, shells.calls(user)),
+    ],
+    submissionChecks: [
+      (submission, principal) => files.check(submission, principal),
+      ({ spec }, { user }) => catalog.check(user, spec.storage),
+    ],
   });
 
   const signIns = new SignIns(client);
@@ -72,14 +97,14 @@ export async function main(): Promise<number> {
     users: config.users,
     redeemSignIn: (signIn) => signIns.redeem(signIn),
     findAgent: (job) => job.nodes[0] && { address: job.nodes[0].address, pods: leaseNameOf(job) },
-    findShell: () => Promise.reject(new Error('no shell is running')),
-    podsExist: (owner) => engine.hasAllocation(owner),
+    findShell: (user) => shells.find(user),
+    podsExist: (owner) => engine.hasAllocation(owner) || shells.exists(owner),
   });
   const listener = listenTcp(GATEWAY_PORT, (connection) => gateway.accept(connection));
   signIns.keepSweeping();
   surviveFaults();
   process.on('SIGTERM', () => void server.shutDown(false));
-  log(`serving cluster ${name}`);
+  log(`serving cluster ${config.name}`);
 
   const failure = await Promise.race([server.stopped, journal.failed]);
   listener.stop();

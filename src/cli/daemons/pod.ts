@@ -1,6 +1,10 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from '../../agent/agent.ts';
 import { Pod } from '../../agent/pod/pod.ts';
+import { listenInPod } from '../../agent/pod/port.ts';
 import { setUpPod } from '../../agent/pod/setup.ts';
+import { ShellServer } from '../../agent/pod/shell-server.ts';
 import { hostName, readEnvironment } from '../../platform/process-state.ts';
 import { runtimeLayout } from '../../platform/runtime/layout.ts';
 import { tcpAddress } from '../../platform/socket.ts';
@@ -11,6 +15,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import { surviveFaults } from './faults.ts';
 
 const LAYOUT = runtimeLayout();
+const HANG_UP_MS = 200;
 
 /** An agent ends only when its pod is taken away, which Kubernetes must not record as success. */
 async function runAgent(settings: PodSettings, environment: Environment): Promise<number> {
@@ -28,13 +33,26 @@ async function runAgent(settings: PodSettings, environment: Environment): Promis
   return 128 + SIGNALS.TERM;
 }
 
+async function runShellServer(settings: PodSettings, environment: Environment): Promise<number> {
+  const server = new ShellServer(environment, LAYOUT.state);
+  const listener = listenInPod(settings, (wire) => server.accept(wire));
+  await once(process, 'SIGTERM');
+  listener.stop();
+  server.hangUp();
+  await sleep(HANG_UP_MS);
+  return 0;
+}
+
 /** The kernel withholds from a first process the signals that it has no handler for. */
 function exitUnlessHandled(): void {
   if (process.listenerCount('SIGTERM') === 1) process.exit(128 + SIGNALS.TERM);
 }
 
 /** Each is given the environment that the user's processes start from. */
-const ROLES = new Map([['agent', runAgent]]);
+const ROLES = new Map([
+  ['agent', runAgent],
+  ['shell', runShellServer],
+]);
 
 /** The first process of a job's or a shell's container. */
 export function main([role = '']: string[]): Promise<number> {

@@ -4,6 +4,8 @@ export interface Leaf {
   summary: string;
   /** Each is loaded only when called, which keeps start-up short. */
   load(): Promise<{ verb: Verb }>;
+  /** Words that, as its first operand and not after `--`, name another command. */
+  subcommands?: Record<string, Leaf>;
 }
 
 export interface Group {
@@ -56,6 +58,24 @@ const cluster: Group = {
   aliases: { ls: 'list' },
 };
 
+const shell: Leaf = {
+  summary: 'Start a shell or a command that has the Slurm commands',
+  load: () => import('./shell.ts'),
+  subcommands: { stop: { summary: 'Stop your login pod', load: () => import('./shell-stop.ts') } },
+};
+
+const storage: Group = {
+  summary: "Manage the storage that a Kubernetes cluster's jobs and shells share",
+  commands: {
+    create: { summary: 'Create storage from a storage class', load: () => import('./storage/create.ts') },
+    attach: { summary: 'Attach a claim, an NFS export or a host path', load: () => import('./storage/attach.ts') },
+    list: { summary: 'List the storage', load: () => import('./storage/list.ts') },
+    detach: { summary: 'Stop mounting storage, and keep its data', load: () => import('./storage/detach.ts') },
+    delete: { summary: 'Delete storage with its data', load: () => import('./storage/delete.ts') },
+  },
+  aliases: { ls: 'list' },
+};
+
 export const COMMANDS: Group = {
   summary: 'Run Slurm scripts, unchanged',
   commands: {
@@ -64,10 +84,11 @@ export const COMMANDS: Group = {
     job,
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
-    shell: { summary: 'Start a shell or a command that has the Slurm commands', load: () => import('./shell.ts') },
+    shell,
     env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
     cp: { summary: "Copy a job's results, or files to and from the cluster", load: () => import('./cp.ts') },
     config,
     cluster,
+    storage,
   },
 };

@@ -32,6 +32,9 @@ async function runLeaf(program: string, leaf: Leaf, args: readonly string[]): Pr
   const { verb } = await leaf.load();
   const flags = [...(verb.flags ?? []), ...COMMON_FLAGS];
   const line = new CommandLine(program, args, [...flags, ...(verb.borrowed?.flags ?? [])], verb.stopAtOperand ?? false);
+  const at = args.length - line.operands.length;
+  const [word, subcommand] = Object.entries(leaf.subcommands ?? {}).find(([name]) => name === line.operands[0]) ?? [];
+  if (subcommand && args[at - 1] !== '--') return runLeaf(`${program} ${word}`, subcommand, args.toSpliced(at, 1));
   if (line.has('help')) {
     print(verbHelp(program, leaf.summary, verb, flags));
     return 0;

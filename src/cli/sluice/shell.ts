@@ -3,11 +3,12 @@ import { readSettings } from '../../clusters/settings.ts';
 import type { Verb } from './verb.ts';
 
 export const verb: Verb = {
-  operands: { usage: '[-- COMMAND [ARGUMENT]...]', least: 0, most: Number.POSITIVE_INFINITY },
+  operands: { usage: '[stop | -- COMMAND [ARGUMENT]...]', least: 0, most: Number.POSITIVE_INFINITY },
   stopAtOperand: true,
   details: `
 It is like a login node: sbatch, srun and the rest act on the cluster, and the shell itself is not
-a job. The exit status is the shell's or the command's.`,
+a job. The exit status is the shell's or the command's. On Kubernetes it runs in a pod of your
+own, with the storage, which stays until "sluice shell stop".`,
   async run(line) {
     const settings = await readSettings();
     return withCluster(line.cluster, (cluster) =>

@@ -22,6 +22,25 @@ export const COMMON_FLAGS: readonly DocumentedFlag[] = [
 
 export const JSON_FLAG: DocumentedFlag = { long: 'json', argument: 'none', help: 'print JSON, for programs' };
 
+const BOOLEAN = 'BOOL';
+const TRUTH_VALUES = new Map([
+  ['true', true],
+  ['false', false],
+]);
+
+/** It takes `--flag`, `--flag=false` and, as in XPK, `--flag false`. */
+export function booleanFlag(long: string, help: string): DocumentedFlag {
+  return { long, argument: 'optional', valueName: BOOLEAN, help };
+}
+
+/** An optional argument counts only when it is joined to its flag. */
+function joinTruthValues(args: readonly string[], flags: readonly (Flag & { valueName?: string })[]): string[] {
+  const booleans = flags.filter(({ valueName }) => valueName === BOOLEAN).map(({ long }) => `--${long}`);
+  const isPair = (at: number): boolean =>
+    booleans.includes(args[at] ?? '') && TRUTH_VALUES.has(args[at + 1]?.toLowerCase() ?? '');
+  return args.flatMap((arg, at) => (isPair(at - 1) ? [] : [isPair(at) ? `${arg}=${args[at + 1]}` : arg]));
+}
+
 /** A command of `sluice`. Its line has been read and checked by the time that `run` is called. */
 export interface Verb {
   /** What follows the options, as the help shows it, and how many words that may be. */
@@ -58,7 +77,11 @@ export class CommandLine {
     stopAtOperand: boolean,
   ) {
     try {
-      const parsed = parseArguments(args, flags, { program, stopAtOperand, usageStatus: USAGE_STATUS });
+      const parsed = parseArguments(joinTruthValues(args, flags), flags, {
+        program,
+        stopAtOperand,
+        usageStatus: USAGE_STATUS,
+      });
       this.given = parsed.given;
       this.operands = parsed.operands;
     } catch (error) {
@@ -76,6 +99,15 @@ export class CommandLine {
 
   value(long: string): string | undefined {
     return this.given.findLast(({ flag }) => flag.long === long)?.value;
+  }
+
+  /** Of a `booleanFlag`. */
+  boolean(long: string): boolean | undefined {
+    if (!this.has(long)) return undefined;
+    const text = this.value(long) ?? 'true';
+    const truth = TRUTH_VALUES.get(text.toLowerCase());
+    if (truth === undefined) throw usageError(`--${long} takes true or false, not ${JSON.stringify(text)}`);
+    return truth;
   }
 
   /** Prints a result for programs if `--json` was given, and otherwise for people. */

@@ -1,6 +1,8 @@
 import { runtimeLayout } from '../../platform/runtime/layout.ts';
 import type { ControllerApi } from '../../protocol/controller-api.ts';
 import type { FilesApi } from '../../protocol/files-api.ts';
+import type { ShellApi } from '../../protocol/shell-api.ts';
+import type { StorageApi } from '../../protocol/storage-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
@@ -13,7 +15,7 @@ import { podAccess } from '../pod-access.ts';
 import { keptOutput } from './kept-output.ts';
 import { isOnThisMachine, listStorage, mountedBy } from './mounts.ts';
 
-type Client = ControllerClient<ControllerApi & FilesApi>;
+type Client = ControllerClient<ControllerApi & FilesApi & ShellApi & StorageApi>;
 
 /** A cluster whose jobs run in pods, and see of our files only those on storage that both sides mount. */
 export class KubernetesCluster extends ControllerCluster {
@@ -42,8 +44,13 @@ export class KubernetesCluster extends ControllerCluster {
     return this.copyStorage({ ...request, kind: 'download', workDirectory: job.spec.workDirectory }, progress);
   }
 
-  shell(_request: ShellRequest): Promise<number> {
-    return Promise.reject(new Refusal('disabled'));
+  async shell(request: ShellRequest): Promise<number> {
+    const { runPodShell } = await import('./shell.ts');
+    return runPodShell(this.name, request);
+  }
+
+  async stopShell(): Promise<boolean> {
+    return (await this.client.call('stopShell')).wasRunning;
   }
 
   protected withKeptOutput(spec: JobSpec): JobSpec {

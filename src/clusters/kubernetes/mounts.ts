@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import { pathWithin } from '../../platform/archive/tree.ts';
+import type { Caller } from '../../protocol/channel.ts';
+import type { StorageApi } from '../../protocol/storage-api.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import type { Mount } from '../cluster.ts';
+import { podAccess } from '../pod-access.ts';
 
 export interface KnownStorage extends Mount {
   autoMount: boolean;
@@ -8,8 +12,12 @@ export interface KnownStorage extends Mount {
   isHere: boolean;
 }
 
-export function listStorage(_controller: unknown): Promise<KnownStorage[]> {
-  return Promise.resolve([]);
+export async function listStorage(controller: Caller<StorageApi>): Promise<KnownStorage[]> {
+  const storage = await controller.call('listStorage', {});
+  return storage.map(({ name, mountPoint, readOnly, autoMount, onClient }) => {
+    const isHere = (onClient || podAccess() !== undefined) && existsSync(mountPoint);
+    return { name, mountPoint, readOnly, autoMount, isHere };
+  });
 }
 
 /** The innermost storage that holds a path. */

@@ -161,9 +161,3 @@ export async function runInShellPod(
   const status = await pod.run({ command, directory }, input);
   return { status, errors: Buffer.concat(errors).toString() };
 }
-
-/** Gives whether there was one. */
-export async function stopPodShell(name: string): Promise<boolean> {
-  const client = new ControllerClient<ShellApi>(name);
-  return (await client.call('stopShell').finally(() => client.close())).wasRunning;
-}

@@ -32,6 +32,10 @@ export class LocalCluster extends ControllerCluster {
     return runShell(this.name, request);
   }
 
+  stopShell(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
+
   protected withKeptOutput(spec: JobSpec): JobSpec {
     const folder = join(clusterPaths(this.name).state, 'output');
     makePrivateDirectory(folder);

@@ -49,11 +49,11 @@ function find(
   return conditions?.find((condition) => condition.type === type && condition.status === status);
 }
 
-function containersOf({ status }: Pod): ContainerStatus[] {
+export function containersOf({ status }: Pod): ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
 
-function hasEnded(pod: Pod): boolean {
+export function hasEnded(pod: Pod): boolean {
   return pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded';
 }
 
@@ -104,7 +104,7 @@ function admission(workload: readonly Condition[]): Progress {
   return { kind: 'waiting', reason: neverFits ? NEVER_FITS_REASON : QUOTA_REASON, message };
 }
 
-function containerTrouble({ state, image }: ContainerStatus): Progress | undefined {
+export function containerTrouble({ state, image }: ContainerStatus): Progress | undefined {
   const { waiting: { reason = '', message = reason } = {}, terminated } = state ?? {};
   if (PULL_TROUBLES.has(reason) && !FINAL_PULL_MESSAGE.test(message))
     return { kind: 'pulling', reason: PULL_REASON, message };

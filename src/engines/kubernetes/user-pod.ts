@@ -35,7 +35,8 @@ export interface PodRequest {
   image?: string;
   /** The snapshot that it unpacks, and the names of the storage that was asked for. */
   holds?: Omit<PodContents, 'image'>;
-  storage: { volumes: Volume[]; volumeMounts: VolumeMount[] };
+  /** `group` is one without which some of it cannot be written. */
+  storage: { volumes: Volume[]; volumeMounts: VolumeMount[]; group?: number };
 }
 
 function podSecurity({ uid, gid, groups }: User): PodSecurityContext {
@@ -54,7 +55,9 @@ function containerSecurity({ uid }: User): SecurityContext {
 }
 
 /** A pod that runs as a user and holds none of the controller's rights. It asks for no resources yet. */
-export function userPod(setting: PodSetting, { role, name, user, image, holds, storage }: PodRequest): PodTemplate {
+export function userPod(setting: PodSetting, request: PodRequest): PodTemplate {
+  const { role, name, user, image, holds, storage } = request;
+  const member = storage.group ? { ...user, groups: [...(user.groups ?? []), storage.group] } : user;
   const { config, bundleHash } = setting;
   const runtime = runtimeParts({
     runtimeImage: config.runtimeImage,
@@ -66,7 +69,7 @@ export function userPod(setting: PodSetting, { role, name, user, image, holds, s
     ...setting.tokens.issue(user, name),
     cluster: config.name,
     controller: setting.controllerAddress,
-    user,
+    user: member,
     contents: { image, ...holds },
     graceSeconds: config.killWait,
   };
@@ -77,7 +80,7 @@ export function userPod(setting: PodSetting, { role, name, user, image, holds, s
       automountServiceAccountToken: false,
       enableServiceLinks: false,
       terminationGracePeriodSeconds: 2 * config.killWait + REPORT_SECONDS,
-      securityContext: podSecurity(user),
+      securityContext: podSecurity(member),
       initContainers: runtime.initContainers,
       containers: [
         {

@@ -1,28 +1,20 @@
 import { existsSync } from 'node:fs';
-import { createInterface } from 'node:readline';
-import { isatty } from 'node:tty';
 import { clusterPaths } from '../../../clusters/home.ts';
 import { requireCluster } from '../../../clusters/registry.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
-import { printError } from '../../../platform/stdio.ts';
 import type { Provisioner, Removal } from '../../../provision/provisioner.ts';
 import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
+import { canAsk, confirm } from '../confirm.ts';
 import { type CommandLine, JSON_FLAG, say, type Verb } from '../verb.ts';
 import { counted } from '../views/text.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
-
-async function confirm(question: string): Promise<boolean> {
-  printError(`${question} [y/N] `);
-  for await (const answer of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(answer.trim());
-  return false;
-}
 
 async function checkJobsMayBeLost(name: string, provisioner: Provisioner): Promise<void> {
   const jobs = await provisioner.jobsAtStake(name);
   if (jobs?.length === 0) return;
   const loss = jobs ? `has ${counted(elementCount(jobs), 'active job')}` : 'does not answer, and may have active jobs';
-  if (!isatty(0) || !isatty(2)) throw new CommandError(`cluster ${name} ${loss}: --force deletes it all the same`);
+  if (!canAsk()) throw new CommandError(`cluster ${name} ${loss}: --force deletes it all the same`);
   if (!(await confirm(`Cluster ${name} ${loss}. Cancel all, and delete the cluster?`))) {
     throw new CommandError(`cluster ${name} was not deleted`, 1, 'name');
   }

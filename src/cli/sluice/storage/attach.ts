@@ -66,7 +66,10 @@ A user can attach NFS, or a claim that they made with "sluice storage create".`,
   ],
   async run(line) {
     const source = sourceOf(line);
-    const mounting = mountingOf(line, source.kind === 'host-path' && line.boolean('on-client') ? source.path : undefined);
+    const mounting = mountingOf(
+      line,
+      source.kind === 'host-path' && line.boolean('on-client') ? source.path : undefined,
+    );
     const addition = await changeStorage(line, (controller) => controller.call('attachStorage', { mounting, source }));
     reportAddition(line, 'Attached', addition);
     return 0;

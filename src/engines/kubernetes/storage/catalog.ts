@@ -8,9 +8,9 @@ import { log } from '../../../platform/log.ts';
 import type { StorageStatus } from '../../../protocol/storage-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
 import type { User } from '../../../slurm/job.ts';
+import type { PodRequest } from '../user-pod.ts';
 import { attachmentOf, STORAGE_GROUP, writersOf } from './claim.ts';
 import { podMounts } from './mounts.ts';
-import type { PodRequest } from '../user-pod.ts';
 
 const REMEMBERED_REMOVALS = 100;
 

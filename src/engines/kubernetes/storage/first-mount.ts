@@ -81,7 +81,7 @@ export async function objectionTo({ client, config }: Setting, storage: Storage)
     await client.create(PODS, pod, { dryRun: true });
   } catch (error) {
     // A full quota is no fault of the storage.
-    if (hasStatus(error, 422) || (hasStatus(error, 403) && !/quota/.test(error.message))) {
+    if (hasStatus(error, 422) || (hasStatus(error, 403) && !error.message.includes('quota'))) {
       return error.message.replace(/^.*? is (forbidden|invalid): /, '');
     }
     if (!hasStatus(error, 403) && !hasStatus(error, 409)) throw error;

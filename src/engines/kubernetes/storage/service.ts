@@ -129,7 +129,9 @@ export class StorageService {
     const { catalog } = this.setting;
     const conflict = catalog.conflictOf(storage);
     if (conflict) throw new Error(conflict);
-    const others = catalog.all.filter(({ name, owner }) => name !== storage.name && owner?.name === storage.owner?.name);
+    const others = catalog.all.filter(
+      ({ name, owner }) => name !== storage.name && owner?.name === storage.owner?.name,
+    );
     if (storage.owner && others.length >= MAX_STORAGE_PER_USER) {
       throw new Error(`a user can have at most ${MAX_STORAGE_PER_USER} storages: detach or delete one first`);
     }

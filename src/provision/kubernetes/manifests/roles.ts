@@ -28,7 +28,7 @@ const CONTROLLER_RULES = [
   rule('batch', ['jobs'], [...READ, 'create', 'patch', 'delete']),
   rule('', ['pods'], [...READ, 'create', 'patch', 'delete']),
   rule('', ['events'], READ),
-  rule('', ['persistentvolumeclaims'], [...READ, 'create', 'delete']),
+  rule('', ['persistentvolumeclaims'], [...READ, 'create', 'patch', 'delete']),
   rule('', ['configmaps'], ['get', 'list', 'delete']),
   rule(KUEUE, ['workloads', 'localqueues'], READ),
 ];
