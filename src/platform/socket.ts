@@ -1,4 +1,4 @@
-import type { Socket, SocketHandler, TCPSocketListener } from 'bun';
+import type { FdSocketOptions, Socket, SocketHandler, TCPSocketListener } from 'bun';
 
 const TCP_SCHEME = 'tcp://';
 const CONNECT_PATIENCE_MS = 10_000;
@@ -138,10 +138,12 @@ export function connect(address: string, patienceMs = CONNECT_PATIENCE_MS): Prom
   });
 }
 
-/** Takes over a descriptor that is connected already, and makes it one that does not block. */
+/** Takes over a descriptor that is connected already. */
 export function adoptSocket(fd: number): Promise<Connection> {
   return new Promise((resolve, reject) => {
-    Bun.connect<Connection>({ fd, socket: Connection.handler(resolve) }).catch(reject);
+    const options: FdSocketOptions<Connection> = { fd, socket: Connection.handler(resolve) };
+    // Bun's types declare these options, but no function that takes them.
+    Bun.connect<Connection>(options as never).catch(reject);
   });
 }
 

@@ -55,8 +55,9 @@ type Word = number | bigint | null;
 /** Each of the functions that take our answers has a status and five more words as its arguments. */
 function reply(to: Pointer, status: number, ...words: [Word, Word, Word, Word, Word]): void {
   const args: Arguments = ['i32', 'u64', 'u64', 'u64', 'u64', 'u64'];
-  const answer = CFunction({ ptr: to, args, returns: 'void' }) as (...values: Word[]) => void;
-  answer(status, ...words.map((word) => BigInt(word ?? 0)));
+  const answer = CFunction({ ptr: to, args, returns: 'void' });
+  Reflect.apply(answer, undefined, [status, ...words.map((word) => BigInt(word ?? 0))]);
+  answer.close();
 }
 
 function onFence(host: PmixHost): Pointer | null {
@@ -66,7 +67,7 @@ function onFence(host: PmixHost): Pointer | null {
     async (procs: Pointer, count: number, _infos, _size, data: Pointer, bytes: number, to: Pointer, tag: Pointer) => {
       const all = await host.fence(readRanks(procs, count), memoryAt(data, bytes)).catch(() => undefined);
       if (!all) return reply(to, STATUS.error, null, 0, tag, null, null);
-      const copy = libc.malloc(all.length);
+      const copy = libc.malloc(all.length) as Pointer | null;
       memoryAt(copy, all.length).set(all);
       reply(to, STATUS.success, copy, all.length, tag, free, copy);
     },
