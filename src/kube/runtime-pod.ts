@@ -40,7 +40,7 @@ interface RuntimeParts {
   volumeMounts: VolumeMount[];
 }
 
-export function bundleName(hash: string): string {
+function bundleName(hash: string): string {
   return `sluice-runtime-${hash.slice(0, NAME_DIGITS)}`;
 }
 
