@@ -81,12 +81,24 @@ export interface ShellRequest {
 /** Told how many bytes have been moved so far, and of how many if that is known. */
 export type Progress = (done: number, total?: number) => void;
 
+export interface ResultsCopy {
+  kind: 'results';
+  job: JobRef;
+  /** From the job's working directory. An empty one stands for all that the job left. */
+  path: string;
+  local: string;
+}
+
+export interface StorageCopy {
+  kind: 'download' | 'upload';
+  /** A relative one starts at `workDirectory`, or else where a shell would start. */
+  path: string;
+  local: string;
+  workDirectory?: string;
+}
+
 /** One side is on this machine. As with `cp -r`, a source goes into a destination that is a folder. */
-export type CopyRequest =
-  /** `path` is relative to the job's working directory; an empty one stands for all that the folder holds. */
-  | { kind: 'results'; job: JobRef; path: string; local: string }
-  /** A relative `path` starts at `workDirectory`, or else where a shell would start. */
-  | { kind: 'download' | 'upload'; path: string; local: string; workDirectory?: string };
+export type CopyRequest = ResultsCopy | StorageCopy;
 
 /**
  * What the `sluice` verbs are written against. Nothing here assumes that the cluster's files or processes are on

@@ -3,9 +3,7 @@ import { counting, readEntries } from '../platform/archive/stream.ts';
 import { below, listTree, totalSize } from '../platform/archive/tree.ts';
 import { copiedName, landingFor, unpack } from '../platform/archive/unpack.ts';
 import { absolutePath } from '../slurm/options/job-spec.ts';
-import type { CopyRequest, Progress } from './cluster.ts';
-
-export type StorageCopy = Exclude<CopyRequest, { kind: 'results' }>;
+import type { Progress, StorageCopy } from './cluster.ts';
 
 /** Where the cluster's side of a copy is. */
 export function clusterPathOf({ path, workDirectory = '.' }: StorageCopy): string {

@@ -1,19 +1,21 @@
+import { normalize } from 'node:path';
 import { runtimeLayout } from '../../platform/runtime/layout.ts';
 import type { ControllerApi } from '../../protocol/controller-api.ts';
 import type { FilesApi } from '../../protocol/files-api.ts';
 import type { ShellApi } from '../../protocol/shell-api.ts';
 import type { StorageApi } from '../../protocol/storage-api.ts';
-import { Refusal } from '../../slurm/errors.ts';
-import type { Job, JobRef } from '../../slurm/job.ts';
+import { CommandError, Refusal } from '../../slurm/errors.ts';
+import type { Job, JobRef, User } from '../../slurm/job.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '../cluster.ts';
+import type { CopyRequest, Mount, OutputEvent, Progress, ResultsCopy, ShellRequest, StorageCopy } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { OutputReader, writingTo } from '../output.ts';
-import { clusterPathOf, copyHere, type StorageCopy } from '../plain-copy.ts';
+import { clusterPathOf, copyHere } from '../plain-copy.ts';
 import { podAccess } from '../pod-access.ts';
 import { keptOutput } from './kept-output.ts';
-import { isOnThisMachine, listStorage, mountedBy } from './mounts.ts';
+import { isOnThisMachine, listStorage, mountedBy, storageAt } from './mounts.ts';
 
 type Client = ControllerClient<ControllerApi & FilesApi & ShellApi & StorageApi>;
 
@@ -27,8 +29,11 @@ export class KubernetesCluster extends ControllerCluster {
   }
 
   async *output(ref: JobRef, { follow }: { follow: boolean }): AsyncIterable<OutputEvent> {
-    const storage = await listStorage(this.client);
-    const isHere = ({ spec }: Job, path: string): boolean => isOnThisMachine(mountedBy(storage, spec), path);
+    const [storage, { caller }] = await Promise.all([listStorage(this.client), this.client.call('describe')]);
+    // For any other job, this process might be denied a file that the controller would show, or the reverse.
+    const isOurs = ({ name, uid }: User): boolean => name === caller.user.name && uid === process.getuid?.();
+    const isHere = ({ user, spec }: Job, path: string): boolean =>
+      isOurs(user) && isOnThisMachine(mountedBy(storage, spec), path);
     const reader = new OutputReader(this.client, ref, keptOutput(this.client, isHere));
     yield* follow ? reader.follow() : reader.soFar();
   }
@@ -41,7 +46,7 @@ export class KubernetesCluster extends ControllerCluster {
     if (!job) throw new Refusal('invalidJobId');
     const top = workspacePath(job, request.path);
     if (top !== undefined) return fetchResults(this.client, jobs, { ...request, top }, progress);
-    return this.copyStorage({ ...request, kind: 'download', workDirectory: job.spec.workDirectory }, progress);
+    return this.copyFromDirectoryOf(job, request, progress);
   }
 
   async shell(request: ShellRequest): Promise<number> {
@@ -61,11 +66,30 @@ export class KubernetesCluster extends ControllerCluster {
     return mountedBy(await listStorage(this.client), spec);
   }
 
+  /** A job's own directory is of use only if it is on storage: anything else went with its pod. */
+  private async copyFromDirectoryOf(job: Job, request: ResultsCopy, progress: Progress): Promise<void> {
+    const [storage, { caller }] = await Promise.all([listStorage(this.client), this.client.call('describe')]);
+    if (!caller.admin && caller.user.name !== job.user.name) throw new Refusal('accessDenied');
+    const download = { ...request, kind: 'download', workDirectory: job.spec.workDirectory } as const;
+    const path = clusterPathOf(download);
+    if (storageAt(mountedBy(storage, job.spec), path)) return this.copyStorage(download, progress);
+    throw new CommandError(
+      `${normalize(path)} is not kept: it was on no storage of job ${jobLabel(job)}, only in its pod`,
+    );
+  }
+
   private async copyStorage(request: StorageCopy, progress: Progress): Promise<void> {
-    const isInPod = podAccess()?.cluster === this.name;
-    if (isInPod || isOnThisMachine(await listStorage(this.client), clusterPathOf(request))) {
-      return copyHere(request, progress);
+    // In the shell's pod, a relative path starts at the user's home.
+    const path = clusterPathOf({ ...request, path: request.path.replace(/^~(\/|$)/, '') });
+    const holder = storageAt(await listStorage(this.client), path);
+    if (holder ? holder.isHere : podAccess()?.cluster === this.name) return copyHere(request, progress);
+    if (holder && !holder.autoMount) {
+      throw new CommandError(
+        `storage ${holder.name} is not in your shell, which does the copying: it lacks --auto-mount`,
+      );
     }
-    throw new Refusal('disabled');
+    const { downloadThroughShell, uploadThroughShell } = await import('./shell-copy.ts');
+    if (request.kind === 'upload') return uploadThroughShell(this.name, request.local, path, progress);
+    return downloadThroughShell(this.name, path, request.local, progress);
   }
 }

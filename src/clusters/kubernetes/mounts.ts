@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
 import { pathWithin } from '../../platform/archive/tree.ts';
 import type { Caller } from '../../protocol/channel.ts';
 import type { StorageApi } from '../../protocol/storage-api.ts';
@@ -20,10 +21,8 @@ export async function listStorage(controller: Caller<StorageApi>): Promise<Known
   });
 }
 
-/** The innermost storage that holds a path. */
 export function storageAt(storage: readonly KnownStorage[], path: string): KnownStorage | undefined {
-  const holders = storage.filter(({ mountPoint }) => pathWithin(mountPoint, path) !== undefined);
-  return holders.sort((a, b) => b.mountPoint.length - a.mountPoint.length)[0];
+  return storage.find(({ mountPoint }) => pathWithin(mountPoint, posix.normalize(path)) !== undefined);
 }
 
 /** Whether a path means the same here as in a pod. */

@@ -9,9 +9,7 @@ import { CommandError } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import { formatJobRef } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
-import type { CopyRequest, Progress } from '../cluster.ts';
-
-type ResultsCopy = Extract<CopyRequest, { kind: 'results' }>;
+import type { Progress, ResultsCopy } from '../cluster.ts';
 
 /** Where a path that a job would use lies in its workspace, if it does. An empty one stands for the whole. */
 export function workspacePath({ spec }: Job, path: string): string | undefined {
