@@ -1,4 +1,5 @@
 // From a command line to a batch job, for sbatch and for the sluice verbs.
+
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { currentDirectory, currentUmask } from '../platform/process-state.ts';
@@ -6,14 +7,14 @@ import { readText } from '../platform/read-text.ts';
 import { errorCode } from '../platform/system-error.ts';
 import { encodeText } from '../platform/text.ts';
 import type { Submission } from '../protocol/controller-api.ts';
-import { checkScript, wrapCommand } from '../slurm/batch-script.ts';
+import { wrapCommand } from '../slurm/batch-script.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { LIMITS } from '../slurm/limits.ts';
-import { directiveSettings } from '../slurm/options/directives.ts';
+import { readBatchScript } from '../slurm/options/batch-options.ts';
 import { exportEnvironment } from '../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath, toJobSpec } from '../slurm/options/job-spec.ts';
-import { type CommandLine, environmentSettings } from '../slurm/options/settings.ts';
+import type { CommandLine } from '../slurm/options/settings.ts';
 import type { BatchPayload, Environment } from '../slurm/request.ts';
 import { optionContext, submitter, warnerFor } from './job-request.ts';
 
@@ -41,12 +42,10 @@ export function prepareBatchJob(
   // A bad option is reported before the script is read, which may mean waiting for standard input.
   const { wrap } = parseJobOptions(line, context).values;
   const { name, text, path, arguments: args } = script ?? loadScript(line.operands, wrap, context.environment);
-  checkScript(text);
-  const others = [...environmentSettings(line.command, context.environment), ...line.settings];
-  const options = parseJobOptions(line, context, directiveSettings(line.command, { name, text }, others));
+  const { options, runnable } = readBatchScript(line, { name, text }, context);
   const spec = toJobSpec(options, submitter(words, name, path && [path, ...args].join(' ')), warnerFor(options));
   const exported = exportEnvironment(options, context.environment, readExportFile(options));
-  const payload = { script: text, arguments: args, ...exported, umask: jobUmask(context.environment) };
+  const payload = { script: runnable, arguments: args, ...exported, umask: jobUmask(context.environment) };
   return { options, submission: { token: crypto.randomUUID(), spec, payload } };
 }
 

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { describeUnknown } from '../core/nearest.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
+import { describeUnknown } from '../slurm/nearest.ts';
 import { readIfPresent, writeAtomically } from './files.ts';
 import { clusterExists, clusterPaths, currentClusterFile, DEFAULT_CLUSTER } from './home.ts';
 

@@ -14,7 +14,7 @@ import {
 } from 'yaml';
 import * as z from 'zod';
 import { CommandError, messageOf } from '../slurm/errors.ts';
-import { describeUnknown } from './nearest.ts';
+import { describeUnknown } from '../slurm/nearest.ts';
 
 export type YamlPath = readonly PropertyKey[];
 

@@ -22,6 +22,12 @@ export interface Partition {
   autoscale?: boolean;
 }
 
+export type AliasKind =
+  'partitions' | 'accounts' | 'qos' | 'constraints' | 'reservations' | 'clusters' | 'nodes' | 'gpuTypes';
+
+/** For each kind, other sites' names and what they mean here. */
+export type Aliases = Partial<Record<AliasKind, Record<string, string>>>;
+
 /** A cluster file with every default filled in. */
 export interface ClusterConfig {
   name: string;
@@ -38,6 +44,7 @@ export interface ClusterConfig {
   /** Seconds for which an ended job stays visible to `squeue` and `scontrol`. */
   minJobAge: number;
   defaults: { memPerCpu?: number };
+  aliases?: Aliases;
   nodes: NodeConfig[];
   partitions: Partition[];
 }

@@ -17,7 +17,16 @@ export interface GivenFlag<F extends Flag> {
 /** The arguments that are still to be read, each with its index. */
 type Rest = Iterator<[number, string], undefined>;
 
-interface Settings {
+/** A long option that is not among the flags. */
+export interface Unrecognized {
+  name: string;
+  /** It was written with `=`. */
+  hasArgument: boolean;
+  position: number;
+  refusal: CommandError;
+}
+
+interface Settings<F extends Flag = Flag> {
   program: string;
   /** Everything from the first operand on is an operand. Otherwise options and operands may be mixed. */
   stopAtOperand: boolean;
@@ -25,6 +34,8 @@ interface Settings {
   usageStatus: number;
   /** Whether a complaint is followed by the hint to try `--help`. Default: it is. */
   hint?: boolean;
+  /** May give the flag to read in place of one that is not known. */
+  standIn?(option: Unrecognized): F | undefined;
 }
 
 /** A command line that cannot be read. The complaint starts with the program's name, and the hint does not. */
@@ -39,14 +50,14 @@ class UsageError extends CommandError {
 export function parseArguments<F extends Flag>(
   args: readonly string[],
   flags: readonly F[],
-  settings: Settings,
+  settings: Settings<F>,
 ): { given: GivenFlag<F>[]; operands: string[] } {
   const given: GivenFlag<F>[] = [];
   const operands: string[] = [];
   const rest = args.entries();
   for (const [position, word] of rest) {
     if (word === '--') break;
-    if (word.startsWith('--')) given.push({ ...readLong(word, rest, flags, settings), position });
+    if (word.startsWith('--')) given.push({ ...readLong(word, position, rest, flags, settings), position });
     else if (word.startsWith('-') && word !== '-') {
       for (const short of readShorts(word, rest, flags, settings)) given.push({ ...short, position });
     } else {
@@ -60,16 +71,18 @@ export function parseArguments<F extends Flag>(
 
 function readLong<F extends Flag>(
   word: string,
+  position: number,
   rest: Rest,
   flags: readonly F[],
-  settings: Settings,
+  settings: Settings<F>,
 ): Omit<GivenFlag<F>, 'position'> {
   const equals = word.indexOf('=');
   const name = equals < 0 ? word.slice(2) : word.slice(2, equals);
   const exact = flags.find(({ long }) => long === name);
   const candidates = exact ? [exact] : flags.filter(({ long }) => long.startsWith(name));
-  const [flag] = candidates;
-  if (!flag) throw new UsageError(`unrecognized option '${word}'`, settings);
+  const refusal = (): UsageError => new UsageError(`unrecognized option '${word}'`, settings);
+  const flag = candidates[0] ?? settings.standIn?.({ name, hasArgument: equals >= 0, position, refusal: refusal() });
+  if (!flag) throw refusal();
   if (candidates.length > 1) {
     const possibilities = candidates.map(({ long }) => `'--${long}'`).join(' ');
     throw new UsageError(`option '${word}' is ambiguous; possibilities: ${possibilities}`, settings);

@@ -1,10 +1,20 @@
 const MEGABYTES: Record<string, number> = { K: 1 / 1024, M: 1, G: 1024, T: 1024 ** 2 };
 
+function toMegabytes(amount: string | undefined, unit: string): number | undefined {
+  const megabytes = Math.ceil(Number(amount) * (MEGABYTES[unit] ?? Number.NaN));
+  return Number.isSafeInteger(megabytes) ? megabytes : undefined;
+}
+
 /** A whole number with an optional `K`, `M`, `G` or `T` and `B`, in either case. Kilobytes round up. */
 export function parseMegabytes(text: string): number | undefined {
   const [, digits, unit = 'M'] = /^\s*\+?(\d+)(?:([KMGT])B?)?$/.exec(text.toUpperCase()) ?? [];
-  const megabytes = Math.ceil(Number(digits) * (MEGABYTES[unit] ?? Number.NaN));
-  return Number.isSafeInteger(megabytes) ? megabytes : undefined;
+  return toMegabytes(digits, unit);
+}
+
+/** Also what Slurm refuses: a fraction, and a unit such as `Gi` or `GiB`. */
+export function parseLooseMegabytes(text: string): number | undefined {
+  const [, amount, unit = 'M'] = /^\s*\+?(\d+\.?\d*|\.\d+)(?: ?([KMGT])I?B?)?$/.exec(text.toUpperCase()) ?? [];
+  return toMegabytes(amount, unit);
 }
 
 /** From bytes upwards. */

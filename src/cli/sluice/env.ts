@@ -1,6 +1,6 @@
 import { slurmEnvironment } from '../../clusters/local/shell.ts';
 import { requireCluster } from '../../clusters/registry.ts';
-import { describeUnknown } from '../../core/nearest.ts';
+import { describeUnknown } from '../../slurm/nearest.ts';
 import { JSON_FLAG, usageError, type Verb } from './verb.ts';
 
 type Assignment = (name: string, value: string) => string;

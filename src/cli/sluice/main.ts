@@ -1,7 +1,7 @@
-import { describeUnknown } from '../../core/nearest.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
+import { describeUnknown } from '../../slurm/nearest.ts';
 import { COMMANDS, type Group, type Leaf } from './commands.ts';
 import { COMMON_FLAGS, CommandLine, USAGE_STATUS, usageError, type Verb } from './verb.ts';
 

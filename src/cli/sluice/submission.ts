@@ -49,7 +49,7 @@ function failingWith<Result>(status: number, action: () => Result): Result {
 }
 
 async function prepare({ program, args }: CommandLine, flags: readonly DocumentedFlag[]): Promise<PreparedJob> {
-  const line = parseCommandLine('sluice', args, { program, usageStatus: USAGE_STATUS, flags });
+  const line = parseCommandLine('sluice', args, undefined, { program, usageStatus: USAGE_STATUS, flags });
   const { wrap } = failingWith(USAGE_STATUS, () => parseJobOptions(line, optionContext())).values;
   if ((wrap === undefined) === (line.operands.length === 0)) {
     throw usageError(`"${program}" needs either ${OPERANDS} or --wrap`);

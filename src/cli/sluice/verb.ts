@@ -1,9 +1,9 @@
 import { currentCluster } from '../../clusters/home.ts';
-import { nearest } from '../../core/nearest.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { type Flag, type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
+import { nearest } from '../../slurm/nearest.ts';
 import { harmless } from './views/text.ts';
 
 export const USAGE_STATUS = 2;

@@ -4,6 +4,8 @@ export interface ScriptLine {
   text: string;
   /** As in `job.sh: line 3`. */
   place: string;
+  /** Counting from 1. */
+  line: number;
   /** Neither blank nor a comment. */
   isCommand: boolean;
 }
@@ -11,16 +13,22 @@ export interface ScriptLine {
 export interface Word {
   text: string;
   place: string;
+  line: number;
 }
 
 /** Only ASCII's: to Slurm a no-break space is part of a word. */
 const SPACE = /[ \t\r\v\f]/;
 const COMMAND = /^[ \t\r\v\f]*[^# \t\r\v\f]/;
 
+export function placeOfLine(scriptName: string, line: number): string {
+  return `${scriptName}: line ${line}`;
+}
+
 export function* scriptLines(script: { name: string; text: string }): Generator<ScriptLine, undefined> {
-  let number = 0;
+  let line = 0;
   for (const [, text = ''] of script.text.matchAll(/([^\n]*)\n?/g)) {
-    yield { text, place: `${script.name}: line ${++number}`, isCommand: COMMAND.test(text) };
+    line++;
+    yield { text, place: placeOfLine(script.name, line), line, isCommand: COMMAND.test(text) };
   }
 }
 
@@ -28,9 +36,9 @@ export function* scriptLines(script: { name: string; text: string }): Generator<
  * The words after the marker, if the line starts with it. Quotes group words, `#` starts a comment even inside
  * a word, and a backslash makes the next character plain, unless that is a space. Nothing is expanded.
  */
-export function directiveWords({ text: line, place }: ScriptLine, marker: RegExp): Word[] {
-  if (!marker.test(line)) return [];
-  const rest = line.replace(marker, '');
+export function directiveWords({ text: whole, place, line }: ScriptLine, marker: RegExp): Word[] {
+  if (!marker.test(whole)) return [];
+  const rest = whole.replace(marker, '');
   const words: (string | undefined)[] = [];
   let word: string | undefined;
   let quote: string | undefined;
@@ -48,5 +56,5 @@ export function directiveWords({ text: line, place }: ScriptLine, marker: RegExp
     } else if (character) word = (word ?? '') + character;
   }
   if (quote) throw new CommandError(`${place}: Unmatched \`${quote}\` in [${rest.slice(endOfLastWord)}]`, 1, 'fatal');
-  return [...words, word].filter((text) => text !== undefined).map((text) => ({ text, place }));
+  return [...words, word].filter((text) => text !== undefined).map((text) => ({ text, place, line }));
 }

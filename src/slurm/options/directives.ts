@@ -1,9 +1,11 @@
 import { CommandError } from '../errors.ts';
 import { parseArguments } from '../getopt.ts';
-import { directiveWords, type ScriptLine, scriptLines } from './directive-words.ts';
+import { strictly, type Tolerate } from '../repair.ts';
+import { directiveWords, type ScriptLine, scriptLines, type Word } from './directive-words.ts';
 import { foreignSettings } from './foreign-directives.ts';
 import { BAD_OPTION_STATUS, type JobCommand, unusable } from './option.ts';
 import { flagsOf, type Setting } from './settings.ts';
+import { standIn } from './site-options.ts';
 import { NO_HETEROGENEOUS_JOBS } from './table/step.ts';
 
 /** `#SLURM` is the older spelling. */
@@ -19,32 +21,40 @@ export function directiveSettings(
   command: JobCommand,
   script: { name: string; text: string },
   others: readonly Setting[],
+  tolerate: Tolerate = strictly,
 ): Setting[] {
-  const settings = sbatchSettings(command, scriptLines(script));
+  const settings = sbatchSettings(command, scriptLines(script), tolerate);
   const ignoresForeign = [...settings, ...others].some(({ name }) => name === 'ignore-pbs');
   return ignoresForeign ? settings : [...settings, ...foreignSettings(command, scriptLines(script))];
 }
 
 /** The words of all the lines form one command line, so an argument may stand on the line after its option. */
-function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>): Setting[] {
-  const words = [];
+function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolerate: Tolerate): Setting[] {
+  const words: Word[] = [];
   for (const line of lines) {
     if (line.isCommand) break;
     for (const word of directiveWords(line, MARKER)) words.push(word);
   }
+  const flags = flagsOf(command);
   const { given, operands } = parseArguments(
     words.map(({ text }) => text),
-    flagsOf(command),
-    { program: command, stopAtOperand: true, usageStatus: BAD_OPTION_STATUS },
+    flags,
+    {
+      program: command,
+      stopAtOperand: true,
+      usageStatus: BAD_OPTION_STATUS,
+      standIn(option) {
+        const [word, next] = [words[option.position], words[option.position + 1]];
+        const takesNextWord = next?.line === word?.line && !next?.text.startsWith('-');
+        return standIn(option, flags, { place: word?.place, line: word?.line, takesNextWord }, tolerate);
+      },
+    },
   );
   const stray = words[words.length - operands.length];
   if (stray && COMPONENT_SEPARATOR.test(stray.text)) throw unusable(stray.place, NO_HETEROGENEOUS_JOBS);
   if (stray) throw new CommandError(`Invalid directive found in batch script: ${stray.text}`, BAD_OPTION_STATUS);
-  const places = words.map(({ place }) => place);
-  return given.map(({ flag, value = '', position }) => ({
-    name: flag.option,
-    text: value,
-    source: 'script',
-    place: places[position],
-  }));
+  return given.flatMap(({ flag: { option: name }, value: text = '', position }): Setting[] => {
+    const { place, line } = words[position] ?? {};
+    return name ? [{ name, text, source: 'script', place, line }] : [];
+  });
 }

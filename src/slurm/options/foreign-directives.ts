@@ -128,7 +128,9 @@ export function foreignSettings(command: JobCommand, lines: Iterable<ScriptLine>
   if (operands.length > 0) throw new CommandError(`Invalid argument: ${operands[0]}`);
   return given.flatMap(({ flag, value = '', position }) =>
     (Object.entries(flag.translate(value)) as [OptionName, string | undefined][]).flatMap(([name, text]): Setting[] =>
-      text === undefined ? [] : [{ name, text, source: 'script', place: words[position]?.place }],
+      text === undefined
+        ? []
+        : [{ name, text, source: 'script', place: words[position]?.place, line: words[position]?.line }],
     ),
   );
 }

@@ -9,7 +9,7 @@ export interface GpuCount {
 }
 
 /** A TPU counts as a GPU of this type. */
-const TPU = 'tpu';
+export const TPU = 'tpu';
 
 /** How XPK and Kubernetes name a GPU of any type, and a TPU. */
 const KUBERNETES_TYPES = new Map([

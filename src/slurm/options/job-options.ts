@@ -83,9 +83,9 @@ function forget(options: JobOptions, names: readonly OptionName[]): void {
 
 function apply(options: JobOptions, setting: Setting, context: OptionContext): void {
   const { command } = options;
-  const { name, text, place } = setting;
+  const { name, text, place, line } = setting;
   const option: Option = OPTIONS[name];
-  const reading = { ...context, command, name: option.long ?? name, place };
+  const reading = { ...context, command, name: option.long ?? name, place, line };
   const treatment = treatmentOf(option, command);
   if (treatment?.status === 'refused') throw unusable(place, `--${reading.name} is refused: ${treatment.reason}`);
   if (name === 'tres-per-task') {

@@ -1,5 +1,6 @@
 import { CommandError } from '../errors.ts';
 import type { Flag } from '../getopt.ts';
+import type { Tolerate } from '../repair.ts';
 import type { Environment } from '../request.ts';
 
 export const SLURM_COMMANDS = ['sbatch', 'srun', 'salloc'] as const;
@@ -23,6 +24,8 @@ export interface OptionContext {
   environment: Environment;
   /** For host files. Throws an error whose message is the cause. */
   readFile(path: string): string;
+  /** Default: nothing is repaired. */
+  tolerate?: Tolerate;
 }
 
 export interface Reading extends OptionContext {
@@ -31,6 +34,7 @@ export interface Reading extends OptionContext {
   name: string;
   /** Where it was written, such as `job.sh: line 3`, unless on the command line. */
   place?: string;
+  line?: number;
 }
 
 /** How an option's argument is written, and what it means. */

@@ -1,7 +1,10 @@
 // Finds options on a command line and in the environment, without yet reading their values.
+
 import { type Flag, type GivenFlag, parseArguments } from '../getopt.ts';
+import { strictly, type Tolerate } from '../repair.ts';
 import type { Environment } from '../request.ts';
 import { BAD_OPTION_STATUS, type JobCommand, unusable, variablesOf } from './option.ts';
+import { type OptionFlag, standIn } from './site-options.ts';
 import { NO_HETEROGENEOUS_JOBS } from './table/step.ts';
 import { type OptionName, optionsOf } from './table.ts';
 
@@ -15,10 +18,8 @@ export interface Setting {
   source: Source;
   /** The script's line or the variable's name, for messages. */
   place?: string;
-}
-
-export interface OptionFlag extends Flag {
-  option: OptionName;
+  /** The number of the script's line. */
+  line?: number;
 }
 
 /** A `sluice` verb's own flags, which hide any of Slurm's that have the same name. */
@@ -51,19 +52,25 @@ export function flagsOf(command: JobCommand): OptionFlag[] {
 export function parseCommandLine<F extends Flag = never>(
   command: JobCommand,
   args: readonly string[],
+  tolerate: Tolerate = strictly,
   verb?: Verb<F>,
 ): CommandLine<F> {
   const { program = command, usageStatus = BAD_OPTION_STATUS, flags: own = [] } = verb ?? {};
   const isOwn = (flag: Flag): flag is F => own.some(({ long }) => long === flag.long);
-  const flags = [...own, ...flagsOf(command).filter((flag) => !isOwn(flag))];
-  const { given, operands } = parseArguments(args, flags, { program, usageStatus, stopAtOperand: true });
+  const flags = flagsOf(command).filter((flag): boolean => !isOwn(flag));
+  const { given, operands } = parseArguments<F | OptionFlag>(args, [...own, ...flags], {
+    program,
+    usageStatus,
+    stopAtOperand: true,
+    standIn: (option) => standIn(option, flags, {}, tolerate),
+  });
   if (operands[0] === ':' || (command === 'srun' && operands.includes(':'))) {
     throw unusable(undefined, NO_HETEROGENEOUS_JOBS);
   }
   const line: CommandLine<F> = { command, settings: [], operands, verbFlags: [] };
   for (const { flag, ...rest } of given) {
     if (isOwn(flag)) line.verbFlags.push({ flag, ...rest });
-    else line.settings.push({ name: flag.option, text: rest.value ?? '', source: 'command-line' });
+    else if (flag.option) line.settings.push({ name: flag.option, text: rest.value ?? '', source: 'command-line' });
   }
   return line;
 }

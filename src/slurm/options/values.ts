@@ -1,10 +1,12 @@
 // The kinds of argument that options take, each with Slurm's complaint about a bad one.
+
 import { parseTimeLimit } from '../duration.ts';
 import { CommandError } from '../errors.ts';
 import { describeBadMoment, parseMoment } from '../moment.ts';
+import { strictly } from '../repair.ts';
 import type { WarningSignal } from '../request.ts';
 import { parseSignal } from '../signals.ts';
-import { parseMegabytes } from '../size.ts';
+import { parseLooseMegabytes, parseMegabytes } from '../size.ts';
 import { BAD_OPTION_STATUS, type Reading, unusable, type Value } from './option.ts';
 
 const MAX_INTEGER = 2 ** 31 - 1;
@@ -71,7 +73,12 @@ export function integer(least: number, name = 'N', most: number = MAX_INTEGER): 
 
 export const positive: Value<number> = integer(1);
 
-export const megabytes: Value<number> = parsed('SIZE', parseMegabytes);
+export const megabytes: Value<number> = parsed('SIZE', (written, { name, place, line, tolerate = strictly }) => {
+  const size = parseLooseMegabytes(written);
+  if (size === undefined || parseMegabytes(written) !== undefined) return size;
+  tolerate({ kind: 'size', message: `--${name}=${written} is read as ${size}M`, place, line, refusal: invalid(name) });
+  return size;
+});
 
 export const timeLimit: Value<number | 'unlimited'> = parsed('TIME', parseTimeLimit);
 

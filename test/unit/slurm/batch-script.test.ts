@@ -1,5 +1,8 @@
 import { expect, test } from 'bun:test';
-import { checkScript, wrapCommand } from '../../../src/slurm/batch-script.ts';
+import { repairScript, wrapCommand } from '../../../src/slurm/batch-script.ts';
+import { strictly } from '../../../src/slurm/repair.ts';
+
+const checkScript = (text: string) => repairScript({ name: 'job.sh', text }, strictly);
 
 test.each([
   ['', 'is empty'],

@@ -4,6 +4,7 @@ import { requestedInformation } from '../../../../src/slurm/options/information.
 import { SLURM_COMMANDS, variablesOf } from '../../../../src/slurm/options/option.ts';
 import { flagsOf, parseCommandLine } from '../../../../src/slurm/options/settings.ts';
 import { optionsOf } from '../../../../src/slurm/options/table.ts';
+import { strictly } from '../../../../src/slurm/repair.ts';
 import { complaintOf, forAll, textsOf } from '../../../support/property.ts';
 import { readOptions, readSpec } from './read.ts';
 
@@ -47,11 +48,11 @@ describe.each([...SLURM_COMMANDS])('%s', (command) => {
 
 test("a verb's own flags hide Slurm's", () => {
   const verb = { program: 'sluice run', usageStatus: 2, flags: [{ long: 'cluster', argument: 'required' } as const] };
-  const line = parseCommandLine('sluice', ['--cluster=dev', '-N2', 'job.sh', '-x'], verb);
+  const line = parseCommandLine('sluice', ['--cluster=dev', '-N2', 'job.sh', '-x'], strictly, verb);
   expect(line).toMatchObject({
     verbFlags: [{ value: 'dev' }],
     settings: [{ name: 'nodes' }],
     operands: ['job.sh', '-x'],
   });
-  expect(complaintOf(() => parseCommandLine('sluice', ['--bogus'], verb))?.status).toBe(2);
+  expect(complaintOf(() => parseCommandLine('sluice', ['--bogus'], strictly, verb))?.status).toBe(2);
 });

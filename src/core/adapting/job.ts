@@ -1,0 +1,71 @@
+// Fits a request that was written for another site to this cluster.
+import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import type { JobSpec } from '../../slurm/request.ts';
+import type { AccountBook } from '../accounts/book.ts';
+import { openVenues } from '../jobs/venues.ts';
+import { emptyNode, fit } from '../placement/fit.ts';
+import { shapeOf } from '../placement/shape.ts';
+import { aliasOf, among, type Lookup, type SiteChange, Translator } from './names.ts';
+import { adaptResources, type Hardware, hardwareOf } from './resources.ts';
+
+export interface AdaptingSite {
+  config: ClusterConfig;
+  accounts: AccountBook;
+  /** On Kubernetes, a QOS may be one of these instead. */
+  priorityClasses?: readonly string[];
+}
+
+/** The account book ignores case, so another spelling is no change. */
+function inBook(records: readonly { name: string }[]): Lookup {
+  return (name) => (records.some((record) => record.name === name.toLowerCase()) ? name : undefined);
+}
+
+/** A partition that grows on demand may bring GPUs of a type that no node has yet. */
+function hardwareFor({ nodes, partitions, aliases }: ClusterConfig): Hardware {
+  const hardware = hardwareOf(nodes);
+  if (!partitions.some((partition) => partition.autoscale)) return hardware;
+  const gpuType: Lookup = (type) => hardware.gpuType(type) ?? (aliasOf(aliases, 'gpuTypes', type) ? undefined : type);
+  return { ...hardware, gpuType };
+}
+
+/** The default partition, unless only another could run the job, as when it has the GPUs. */
+function partitionFor(spec: JobSpec, { nodes, partitions }: ClusterConfig): Partition | undefined {
+  const couldRun = (partition: Partition): boolean => {
+    const isOpen = typeof openVenues({ ...spec, partitions: [partition.name] }, partitions) !== 'string';
+    const members = new Set(partition.nodes);
+    const vacancies = nodes.filter((node) => members.has(node.name)).map(emptyNode);
+    return isOpen && partition.state === 'UP' && Boolean(fit(shapeOf(spec.resources), vacancies));
+  };
+  const usual = partitions.find((partition) => partition.default);
+  return usual && (usual.autoscale || couldRun(usual)) ? usual : (partitions.find(couldRun) ?? usual);
+}
+
+/** There are no reservations here, so one's alias names the partition that stands in for it. */
+function adaptPartitions(spec: JobSpec, config: ClusterConfig, translator: Translator): string[] | undefined {
+  const { partitions: asked = [], reservation } = spec;
+  const lookup = among(config.partitions.map(({ name }) => name));
+  const alias = reservation && aliasOf(config.aliases, 'reservations', reservation);
+  const reserved =
+    reservation && translator.one('reservations', reservation, (name) => (name === alias ? lookup(name) : undefined));
+  const kept = translator.list('partitions', asked, lookup);
+  if (reserved) return [reserved];
+  if (kept.length > 0 || asked.length === 0) return spec.partitions && kept;
+  const chosen = partitionFor(spec, config);
+  if (chosen) translator.addConsequence(`using "${chosen.name}"`);
+  return chosen && [chosen.name];
+}
+
+/** A strict cluster changes nothing. Throws a refusal if the constraint cannot be read. */
+export function adaptSpec(asked: JobSpec, site: AdaptingSite): { spec: JobSpec; changes: SiteChange[] } {
+  const { config, accounts, priorityClasses = [] } = site;
+  if (config.strict) return { spec: asked, changes: [] };
+  const translator = new Translator(config.aliases);
+  const resources = adaptResources(asked.resources, hardwareFor(config), translator);
+  const partitions = adaptPartitions({ ...asked, resources }, config, translator);
+  const account = asked.account && translator.one('accounts', asked.account, inBook(accounts.accounts));
+  const knownQos: Lookup = (name) => inBook(accounts.qos)(name) ?? among(priorityClasses)(name);
+  const qos = asked.qos && translator.one('qos', asked.qos, knownQos);
+  if (asked.licenses) translator.drop('licenses', asked.licenses);
+  const spec = { ...asked, resources, partitions, account, qos, reservation: undefined, licenses: undefined };
+  return { spec, changes: translator.changes };
+}

@@ -1,0 +1,19 @@
+import { repairScript, type ScriptFile } from '../batch-script.ts';
+import { strictly } from '../repair.ts';
+import { directiveSettings } from './directives.ts';
+import { type JobOptions, parseJobOptions } from './job-options.ts';
+import type { OptionContext } from './option.ts';
+import { type CommandLine, environmentSettings } from './settings.ts';
+
+/** A batch job's options from all three sources, and the text that it runs. */
+export function readBatchScript(
+  line: Pick<CommandLine, 'command' | 'settings'>,
+  script: ScriptFile,
+  context: OptionContext,
+): { options: JobOptions; runnable: string } {
+  const { environment, tolerate = strictly } = context;
+  const { text, runnable } = repairScript(script, tolerate);
+  const others = [...environmentSettings(line.command, environment), ...line.settings];
+  const directives = directiveSettings(line.command, { name: script.name, text }, others, tolerate);
+  return { options: parseJobOptions(line, context, directives), runnable };
+}

@@ -1,0 +1,47 @@
+// Options that Slurm has removed, and those that a site has added with plugins of its own.
+import type { Flag, Unrecognized } from '../getopt.ts';
+import { nearest } from '../nearest.ts';
+import type { Repair, Tolerate } from '../repair.ts';
+import type { OptionName } from './table.ts';
+
+/** One without an `option` is passed over. */
+export interface OptionFlag extends Flag {
+  option?: OptionName;
+}
+
+export const RENAMED_OPTIONS: ReadonlyMap<string, OptionName> = new Map([
+  ['workdir', 'chdir'],
+  ['share', 'oversubscribe'],
+  ['mem_bind', 'mem-bind'],
+]);
+
+interface Mention extends Pick<Repair, 'place' | 'line'> {
+  /** Whether the next word is the option's argument, where that can be told. */
+  takesNextWord?: boolean;
+}
+
+/**
+ * What to read in place of an option that is not among the flags. Outside a script, it is left to be refused if it
+ * looks like a slip of the hand, or if its argument could be taken for the program to run.
+ */
+export function standIn(
+  { name, hasArgument, refusal }: Unrecognized,
+  flags: readonly OptionFlag[],
+  { takesNextWord, ...where }: Mention,
+  tolerate: Tolerate,
+): OptionFlag | undefined {
+  const renamed = flags.find(({ long }) => long === RENAMED_OPTIONS.get(name));
+  if (renamed) {
+    tolerate({ kind: 'renamed-option', message: `--${name} is read as --${renamed.long}`, ...where, refusal });
+    return renamed;
+  }
+  const meant = nearest(
+    name,
+    flags.map(({ long }) => long),
+  );
+  if (where.line === undefined && (meant !== undefined || !hasArgument)) return undefined;
+  const hint = meant === undefined ? '' : `; did you mean --${meant}?`;
+  const message = `--${name} is not an option of Slurm's, and is dropped${hint}`;
+  tolerate({ kind: 'unknown-option', message, ...where, refusal });
+  return { long: name, argument: takesNextWord ? 'required' : 'optional' };
+}
