@@ -18,10 +18,10 @@ export class SendWindow {
   }
 
   private async shrinkTo(most: number): Promise<void> {
-    while (this.size > most) {
-      const [oldest] = this.unanswered.splice(0, 1);
-      this.size -= oldest?.size ?? 0;
-      await oldest?.answer;
+    for (let [oldest] = this.unanswered; oldest && this.size > most; [oldest] = this.unanswered) {
+      await oldest.answer;
+      // Another sender may have been waiting for the same one.
+      if (this.unanswered[0] === oldest) this.size -= this.unanswered.shift()?.size ?? 0;
     }
   }
 }

@@ -19,12 +19,11 @@ import type { SlurmNames } from '../node/slurm-names.ts';
 const NO_SUCH_FILE = 2;
 const UMASK = 0o022;
 const SIGNAL_STATUS_BASE = 128;
-/** What a command wrote before it ended is read within this, even if a process that it left holds its pipes. */
-const LINGER_MS = 300;
-/** More than a pipe and the runtime's buffer hold. */
-const MAX_LATE_BYTES = 4 * 1024 * 1024;
-/** So little in a pause comes from the background: a backlog arrives in larger pieces. */
-const TRICKLE_BYTES = 4096;
+/**
+ * A process in the background may hold the pipes of a command that has ended, so they are read for only a little
+ * longer. That is counted in several pauses, since on a busy node a single one can pass without any reading.
+ */
+const LINGER = { pauses: 10, pauseMs: 25, bytes: 4 * 1024 * 1024 };
 
 /** What all sessions share. */
 export interface ShellHost {
@@ -59,14 +58,14 @@ function accessFileFor(image: string, { environment, directory }: ShellHost): st
 /** One command in a login pod, with a terminal or with pipes. */
 export class ShellSession {
   private readonly window = new SendWindow();
+  private readonly exited = Promise.withResolvers<void>();
   private readonly sources: Source[] = [];
   private readonly pumps: Promise<void>[] = [];
   private terminal?: PseudoTerminal;
   private sink?: Sink;
   private family?: Family;
-  private bytesRead = 0;
-  /** How many streams wait for the client rather than for the command. */
-  private heldUp = 0;
+  /** Read since the command ended. */
+  private lateBytes?: number;
   private isOver = false;
 
   constructor(
@@ -75,11 +74,12 @@ export class ShellSession {
   ) {}
 
   async run(request: Session): Promise<SessionEnd> {
-    const directory = within(this.host.environment.HOME ?? '/', request.directory ?? this.host.environment.HOME ?? '/');
+    const { HOME = '/', SHELL = '/bin/sh' } = this.host.environment;
+    const directory = within(HOME, request.directory ?? HOME);
     if (!isDirectory(directory)) {
       return { status: 1, failure: `the shell's working directory ${JSON.stringify(directory)} does not exist` };
     }
-    const [name = '', ...args] = request.command ?? [this.host.environment.SHELL ?? '/bin/sh'];
+    const [name = '', ...args] = request.command ?? [SHELL];
     try {
       this.family = this.start(name, args, directory, request);
       const { code, signal } = await this.family.exited;
@@ -110,7 +110,7 @@ export class ShellSession {
 
   /** For a client that has gone. It does nothing once the command has ended. */
   hangUp(): void {
-    if (this.isOver) return;
+    if (this.lateBytes !== undefined) return;
     this.isOver = true;
     this.signal(SIGNALS.HUP);
     this.sink?.end();
@@ -133,8 +133,8 @@ export class ShellSession {
     const [program = found] = command;
     const hasTerminal = terminal !== undefined;
     try {
-      const process = { program, arguments: command, environment, directory, umask: UMASK, stdio, hasTerminal };
-      return host.supervisor.start(process);
+      const spec = { program, arguments: command, environment, directory, umask: UMASK, stdio, hasTerminal };
+      return host.supervisor.start(spec);
     } finally {
       for (const fd of new Set(stdio)) closeSync(fd);
     }
@@ -160,24 +160,22 @@ export class ShellSession {
     this.sources.push(source);
     for await (const chunk of source.chunks()) {
       if (this.isOver || chunk.length === 0) continue;
-      this.bytesRead += chunk.length;
-      this.heldUp++;
-      await this.window.add(chunk.length, this.deliver(stream, chunk)).catch(() => undefined);
-      this.heldUp--;
+      const room = this.window.add(chunk.length, this.deliver(stream, chunk)).catch(() => undefined);
+      // What a command leaves in its pipes is little, and must be read in time however slow the client is.
+      if (this.lateBytes === undefined) await Promise.race([room, this.exited.promise]);
+      else this.lateBytes += chunk.length;
+      this.isOver ||= (this.lateBytes ?? 0) > LINGER.bytes;
     }
   }
 
   private async finish(): Promise<void> {
+    this.lateBytes = 0;
+    this.exited.resolve();
     this.sink?.end();
     this.terminal?.abandon();
     const ended = Promise.all(this.pumps).then(() => true);
-    const most = this.bytesRead + MAX_LATE_BYTES;
-    // Only a pause through which the client held nothing up shows that all the command's own output has been read.
-    for (let wasFree = false; !wasFree && this.bytesRead < most; ) {
-      const before = this.bytesRead;
-      wasFree = this.heldUp === 0;
-      if (await Promise.race([ended, sleep(LINGER_MS, false)])) break;
-      wasFree &&= this.heldUp === 0 && this.bytesRead - before < TRICKLE_BYTES;
+    for (let pause = 0; pause < LINGER.pauses; pause++) {
+      if (await Promise.race([ended, sleep(LINGER.pauseMs, false)])) break;
     }
     this.isOver = true;
     await this.window.drain().catch(() => undefined);

@@ -33,12 +33,6 @@ function addressOf({ status }: Pod): string | undefined {
   return isRunning && status?.podIP ? tcpAddress(status.podIP, POD_PORT) : undefined;
 }
 
-/** On a node that is down, a pod still reads as running, but no longer as ready. */
-function isDead(pod: Pod): boolean {
-  const isReady = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-  return hasEnded(pod) || pod.metadata.deletionTimestamp !== undefined || (addressOf(pod) !== undefined && !isReady);
-}
-
 /** Each user's login pod. All that is known of one is in the pod itself, so shells outlive the controller. */
 export class Shells {
   private readonly turns = new Turns();
@@ -86,7 +80,7 @@ export class Shells {
   /** Gives whether it was. */
   stopIfUnused(pod: Pod, report: Report): Promise<boolean> {
     return this.turns.take(pod.metadata.name, async () => {
-      if (!isDead(pod) && (await this.askIfInUse(pod)) !== false) return false;
+      if (!(await this.isDead(pod)) && (await this.askIfInUse(pod)) !== false) return false;
       report(`stopping ${pod.metadata.name}, which is unused`);
       await removePod(this.setting.client, pod);
       return true;
@@ -97,7 +91,7 @@ export class Shells {
     const { client, pods, storage } = this.setting;
     const wanted = shellPod(pods, { user, image, storage: storage.volumesFor(user) });
     const pod = await this.podOf(user);
-    if (pod && !isDead(pod) && runsAs(pod, user)) {
+    if (pod && runsAs(pod, user) && !(await this.isDead(pod))) {
       const isInUse = await this.awaitAnswer(pod, report);
       const change = asItIs ? undefined : changeSince(pod, wanted);
       if (!change) return [];
@@ -122,6 +116,13 @@ export class Shells {
       await removePod(client, pod);
       throw new Error(`cannot start your shell: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  /** On a node that is down, a pod still reads as running, but is neither ready nor in reach. */
+  private async isDead(pod: Pod): Promise<boolean> {
+    if (hasEnded(pod) || pod.metadata.deletionTimestamp) return true;
+    const isReady = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+    return !isReady && addressOf(pod) !== undefined && (await this.askIfInUse(pod)) === undefined;
   }
 
   /** Nothing if its server does not answer. */

@@ -139,11 +139,11 @@ export class StorageService {
 
   private async add(storage: Storage, claim: PersistentVolumeClaim | undefined): Promise<StorageAddition> {
     const { catalog } = this.setting;
+    if (claim && isOurs(claim)) await this.annotate(claim, 'attachment', JSON.stringify(storage));
     // Again, since others may have been added while Kubernetes was asked.
     this.checkRoomFor(storage);
     const changed = !catalog.has(storage);
     catalog.add(storage);
-    if (claim && isOurs(claim)) await this.annotate(claim, 'attachment', JSON.stringify(storage));
     return { changed, notices: [], storage: catalog.statusOf(storage, claim) };
   }
 
