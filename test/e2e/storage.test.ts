@@ -34,6 +34,9 @@ test.each([
 
 test('a local cluster has no storage to list and no shell to stop', async () => {
   expect(await sluice('storage list --json')).toMatchObject({ status: 0, stdout: '[]\n' });
-  expect(await sluice('shell stop --cluster local')).toMatchObject({ status: 0, stdout: expect.stringContaining('no shell') });
+  expect(await sluice('shell stop --cluster local')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('no shell'),
+  });
   expect((await sluice('shell -- stop')).status).toBe(127);
 });

@@ -66,7 +66,11 @@ describe('shell', () => {
   test('a command has its own streams and status, and can write to fresh storage', async () => {
     const script = 'tee /data/note /mnt/mine/note; id -un >&2; exit 3';
     const { status, stdout, stderr } = await alice.run(shell(script), { input: 'hello\n' });
-    expect({ status, stdout, stderr }).toEqual({ status: 3, stdout: 'hello\n', stderr: expect.stringMatching(/alice\n$/) });
+    expect({ status, stdout, stderr }).toEqual({
+      status: 3,
+      stdout: 'hello\n',
+      stderr: expect.stringMatching(/alice\n$/),
+    });
     expect((await alice.run(['sluice', 'shell', '--', 'stop'])).status).toBe(127);
   });
 

@@ -44,7 +44,19 @@ test.each<[Storage, Storage, string | undefined]>([
 });
 
 test('a mount point hides nothing that a pod needs', () => {
-  const bad = ['/', '/tmp', '/var', '/etc/x', '/usr', '/dev/shm', '/workspace', '/.sluice/bin', 'data', '/a/../etc', '/a\n'];
+  const bad = [
+    '/',
+    '/tmp',
+    '/var',
+    '/etc/x',
+    '/usr',
+    '/dev/shm',
+    '/workspace',
+    '/.sluice/bin',
+    'data',
+    '/a/../etc',
+    '/a\n',
+  ];
   expect(bad.filter((path) => !mountPointProblem(path))).toEqual([]);
   expect(['/data', '/home', '/tmp/x', '/var/tmp/x', '/library', '/my data'].filter(mountPointProblem)).toEqual([]);
 });

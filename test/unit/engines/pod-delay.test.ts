@@ -51,7 +51,9 @@ test('a mount that failed is forgotten once an image is being pulled', () => {
 });
 
 test('each Unix name gives a valid pod name of its own', () => {
-  const names = ['ada', 'Ada', 'a_da', 'a.da', 'ada-', '_'].map((name) => shellNameOf({ name, uid: 1, gid: 1, group: name }));
+  const names = ['ada', 'Ada', 'a_da', 'a.da', 'ada-', '_'].map((name) =>
+    shellNameOf({ name, uid: 1, gid: 1, group: name }),
+  );
   expect(names[0]).toBe('shell-ada');
   expect(new Set(names.filter((name) => /^[a-z0-9-]{0,62}[a-z0-9]$/.test(name))).size).toBe(names.length);
 });
