@@ -1,6 +1,6 @@
-import { describeUnknown } from '../../../core/nearest.ts';
 import type { StorageSource } from '../../../core/storage.ts';
 import { pathProblem } from '../../../protocol/storage-api.ts';
+import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { changeStorage, MOUNT_FLAGS, mountingOf, NAME_OPERAND, reportAddition, tidyPath } from './common.ts';
 

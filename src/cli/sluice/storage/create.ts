@@ -1,6 +1,6 @@
-import { describeUnknown } from '../../../core/nearest.ts';
 import { ACCESS_MODES } from '../../../core/storage.ts';
 import type { NewVolume } from '../../../protocol/storage-api.ts';
+import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { changeStorage, MOUNT_FLAGS, mountingOf, NAME_OPERAND, reportAddition } from './common.ts';
 

@@ -1,4 +1,3 @@
-import { describeUnknown } from '../../../core/nearest.ts';
 import { conflictBetween, isFor, isMounted, isSameStorage, type Storage } from '../../../core/storage.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { KubeError } from '../../../kube/errors.ts';
@@ -8,6 +7,7 @@ import { log } from '../../../platform/log.ts';
 import type { StorageStatus } from '../../../protocol/storage-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
 import type { User } from '../../../slurm/job.ts';
+import { describeUnknown } from '../../../slurm/nearest.ts';
 import type { PodRequest } from '../user-pod.ts';
 import { attachmentOf, STORAGE_GROUP, writersOf } from './claim.ts';
 import { podMounts } from './mounts.ts';
