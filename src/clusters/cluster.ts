@@ -1,4 +1,5 @@
 import type { ActionResult, ClusterStatus, Forecast, JobWithSteps } from '../protocol/controller-api.ts';
+import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { ClusterConfig, NodeStatus } from '../slurm/cluster.ts';
 import type { Exit, Job, JobRef } from '../slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
@@ -10,6 +11,7 @@ export interface ClusterOverview {
   /** Absent where no controller of ours is running. */
   controller?: ClusterStatus['controller'];
   notices: string[];
+  quotas?: PartitionQuota[];
 }
 
 export interface QueueStatus {
@@ -21,6 +23,8 @@ export interface QueueStatus {
   pending: number;
   /** Memory is in megabytes. */
   resources: Record<'nodes' | 'cpus' | 'memory' | 'gpus', { used: number; total: number }>;
+  /** Only where Kueue admits its jobs. */
+  quota?: PartitionQuota;
 }
 
 export interface BatchRequest {
@@ -48,6 +52,8 @@ export interface Mount {
 
 export interface JobDetails {
   records: JobWithSteps[];
+  /** The attempts that ended in a requeue. */
+  earlier: Job[];
   /** Absent for a job that has no script. */
   payload?: BatchPayload;
   /** The storage that the cluster adds to what the job would see anyway. */
@@ -68,7 +74,7 @@ export type OutputEvent =
   /** This job, or element of an array, has no more output. */
   | { kind: 'end'; job: Job }
   /** Nothing runs, for a reason that has not been given yet. */
-  | { kind: 'waiting'; reason: string };
+  | { kind: 'waiting'; reason: string; message?: string };
 
 export interface ShellRequest {
   /** A program and its arguments. Without them the shell is interactive. */

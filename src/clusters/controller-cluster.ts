@@ -1,5 +1,5 @@
 import type { Caller } from '../protocol/channel.ts';
-import type { ActionResult, ControllerApi, Forecast, JobFilter } from '../protocol/controller-api.ts';
+import type { ActionResult, ControllerApi, Forecast, JobFilter, JobWithSteps } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
@@ -39,9 +39,12 @@ export abstract class ControllerCluster implements Cluster {
   }
 
   async queues(): Promise<QueueStatus[]> {
-    const { config, nodes } = await this.describe();
+    const { config, nodes, quotas } = await this.describe();
     const jobs = await this.controller.call('queue', {});
-    return config.partitions.map((partition) => queueStatus(partition, nodes, jobs));
+    return config.partitions.map((partition) => ({
+      ...queueStatus(partition, nodes, jobs),
+      quota: quotas?.find((quota) => quota.partition === partition.name),
+    }));
   }
 
   submit({ spec, payload, keepOutput }: BatchRequest): Promise<{ job: Job; notices: string[] }> {
@@ -66,7 +69,12 @@ export abstract class ControllerCluster implements Cluster {
     const records = await this.controller.call('history', { jobs: [job], withSteps: true });
     const spec = records[0]?.job.spec;
     const payload = spec?.origin === 'sbatch' ? await this.payload(job) : undefined;
-    return { records, payload, mounts: spec ? await this.mounts(spec) : [] };
+    return {
+      records,
+      earlier: await this.earlierAttempts(job, records),
+      payload,
+      mounts: spec ? await this.mounts(spec) : [],
+    };
   }
 
   awaitEnd(job: JobRef): Promise<JobOutcome> {
@@ -81,6 +89,12 @@ export abstract class ControllerCluster implements Cluster {
     this.controller.close();
   }
 
+  private async earlierAttempts(ref: JobRef, latest: readonly JobWithSteps[]): Promise<Job[]> {
+    const restarts = new Map(latest.flatMap(({ job }) => (job.restarts > 0 ? [[job.id, job.restarts]] : [])));
+    const all = restarts.size > 0 ? await this.history({ jobs: [ref], allAttempts: true }) : [];
+    return all.filter((job) => job.restarts < (restarts.get(job.id) ?? 0));
+  }
+
   /** Nothing for another user's job. */
   private async payload(job: JobRef): Promise<BatchPayload | undefined> {
     try {
@@ -91,7 +105,7 @@ export abstract class ControllerCluster implements Cluster {
     }
   }
 
-  private async history(filter: JobFilter & { newest?: number }): Promise<Job[]> {
+  private async history(filter: JobFilter & { newest?: number; allAttempts?: boolean }): Promise<Job[]> {
     return (await this.controller.call('history', filter)).map(({ job }) => job);
   }
 

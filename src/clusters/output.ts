@@ -71,7 +71,8 @@ export class OutputReader {
   async *soFar(): AsyncGenerator<OutputEvent> {
     const jobs = await this.fetch([this.ref]);
     const started = jobs.filter(hasStarted);
-    if (started.length === 0 && jobs[0]?.state === 'PENDING') yield { kind: 'waiting', reason: jobs[0].reason };
+    if (started.length === 0 && jobs[0]?.state === 'PENDING')
+      yield { kind: 'waiting', reason: jobs[0].reason, message: jobs[0].failure };
     for (const job of started) {
       yield* this.read(job);
       yield { kind: 'end', job };
@@ -101,7 +102,7 @@ export class OutputReader {
       if (!next) return;
       if (!jobs.some(hasStarted) && ![told, 'None'].includes(next.reason)) {
         told = next.reason;
-        yield { kind: 'waiting', reason: told };
+        yield { kind: 'waiting', reason: told, message: next.failure };
       }
       refs = active.map(refOf);
       await sleep(Math.max(pause, rest), undefined, { signal: wake.signal }).catch(() => undefined);

@@ -96,6 +96,7 @@ export class Server {
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
         caller: { user: principal.user, admin: principal.admin },
         notices: [...controller.setting.engine.notices],
+        quotas: controller.setting.engine.quotas?.(),
       }),
       submit: (submission) => {
         const { spec, notices } = permittedSpec(submission.spec, principal);

@@ -1,6 +1,7 @@
 import type { EndCause } from '../core/jobs/entry.ts';
 import type { Demand } from '../core/jobs/queue.ts';
 import type { Venue } from '../core/placement/backfill.ts';
+import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
 import type { AllocatedNode, Job } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
@@ -53,6 +54,8 @@ export interface Engine {
   onChange?(listener: () => void): void;
   /** Fills in what a request leaves to the engine, given the nodes that it may run on. */
   withDefaults?(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec;
+  /** For an engine whose partitions draw on quotas that another scheduler keeps. */
+  quotas?(): PartitionQuota[];
   schedule(round: Round): void;
   /** Makes sure that an agent runs; it then dials the controller. Throws if it could not be started. */
   summonAgent(name: string): void;

@@ -10,6 +10,8 @@ import type { Step } from '../slurm/step.ts';
 
 export type { HistoryFilter, JobChanges, JobFilter, QueueFilter };
 
+import type { PartitionQuota } from './quotas.ts';
+
 export interface ClusterStatus {
   /** Partitions are as they stand now, with any `scontrol update` applied. */
   config: ClusterConfig;
@@ -18,6 +20,7 @@ export interface ClusterStatus {
   caller: { user: User; admin: boolean };
   /** What the user should know about how this cluster runs, such as a fallback in use. */
   notices: string[];
+  quotas?: PartitionQuota[];
 }
 
 export interface JobWithSteps {

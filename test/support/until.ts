@@ -10,9 +10,10 @@ type Falsy = false | 0 | '' | null | undefined;
 export async function until<T>(
   probe: () => T | Falsy | Promise<T | Falsy>,
   awaited: string | (() => string) = probe.toString(),
+  { patienceMs = PATIENCE_MS, longestPauseMs = LONGEST_PAUSE_MS } = {},
 ): Promise<T> {
-  const deadline = performance.now() + PATIENCE_MS;
-  for (let pause = 5; performance.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+  const deadline = performance.now() + patienceMs;
+  for (let pause = 5; performance.now() < deadline; pause = Math.min(2 * pause, longestPauseMs)) {
     const value = await probe();
     if (value) return value;
     await Bun.sleep(pause);

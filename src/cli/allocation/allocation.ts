@@ -56,6 +56,7 @@ async function submit(client: ControllerClient, options: JobOptions, spec: JobSp
 
 async function claim(client: ControllerClient, jobId: number, hold: boolean): Promise<Allocation | 'cancelled'> {
   const job = await client.call('awaitStart', { jobId });
+  if (job.failure) throw new CommandError(`Job ${jobId} could not be started: ${job.failure}`);
   const [first] = job.nodes;
   if (!first || job.endTime !== undefined || job.completing) return 'cancelled';
   try {

@@ -1,6 +1,8 @@
 import type { QueueStatus } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
+import type { QueueQuota } from '../../protocol/quotas.ts';
 import { JSON_FLAG, type Verb } from './verb.ts';
+import { formatQuotas } from './views/quotas.ts';
 import { formatMemory, formatTable } from './views/text.ts';
 
 interface Share {
@@ -15,12 +17,24 @@ interface QueueView {
   admitted: number;
   pending: number;
   resources: { nodes: Share; cpus: Share; memoryMb: Share; gpus: Share };
+  localQueue: (QueueQuota & { clusterQueue: string | null }) | null;
+  clusterQueue: QueueQuota | null;
 }
 
 function queueView(queue: QueueStatus): QueueView {
   const { name, state, admitted, pending } = queue;
   const { nodes, cpus, memory, gpus } = queue.resources;
-  return { name, default: queue.default, state, admitted, pending, resources: { nodes, cpus, memoryMb: memory, gpus } };
+  const { localQueue, clusterQueue = null } = queue.quota ?? {};
+  return {
+    name,
+    default: queue.default,
+    state,
+    admitted,
+    pending,
+    resources: { nodes, cpus, memoryMb: memory, gpus },
+    localQueue: localQueue ? { ...localQueue, clusterQueue: clusterQueue?.name ?? null } : null,
+    clusterQueue,
+  };
 }
 
 function formatShare({ used, total }: Share, format: (amount: number) => string = String): string {
@@ -40,12 +54,31 @@ function formatQueues(queues: readonly QueueView[]): string {
   });
 }
 
+/** Without Kueue the partitions are the only queues, whichever kind is asked for. */
+function formatInfo(queues: readonly QueueView[], only: { local: boolean; cluster: boolean }): string {
+  const local = formatQuotas(
+    'LOCALQUEUE',
+    queues.flatMap((queue) => queue.localQueue ?? []),
+  );
+  const cluster = formatQuotas(
+    'CLUSTERQUEUE',
+    queues.flatMap((queue) => queue.clusterQueue ?? []),
+  );
+  const asked = [only.local && local, only.cluster && cluster].filter(Boolean);
+  return (asked.length > 0 ? asked : [formatQueues(queues), local, cluster].filter(Boolean)).join('\n');
+}
+
 export const verb: Verb = {
   details: '\nResources are shown as used/total. A star marks the default queue.',
-  flags: [JSON_FLAG],
+  flags: [
+    { long: 'localqueue', argument: 'none', help: "show only Kueue's local queues" },
+    { long: 'clusterqueue', argument: 'none', help: "show only Kueue's cluster queues" },
+    JSON_FLAG,
+  ],
   async run(line) {
     const queues = await withCluster(line.cluster, (cluster) => cluster.queues());
-    line.report(queues.map(queueView), formatQueues);
+    const only = { local: line.has('localqueue'), cluster: line.has('clusterqueue') };
+    line.report(queues.map(queueView), (views) => formatInfo(views, only));
     return 0;
   },
 };

@@ -29,6 +29,7 @@ const WAITING_FOR: Record<string, string> = {
   PartitionDown: 'its partition to be up',
   PartitionTimeLimit: "a time limit within its partition's",
   Priority: 'jobs that are ahead of it',
+  Prolog: 'its pods to start',
   Resources: 'free resources',
 };
 
@@ -73,7 +74,8 @@ class OutputPrinter {
   ) {}
 
   handle(event: OutputEvent): void {
-    if (event.kind === 'waiting') say(`job ${formatJobRef(this.ref)} ${describeWait(event.reason)}`);
+    if (event.kind === 'waiting')
+      say(`job ${formatJobRef(this.ref)} ${describeWait(event.reason)}${event.message ? `: ${event.message}` : ''}`);
     else if (event.kind === 'lost') say(`job ${jobLabel(event.job)} left no output: can ${event.path} be written?`);
     else if (event.kind === 'failure') say(`job ${jobLabel(event.job)}: ${event.message}`);
     else if (event.kind === 'data') this.write(event);

@@ -50,7 +50,14 @@ export function closePending(
   now: number,
   reason: string = job.hold ? job.reason : 'None',
 ): void {
-  Object.assign(job, { state, reason, startTime: now, endTime: now, expectedStart: undefined } satisfies Partial<Job>);
+  Object.assign(job, {
+    state,
+    reason,
+    startTime: now,
+    endTime: now,
+    expectedStart: undefined,
+    failure: undefined,
+  } satisfies Partial<Job>);
 }
 
 export function start(job: Job, { partition, timeLimit }: Venue, nodes: AllocatedNode[], now: number): void {

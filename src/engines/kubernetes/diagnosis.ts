@@ -24,14 +24,23 @@ export interface Loss {
   leadIsGone: boolean;
 }
 
+/** Why a job waits, in Slurm's words and perhaps in Kubernetes's. */
+export interface Wait {
+  reason: string;
+  message?: string;
+  expectedStart?: number;
+}
+
 export type Progress =
-  | { kind: 'waiting'; reason: string; message?: string }
-  /** Waiting, but given up after a while: some pods hold nodes while others find none, or an image will not come. */
-  | { kind: 'gathering' | 'pulling'; reason: string; message: string }
+  | (Wait & { kind: 'waiting' })
+  /** Only an administrator can make room for it. */
+  | (Wait & { kind: 'overQuota' })
+  /** Borne only for a while: a pod finds no node, or its container cannot be pulled or made. */
+  | { kind: 'unplaced' | 'stuck'; reason: string; message: string }
   /** No other pods would do better. */
   | { kind: 'failed'; message: string }
   /** Other pods may do. */
-  | { kind: 'lost' };
+  | { kind: 'lost'; wait?: Wait };
 
 export const QUOTA_REASON = 'QOSResourceLimit, waiting for quota';
 const NEVER_FITS_REASON = 'QOSResourceLimit, exceeds the quota';
@@ -39,6 +48,10 @@ const PULL_REASON = `${STARTING_REASON}, cannot pull the image`;
 
 const PULL_TROUBLES = new Set(['ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable']);
 const FINAL_TROUBLES = new Set(['InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
+/** A registry or a kubelet that limits the rate of pulls will get round to this one. */
+const THROTTLED_PULL_MESSAGE = /QPS exceeded|too ?many ?requests/i;
+/** Before it had reasons of its own for this, Kueue said it only in the message. */
+const NEVER_FITS_MESSAGE = /maximum capacity|unavailable in ClusterQueue/;
 const FINAL_PULL_MESSAGE = /not found|manifest unknown|unauthorized|denied|does not exist|no match for platform/i;
 
 function find(
@@ -99,17 +112,30 @@ export function diagnoseLoss(seen: Observation): Loss | undefined {
 }
 
 function admission(workload: readonly Condition[]): Progress {
-  const { reason, message } = find(workload, 'QuotaReserved', 'False') ?? find(workload, 'Admitted', 'False') ?? {};
-  const neverFits = reason === 'ExceedsMaxQuota' || message?.includes('maximum capacity');
-  return { kind: 'waiting', reason: neverFits ? NEVER_FITS_REASON : QUOTA_REASON, message };
+  const obstacle = find(workload, 'QuotaReserved', 'False') ?? find(workload, 'Admitted', 'False');
+  if (!obstacle) return { kind: 'waiting', reason: workload.length > 0 ? STARTING_REASON : 'Priority' };
+  const { reason, message = '' } = obstacle;
+  // Of several flavors, one may be too small while another is only busy.
+  const neverFits = reason === 'ExceedsMaxQuota' || (NEVER_FITS_MESSAGE.test(message) && !message.includes('unused'));
+  return neverFits
+    ? { kind: 'overQuota', reason: NEVER_FITS_REASON, message }
+    : { kind: 'waiting', reason: QUOTA_REASON, message };
+}
+
+function pullTrouble(message: string): Progress {
+  if (THROTTLED_PULL_MESSAGE.test(message)) return { kind: 'waiting', reason: PULL_REASON, message };
+  return FINAL_PULL_MESSAGE.test(message)
+    ? { kind: 'failed', message }
+    : { kind: 'stuck', reason: PULL_REASON, message };
 }
 
 export function containerTrouble({ state, image }: ContainerStatus): Progress | undefined {
   const { waiting: { reason = '', message = reason } = {}, terminated } = state ?? {};
-  if (PULL_TROUBLES.has(reason) && !FINAL_PULL_MESSAGE.test(message))
-    return { kind: 'pulling', reason: PULL_REASON, message };
-  if (PULL_TROUBLES.has(reason) || FINAL_TROUBLES.has(reason)) return { kind: 'failed', message };
-  if (!terminated?.exitCode) return undefined;
+  if (PULL_TROUBLES.has(reason)) return pullTrouble(message);
+  if (FINAL_TROUBLES.has(reason)) return { kind: 'failed', message };
+  if (reason === 'CreateContainerError') return { kind: 'stuck', reason: STARTING_REASON, message };
+  // A kubelet that has restarted reports the containers that it has lost as unknown.
+  if (!terminated?.exitCode || terminated.reason?.endsWith('Unknown')) return undefined;
   const said = terminated.message?.trim().split('\n').at(-1) ?? terminated.reason;
   return { kind: 'failed', message: `sluice could not start in ${image}: ${said}` };
 }
@@ -129,10 +155,11 @@ export function diagnoseStart(seen: Observation): Progress {
     .flatMap((pod) => containersOf(pod).flatMap((one) => containerTrouble(one) ?? []));
   const trouble = troubles.find(({ kind }) => kind === 'failed') ?? troubles[0];
   if (trouble) return trouble;
-  if (seen.job.status?.failed || pods.some((pod) => podLoss(pod, seen))) return { kind: 'lost' };
+  const loss = pods.map((pod) => podLoss(pod, seen)).find(Boolean);
+  if (loss || seen.job.status?.failed)
+    return { kind: 'lost', wait: { reason: STARTING_REASON, message: loss?.message } };
 
   const unschedulable = pods.map((pod) => find(pod.status?.conditions, 'PodScheduled', 'False')).find(Boolean);
   if (!unschedulable) return { kind: 'waiting', reason: STARTING_REASON };
-  const kind = pods.some((pod) => pod.spec.nodeName) ? 'gathering' : 'waiting';
-  return { kind, reason: 'Resources', message: unschedulable.message ?? 'no node has room' };
+  return { kind: 'unplaced', reason: 'Resources', message: unschedulable.message ?? 'no node has room' };
 }

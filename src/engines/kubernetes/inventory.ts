@@ -12,7 +12,9 @@ import type { Inventory, KnownNode } from '../engine.ts';
 export const HOST_LABEL = 'kubernetes.io/hostname';
 export const DEFAULT_ACCELERATOR = 'nvidia.com/gpu';
 export const TPU = { type: 'tpu', resource: 'google.com/tpu' };
-const ACCELERATORS = [DEFAULT_ACCELERATOR, 'amd.com/gpu', TPU.resource];
+const ACCELERATORS = [TPU.resource, DEFAULT_ACCELERATOR, 'amd.com/gpu'];
+/** Kueue takes the Jobs that name no queue into a LocalQueue of this name. */
+const DEFAULT_QUEUE = 'default';
 
 const MODEL_LABELS = ['cloud.google.com/gke-accelerator', 'nvidia.com/gpu.product'];
 /** Their values are a node's features. */
@@ -40,6 +42,8 @@ export interface Machine extends KnownNode {
 export interface Queue extends Omit<KubernetesPartition, 'podTemplate'> {
   nodes: string[];
   podTemplate: PodTemplateOverlay;
+  /** It names a LocalQueue that does not exist. */
+  isMissing: boolean;
 }
 
 function isPassing({ key }: Taint): boolean {
@@ -129,8 +133,9 @@ export class KubernetesInventory implements Inventory {
       const members = machines.filter(
         (one) => (partition.nodes?.includes(one.name) ?? true) && admits(one, podTemplate, true),
       );
-      const queue = partition.queue ?? localQueues.find((name) => name === partition.name);
-      return { ...partition, queue, podTemplate, nodes: members.map((machine) => machine.name) };
+      const queue = partition.queue ?? [partition.name, DEFAULT_QUEUE].find((name) => localQueues.includes(name));
+      const isMissing = queue !== undefined && !localQueues.includes(queue);
+      return { ...partition, queue, podTemplate, isMissing, nodes: members.map((machine) => machine.name) };
     });
     const used = new Set(queues.flatMap((queue) => queue.nodes));
 
@@ -140,12 +145,12 @@ export class KubernetesInventory implements Inventory {
     this.nodes = machines
       .filter((machine) => used.has(machine.name))
       .map(({ name, cpus, memory, gpus, features, outage }) => ({ name, cpus, memory, gpus, features, outage }));
-    this.partitions = queues.map(({ queue: _, podTemplate: __, ...partition }) => partition);
+    this.partitions = queues.map(({ queue: _, podTemplate: __, isMissing: ___, ...partition }) => partition);
   }
 }
 
 function defaultPartitions(localQueues: readonly string[]): KubernetesPartition[] {
   const names = localQueues.length > 0 ? localQueues.toSorted() : ['compute'];
-  const chosen = names.includes('default') ? 'default' : names[0];
+  const chosen = names.includes(DEFAULT_QUEUE) ? DEFAULT_QUEUE : names[0];
   return names.map((name) => ({ name, default: name === chosen, state: 'UP' }));
 }

@@ -15,25 +15,31 @@ import { USER_CONTAINER } from './user-pod.ts';
 /** In megabytes, on top of the job's: the agent, and each `srun` that the script runs. */
 const AGENT_MEMORY = 256;
 
+/** The only machines that pods may go to, or those that they may not. */
+export interface Confinement {
+  operator: 'In' | 'NotIn';
+  machines: readonly Machine[];
+}
+
 export interface JobDesign {
   name: string;
   job: Job;
   plan: Plan;
   sizing: Sizing;
   queue: Queue;
-  /** The machines that its pods may go to, and those that they had better go to. Absent means any. */
-  allowed?: readonly Machine[];
-  preferred: readonly Machine[];
+  confinement?: Confinement;
+  /** The machines that we would choose. Its pods had better go there if we have booked them. */
+  chosen: readonly Machine[];
+  isBooked: boolean;
   /** Limit the pod to its memory. */
   enforce: boolean;
-  topologyKey: string;
-  /** Kueue knows the topology of this queue's nodes, and places pods by it. */
-  kueuePlaces: boolean;
+  /** The node label that must be the same for all its pods, and whether Kueue places them by it. */
+  topology?: { key: string; isKueues: boolean };
 }
 
-function acceleratorOf({ job, sizing }: JobDesign): string {
+function acceleratorOf({ job, sizing, chosen }: JobDesign): string {
   const named = job.spec.resources.gpus?.type === TPU.type ? TPU.resource : DEFAULT_ACCELERATOR;
-  return sizing.candidates?.find((machine) => machine.accelerator)?.accelerator ?? named;
+  return [...chosen, ...(sizing.candidates ?? [])].find((machine) => machine.accelerator)?.accelerator ?? named;
 }
 
 /** CPUs have no limit, since throttling would only slow a job down while the node has time to spare. */
@@ -47,51 +53,52 @@ function resourcesOf(design: JobDesign): ResourceRequirements {
   };
 }
 
-function among(machines: readonly Machine[]): Requirement {
-  return { key: HOST_LABEL, operator: 'In', values: machines.map((machine) => machine.host) };
+function requirementOf({ operator, machines }: Confinement): Requirement {
+  return { key: HOST_LABEL, operator, values: machines.map((machine) => machine.host) };
 }
 
-function affinityOf({ name, job, plan, preferred, topologyKey, kueuePlaces }: JobDesign): Affinity {
+function affinityOf({ name, job, plan, chosen, isBooked, topology }: JobDesign): Affinity {
   const near = (key: string, labels: Labels): PodAffinityTerm[] => [
     { topologyKey: key, labelSelector: { matchLabels: labels } },
   ];
   const siblings = { [LEASE_LABEL]: name };
   const isSpread = plan.shares.length > 1;
   const shunned = job.spec.resources.exclusive ? { [ROLE_LABEL]: 'job' } : isSpread && siblings;
-  const preference = { weight: 100, preference: { matchExpressions: [among(preferred)] } };
+  const preference = {
+    weight: 100,
+    preference: { matchExpressions: [requirementOf({ operator: 'In', machines: chosen })] },
+  };
   return {
-    ...(preferred.length > 0 && { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [preference] } }),
+    ...(isBooked && { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [preference] } }),
     ...(shunned && { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: near(HOST_LABEL, shunned) } }),
-    ...(job.spec.sameSwitch &&
-      isSpread &&
-      !kueuePlaces && {
-        podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: near(topologyKey, siblings) },
+    ...(topology &&
+      !topology.isKueues && {
+        podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: near(topology.key, siblings) },
       }),
   };
 }
 
 /** Node selector terms are alternatives, so ours has to join each of the administrator's. */
-function confine(template: PodTemplate, machines: readonly Machine[]): void {
+function confine(template: PodTemplate, confinement: Confinement): void {
   const affinity = ((template.spec.affinity ??= {}).nodeAffinity ??= {});
   const terms = affinity.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [{}];
   affinity.requiredDuringSchedulingIgnoredDuringExecution = {
     nodeSelectorTerms: terms.map((term) => ({
       ...term,
-      matchExpressions: [...(term.matchExpressions ?? []), among(machines)],
+      matchExpressions: [...(term.matchExpressions ?? []), requirementOf(confinement)],
     })),
   };
 }
 
 /** @param pod From `userPod`. */
 export function jobManifest(design: JobDesign, pod: PodTemplate): KubeJob {
-  const { name, job, plan, queue, allowed } = design;
+  const { name, job, plan, queue, confinement, topology } = design;
   const hasGpus = plan.pod.gpus > 0;
   const labels = { [ROLE_LABEL]: 'job', [LEASE_LABEL]: name };
   const ours = mergePodTemplate(pod, {
     metadata: {
       labels,
-      ...(job.spec.sameSwitch &&
-        design.kueuePlaces && { annotations: { [KUEUE_KEYS.requiredTopology]: design.topologyKey } }),
+      ...(topology?.isKueues && { annotations: { [KUEUE_KEYS.requiredTopology]: topology.key } }),
     },
     spec: {
       affinity: affinityOf(design),
@@ -107,7 +114,7 @@ export function jobManifest(design: JobDesign, pod: PodTemplate): KubeJob {
     },
   });
   const template = mergePodTemplate(ours, queue.podTemplate);
-  if (allowed) confine(template, allowed);
+  if (confinement) confine(template, confinement);
   return {
     metadata: {
       name,

@@ -3,6 +3,7 @@ import { Informer } from '../../kube/informer.ts';
 import { NODES, type Node } from '../../kube/resources/node.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
+import type { PartitionQuota } from '../../protocol/quotas.ts';
 import type { NodeConfig } from '../../slurm/cluster.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
@@ -14,11 +15,12 @@ import { Kueue } from './kueue.ts';
 import { LeaseMaker, type MakerSetting } from './lease-maker.ts';
 import { Leases } from './leases.ts';
 import { Pass } from './pass.ts';
+import { Patience } from './patience.ts';
 import { type Sizing, sizings, withGpuShare } from './sizing.ts';
 
 /** While there are leases, their waits run out and failed requests are repeated at this pace. */
 const TEND_INTERVAL_MS = 2000;
-const KUEUE_SEARCH_INTERVAL_MS = 30_000;
+const KUEUE_SEARCH_INTERVAL_MS = 10_000;
 
 /** Runs each allocation as an Indexed Job, admitted by Kueue where a partition has a queue. */
 export class KubernetesEngine implements Engine {
@@ -26,7 +28,7 @@ export class KubernetesEngine implements Engine {
   private readonly nodes: Informer<Node>;
   private readonly leases: Leases;
   private readonly maker: LeaseMaker;
-  private readonly resting = new Map<string, number>();
+  private readonly patience = new Patience();
   private kueue?: Kueue;
   private current: KubernetesInventory;
   private isStale = false;
@@ -75,15 +77,16 @@ export class KubernetesEngine implements Engine {
   }
 
   schedule(round: Round): void {
-    const { leases, maker, resting } = this;
-    const { reusePods, strict } = this.setting.pods.config;
+    const { leases, maker, patience } = this;
+    const { reusePods, strict, topologyKey } = this.setting.pods.config;
     const observe = (name: string, podCount: number): Observation => this.observe(name, podCount);
     new Pass(
       {
         inventory: this.current,
         leases,
         maker,
-        resting,
+        patience,
+        topologyKey,
         reusePods,
         strict,
         observe,
@@ -91,7 +94,14 @@ export class KubernetesEngine implements Engine {
       },
       round,
     ).run();
-    if (!leases.isEmpty || resting.size > 0) this.tending ??= setTimeout(() => this.tend(), TEND_INTERVAL_MS);
+    if (!leases.isEmpty || patience.isAnyResting) this.tending ??= setTimeout(() => this.tend(), TEND_INTERVAL_MS);
+  }
+
+  quotas(): PartitionQuota[] {
+    return [...this.current.queues.values()].flatMap(({ name, queue }) => {
+      const quota = queue && this.kueue?.quotaOf(queue);
+      return quota ? [{ partition: name, ...quota }] : [];
+    });
   }
 
   /** A pod's agent dials by itself, and a pod that has none any more interrupts its job in the next round. */
@@ -155,7 +165,7 @@ export class KubernetesEngine implements Engine {
   private tend(): void {
     this.tending = undefined;
     this.leases.tend((machine) => this.isMachineDown(machine));
-    for (const [key, until] of this.resting) if (until <= currentSecond()) this.resting.delete(key);
+    this.patience.forgetRestsUntil(currentSecond());
     this.listener?.();
   }
 }

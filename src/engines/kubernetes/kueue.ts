@@ -1,11 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../../kube/client.ts';
 import { Informer, type InformerOptions } from '../../kube/informer.ts';
 import { type Condition, clusterWide, type KubeObject, namespaced } from '../../kube/resource.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
+import type { PartitionQuota } from '../../protocol/quotas.ts';
+import { type ClusterQueue, type LocalQueue, queueQuota } from './kueue-quota.ts';
 
 const GROUP = 'kueue.x-k8s.io';
 /** In order of preference. */
 const VERSIONS = ['v1beta2', 'v1beta1'];
+/** While Kueue is down its objects cannot be read, which must not keep the controller from its running jobs. */
+const SYNC_PATIENCE_MS = 10_000;
 
 export const KUEUE_KEYS = {
   queue: `${GROUP}/queue-name`,
@@ -18,20 +23,14 @@ interface Workload extends KubeObject {
   status?: { conditions?: Condition[] };
 }
 
-interface LocalQueue extends KubeObject {
-  spec?: { clusterQueue?: string };
-}
-
-interface ClusterQueue extends KubeObject {
-  spec?: { resourceGroups?: { flavors: { name: string }[] }[] };
-}
-
 interface ResourceFlavor extends KubeObject {
   spec?: { topologyName?: string };
 }
 
 /** Kueue's objects, as far as they concern this namespace. */
 export class Kueue {
+  /** By the uid of their Job. */
+  private readonly conditions = new Map<string | undefined, Condition[]>();
   private readonly workloads: Informer<Workload>;
   private readonly localQueues: Informer<LocalQueue>;
   private readonly clusterQueues: Informer<ClusterQueue>;
@@ -39,7 +38,16 @@ export class Kueue {
   private readonly priorityClasses: Informer<KubeObject>;
 
   private constructor(client: KubeClient, apiVersion: string, options: InformerOptions<KubeObject>) {
-    this.workloads = new Informer(client, namespaced<Workload>(apiVersion, 'Workload', 'workloads'), options);
+    this.workloads = new Informer(client, namespaced<Workload>(apiVersion, 'Workload', 'workloads'), {
+      ...options,
+      onChange: (change): void => {
+        const { metadata, status } = change.object;
+        const uid = metadata.labels?.[KUEUE_KEYS.jobUid];
+        if (change.type === 'deleted') this.conditions.delete(uid);
+        else this.conditions.set(uid, status?.conditions ?? []);
+        options.onChange?.(change);
+      },
+    });
     this.localQueues = new Informer(client, namespaced<LocalQueue>(apiVersion, 'LocalQueue', 'localqueues'), options);
     this.clusterQueues = new Informer(
       client,
@@ -64,11 +72,13 @@ export class Kueue {
     const version = VERSIONS.find((one) => served.includes(one));
     if (!version) return undefined;
     const kueue = new Kueue(client, `${GROUP}/${version}`, options);
-    const { workloads, localQueues, clusterQueues, flavors, priorityClasses } = kueue;
-    await Promise.all(
-      [workloads, localQueues, clusterQueues, flavors, priorityClasses].map((informer) => informer.synced),
-    );
+    const synced = kueue.informers().map((informer) => informer.synced);
+    await Promise.race([Promise.allSettled(synced), sleep(SYNC_PATIENCE_MS, undefined, { ref: false })]);
     return kueue;
+  }
+
+  [Symbol.dispose](): void {
+    for (const informer of this.informers()) informer.stop();
   }
 
   queueNames(): string[] {
@@ -87,9 +97,16 @@ export class Kueue {
 
   /** The conditions of a Job's workload. */
   conditionsOf(job: KubeJob): Condition[] {
-    const workload = this.workloads
-      .items()
-      .find(({ metadata }) => metadata.labels?.[KUEUE_KEYS.jobUid] === job.metadata.uid);
-    return workload?.status?.conditions ?? [];
+    return this.conditions.get(job.metadata.uid) ?? [];
+  }
+
+  quotaOf(localQueue: string): Omit<PartitionQuota, 'partition'> | undefined {
+    const local = this.localQueues.get(localQueue);
+    const shared = this.clusterQueues.get(local?.spec?.clusterQueue ?? '');
+    return local && { localQueue: queueQuota(local, shared), clusterQueue: shared && queueQuota(shared, shared) };
+  }
+
+  private informers(): Pick<Informer<KubeObject>, 'synced' | 'stop'>[] {
+    return [this.workloads, this.localQueues, this.clusterQueues, this.flavors, this.priorityClasses];
   }
 }

@@ -8,13 +8,12 @@ import { KubeError } from '../../kube/errors.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
 import { PODS } from '../../kube/resources/pod.ts';
 import { currentSecond } from '../../platform/clock.ts';
-import { shortHash } from '../../platform/hash.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import type { KubernetesInventory, Machine, Queue } from './inventory.ts';
-import { jobManifest } from './job-manifest.ts';
+import { type Confinement, jobManifest } from './job-manifest.ts';
 import { KUEUE_KEYS, type Kueue } from './kueue.ts';
-import type { Lease, Plan } from './lease.ts';
+import { type Lease, leaseKey, type Plan } from './lease.ts';
 import type { Leases } from './leases.ts';
 import type { Sizing } from './sizing.ts';
 import { type PodRequest, type PodSetting, userPod } from './user-pod.ts';
@@ -29,7 +28,9 @@ export interface MakerSetting {
 
 export interface LeaseOrder {
   job: Job;
+  /** Its partition, or the part of that under one switch. */
   venue: Venue;
+  isUnderOneSwitch: boolean;
   queue: Queue;
   sizing: Sizing;
   /** The machines that we would choose. */
@@ -37,35 +38,29 @@ export interface LeaseOrder {
   /** We, rather than Kueue or an autoscaler, have found room for it. */
   isBooked: boolean;
   inventory: KubernetesInventory;
-  /** The machines that are in service. */
-  available: ReadonlySet<string>;
-}
-
-const keys = new WeakMap<JobSpec, string>();
-
-/** The same for the jobs of one submission whose pods would be the same. */
-export function leaseKey(job: Job): string {
-  const { resources, partitions, qos, image, storage } = job.spec;
-  const key =
-    keys.get(job.spec) ?? `${familyOf(job)}-${shortHash(JSON.stringify([resources, partitions, qos, image, storage]))}`;
-  keys.set(job.spec, key);
-  return key;
+  outOfService: ReadonlySet<string>;
 }
 
 /** Affinity can only list machines, so a request that needs certain ones among its own gets exactly our choice. */
-function allowedMachines(
-  { job, queue, sizing, available, inventory }: LeaseOrder,
-  chosen: Machine[],
-): Machine[] | undefined {
+function confinementOf(order: LeaseOrder, chosen: Machine[]): Confinement | undefined {
+  const { job, queue, venue, sizing, isBooked, outOfService, inventory } = order;
   const { required, excluded, constraint } = shapeOf(job.spec.resources);
   const [rule, ...others] = constraint.alternatives;
   const isParticular =
     required.size > 0 || others.length > 0 || Boolean(rule?.someNodes.length) || job.spec.resources.contiguous;
-  if (isParticular && chosen.length > 0) return chosen;
-  const isChoosy = excluded.size > 0 || constraint.names.length > 0 || job.spec.resources.gpus?.type !== undefined;
-  if (queue.autoscale && !isChoosy) return undefined;
-  const allowed = sizing.candidates?.filter((machine) => available.has(machine.name));
-  return allowed?.length === inventory.machineCount ? undefined : allowed;
+  if (isParticular && chosen.length > 0) return { operator: 'In', machines: chosen };
+
+  const isChoosy = constraint.names.length > 0 || job.spec.resources.gpus?.type !== undefined;
+  if (queue.autoscale && !(isChoosy && sizing.candidates)) {
+    // The machines that are yet to come cannot be listed.
+    const machines = [...inventory.machines.values()].filter(
+      ({ name }) => outOfService.has(name) || excluded.has(name) || !queue.nodes.includes(name),
+    );
+    return machines.length > 0 ? { operator: 'NotIn', machines } : undefined;
+  }
+  const members = new Set(isBooked ? venue.partition.nodes : queue.nodes);
+  const machines = (sizing.candidates ?? []).filter(({ name }) => members.has(name) && !outOfService.has(name));
+  return machines.length === inventory.machineCount ? undefined : { operator: 'In', machines };
 }
 
 /** Turns an order into a Kubernetes Job. */
@@ -82,6 +77,7 @@ export class LeaseMaker {
     const plan: Plan = {
       key: leaseKey(job),
       partition: venue.partition.name,
+      qos: job.spec.qos,
       shares: sizing.shares,
       pod: sizing.pod,
       booked: isBooked ? chosen : [],
@@ -100,15 +96,15 @@ export class LeaseMaker {
   }
 
   private async manifest(name: string, plan: Plan, order: LeaseOrder): Promise<KubeJob> {
-    const { job, queue, sizing, inventory } = order;
+    const { job, queue, sizing, inventory, isBooked, isUnderOneSwitch } = order;
     const { pods } = this.setting;
     const { enforce, topologyKey } = pods.config;
     const chosen = order.chosen.flatMap((share) => inventory.machines.get(share.machine) ?? []);
     const kueuePlaces = queue.queue !== undefined && this.setting.kueue()?.placesByTopology(queue.queue) === true;
-    const allowed = allowedMachines(order, chosen);
-    const preferred = order.isBooked ? chosen : [];
+    const confinement = confinementOf(order, chosen);
+    const topology = isUnderOneSwitch ? { key: topologyKey, isKueues: kueuePlaces } : undefined;
     const manifest = jobManifest(
-      { name, job, plan, sizing, queue, allowed, preferred, enforce, topologyKey, kueuePlaces },
+      { name, job, plan, sizing, queue, confinement, chosen, isBooked, enforce, topology },
       userPod(pods, {
         role: 'job',
         name,

@@ -1,6 +1,9 @@
+import { familyOf } from '../../core/jobs/entry.ts';
 import type { Share } from '../../core/placement/fit.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
+import { shortHash } from '../../platform/hash.ts';
 import type { Job } from '../../slurm/job.ts';
+import type { JobSpec } from '../../slurm/request.ts';
 import type { Sizing } from './sizing.ts';
 
 export const LEASE_LABEL = 'sluice/allocation';
@@ -11,6 +14,7 @@ export interface Plan extends Pick<Sizing, 'shares' | 'pod'> {
   /** Jobs with the same key can run in the same pods. */
   key: string;
   partition: string;
+  qos?: string;
   /** Where we expect the pods to go. Empty where Kueue or an autoscaler decides. */
   booked: readonly Share[];
   timeLimit?: number;
@@ -28,9 +32,18 @@ export interface Lease {
   /** A job has run in it. */
   used: boolean;
   /** Why Kubernetes will not make the Job or its pods. */
-  refusal?: { message: string; isFinal: boolean };
-  /** Since when it has been seen in a state that is tolerated only for a while. */
-  troubledSince?: number;
+  refusal?: { message: string; kind: 'quota' | 'passing' | 'final' };
+}
+
+const keys = new WeakMap<JobSpec, string>();
+
+/** The same for the jobs of one submission whose pods would be the same. */
+export function leaseKey(job: Job): string {
+  const { resources, partitions, qos, image, storage } = job.spec;
+  const key =
+    keys.get(job.spec) ?? `${familyOf(job)}-${shortHash(JSON.stringify([resources, partitions, qos, image, storage]))}`;
+  keys.set(job.spec, key);
+  return key;
 }
 
 export function agentName(lease: Lease, index: number): string {

@@ -13,15 +13,18 @@ import { LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts'
 const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
 /** The Job controller says why it made no pods only in events, so after this long we ask for ourselves. */
 const PODLESS_SECONDS = 3;
+const QUOTA_MESSAGE = /exceeded quota|status unknown for quota/;
+const RETRY_ANNOTATION = 'sluice/retried';
 
 function leaseOf(pod: Pod): string {
   return pod.metadata.labels?.[LEASE_LABEL] ?? '';
 }
 
 function refusalOf(error: unknown): Lease['refusal'] {
-  const isFinal =
-    error instanceof KubeError && error.status >= 400 && !error.isTransient && !/quota/i.test(error.message);
-  return { message: messageOf(error), isFinal: isFinal && !hasStatus(error, 401) && !hasStatus(error, 409) };
+  const message = messageOf(error);
+  if (QUOTA_MESSAGE.test(message)) return { message, kind: 'quota' };
+  const isRefused = error instanceof KubeError && error.status >= 400 && !error.isTransient;
+  return { message, kind: isRefused && !hasStatus(error, 401) && !hasStatus(error, 409) ? 'final' : 'passing' };
 }
 
 /** The Jobs and pods that sluice has in Kubernetes: what is known of them, and the making and removing of them. */
@@ -75,8 +78,9 @@ export class Leases {
     this.request(name, async () => {
       try {
         const created = await this.client.create(JOBS, await manifest());
-        if (lease.phase === 'creating') this.appeared(lease, created);
-        else await this.client.delete(JOBS, name);
+        // The watch may have brought the Job, and even a later state of it, before this answer.
+        if (!lease.object) this.appeared(lease, created);
+        if (lease.phase === 'released') await this.client.delete(JOBS, name);
       } catch (error) {
         lease.refusal = refusalOf(error);
       }
@@ -98,8 +102,9 @@ export class Leases {
       else if (this.lacksPods(lease)) this.request(lease.name, () => this.askWhyPodless(lease));
       else if (lease.object) lease.refusal = undefined;
     }
-    for (const { metadata, spec } of this.pods.items()) {
-      if (this.byName.get(metadata.labels?.[LEASE_LABEL] ?? '')?.object) continue;
+    for (const pod of this.pods.items()) {
+      const { metadata, spec } = pod;
+      if (this.byName.has(leaseOf(pod))) continue;
       // A dead node never confirms that its pod has stopped.
       const graceSeconds = spec.nodeName && isMachineDown(spec.nodeName) ? 0 : undefined;
       if (metadata.deletionTimestamp && graceSeconds === undefined) continue;
@@ -120,7 +125,12 @@ export class Leases {
       { metadata: { ...metadata, name: `${lease.name}-trial` }, spec },
       { dryRun: true },
     );
+    const wasRefused = lease.refusal !== undefined;
     lease.refusal = await trial.then(() => undefined, refusalOf);
+    if (!wasRefused || lease.refusal) return;
+    // The Job controller backs off for up to a minute, unless the Job changes.
+    const annotations = { [RETRY_ANNOTATION]: String(currentSecond()) };
+    await this.client.patch(JOBS, lease.name, { metadata: { annotations } });
   }
 
   private remove(lease: Lease): void {

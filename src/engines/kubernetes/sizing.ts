@@ -5,7 +5,7 @@ import { emptyNode, fit } from '../../core/placement/fit.ts';
 import { type Needs, shapeOf } from '../../core/placement/shape.ts';
 import type { NodeConfig } from '../../slurm/cluster.ts';
 import type { Resources } from '../../slurm/request.ts';
-import { admits, type Machine, type Queue } from './inventory.ts';
+import { admits, type Machine, type Queue, TPU } from './inventory.ts';
 
 /** More counts than this in a range such as `-N 2-64` are not tried one by one. */
 const MAX_NODE_COUNTS = 8;
@@ -87,7 +87,12 @@ function nodeCounts(resources: Resources): (number | undefined)[] {
 /** The ways to run a request in a queue, those with the most nodes first. None if it cannot run there. */
 export function sizings(resources: Resources, queue: Queue, allMachines: ReadonlyMap<string, Machine>): Sizing[] {
   const members = queue.nodes.flatMap((name) => allMachines.get(name) ?? []);
-  const usable = members.filter((machine) => admits(machine, queue.podTemplate, resources.gpus !== undefined));
+  const hasGpus = ({ gpus, accelerator }: Machine): boolean => gpus.length > 0 && accelerator !== TPU.resource;
+  // TPUs count as GPUs of one type, but nobody who asks for any GPU means them.
+  const needsGpus = resources.gpus !== undefined && resources.gpus.type === undefined && members.some(hasGpus);
+  const usable = members.filter(
+    (machine) => admits(machine, queue.podTemplate, resources.gpus !== undefined) && (!needsGpus || hasGpus(machine)),
+  );
   const barred = members.filter((machine) => !usable.includes(machine)).map((machine) => machine.name);
   const request = { ...resources, excludedNodes: [...(resources.excludedNodes ?? []), ...barred] };
   const found = nodeCounts(resources).flatMap((count): Sizing[] => {
@@ -105,7 +110,7 @@ export function sizings(resources: Resources, queue: Queue, allMachines: Readonl
 export function withGpuShare(resources: Resources, nodes: readonly NodeConfig[]): Resources {
   const { gpus, cpusPerTask, cpusPerGpu, memory, exclusive } = resources;
   const type = gpus?.type?.toLowerCase();
-  const hosts = nodes.filter((node) => node.gpus.some((gpu) => !type || gpu.type === type));
+  const hosts = nodes.filter((node) => node.gpus.some((gpu) => !type || gpu.type?.toLowerCase() === type));
   if (!gpus || exclusive || hosts.length === 0) return resources;
   const share = (amount: 'cpus' | 'memory'): number =>
     hosts.reduce((least, node) => Math.min(least, Math.floor(node[amount] / node.gpus.length)), Infinity);

@@ -119,6 +119,7 @@ const REQUEST: Line<Subject>[] = [
   { Command: ({ job }) => job.spec.command || NULL },
   { WorkDir: ({ job }) => job.spec.workDirectory },
   { Comment: ({ job }) => (job.spec.comment ? `${job.spec.comment} ` : undefined) },
+  { SystemComment: ({ job }) => job.failure && `${job.failure} ` },
   { StdErr: ({ streams }) => streams?.stderr },
   { StdIn: ({ streams }) => streams?.stdin },
   { StdOut: ({ streams }) => streams?.stdout },

@@ -202,7 +202,7 @@ const RESOURCES: AccountingColumn[] = [
 /** Nothing in sluice corresponds to these. It has names, not numbers, for associations, QOS and keys. */
 const UNUSED: AccountingColumn[] = [
   jobColumn('AdminComment', 15, () => ''),
-  jobColumn('SystemComment', 15, () => ''),
+  jobColumn('SystemComment', 15, (job) => job.failure ?? ''),
   jobColumn('BlockID', 16, () => ''),
   jobColumn('FailedNode', 10, () => ''),
   jobColumn('ReservationId', 8, () => ''),

@@ -62,6 +62,7 @@ export interface JobView extends JobSummary {
   stderr: string | null;
   request: Amounts & { nodes: number; timeLimitMinutes: number | null };
   elements: JobSummary[];
+  earlierAttempts: (JobSummary & { failure: string | null })[];
   nodes: (Amounts & { job: string; name: string; machine: string })[];
   mounts: Mount[];
   steps: StepView[];
@@ -122,6 +123,10 @@ export function jobView(cluster: string, id: string, details: JobDetails, now: n
       timeLimitMinutes: job.timeLimit ?? null,
     },
     elements: job.array ? records.map((element) => summarize(cluster, [element], now, jobLabel(element))) : [],
+    earlierAttempts: details.earlier.map((attempt) => ({
+      ...summarize(cluster, [attempt], now, jobLabel(attempt)),
+      failure: attempt.failure ?? null,
+    })),
     nodes: records.flatMap(nodeViews),
     mounts: details.mounts.map(({ name, mountPoint, readOnly }) => ({ name, mountPoint, readOnly })),
     steps: details.records.flatMap((record) => record.steps.map((step) => stepView(record.job, step, now))),
@@ -191,9 +196,16 @@ export function formatJobView(view: JobView): string {
     EXIT: (element) => element.exitStatus,
     DURATION: (element) => element.startedAt && formatSpan(element.durationSeconds),
   });
+  const attempts = formatTableSection('Earlier attempts', view.earlierAttempts, {
+    ID: (attempt) => attempt.id,
+    STATE: formatState,
+    ENDED: (attempt) => localTime(attempt.endedAt),
+    CAUSE: (attempt) => attempt.failure,
+  });
   return [
     formatHeader(view),
     view.elements.length > 1 ? elements : '',
+    view.earlierAttempts.length > 0 ? attempts : '',
     formatTableSection('Nodes', view.nodes, {
       JOB: (node) => node.job,
       NODE: (node) => (node.name === node.machine ? node.name : `${node.name} (on ${node.machine})`),

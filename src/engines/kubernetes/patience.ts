@@ -1,0 +1,87 @@
+import { STARTING_REASON } from '../engine.ts';
+import { diagnoseStart, type Observation, type Progress, QUOTA_REASON, type Wait } from './diagnosis.ts';
+import type { Lease } from './lease.ts';
+
+export interface Prospects {
+  /** Who has decided that there is room for the lease. */
+  placer: 'sluice' | 'kueue' | 'autoscaler';
+  /** Other jobs wait for its place among the waiting leases. */
+  isLineFull: boolean;
+}
+
+type Verdict = Extract<Progress, { kind: 'failed' | 'lost' }> | (Wait & { kind: 'waiting' });
+
+const PATIENCE_SECONDS = {
+  /** Kueue admits a job while those that it has preempted are still in their grace period. */
+  unplaced: { sluice: 20, kueue: 90, autoscaler: 900 },
+  /** One pod keeps nothing from others. It is ordered anew only in case the machines have changed. */
+  lonePod: 300,
+  stuck: 30,
+  refusal: 5,
+  /** For Kueue's first word, which a job behind the head of a strict queue never gets. */
+  silence: 3,
+};
+const REST_SECONDS = { disturbed: 2, unplaced: 10, overQuota: 300 };
+
+/** Decides how long to bear with a lease that does not become ready, and how long its job then waits for another. */
+export class Patience {
+  private readonly troubles = new WeakMap<Lease, { kind: Progress['kind']; since: number; message: string }>();
+  private readonly rests = new Map<string, { until: number; wait: Wait }>();
+
+  get isAnyResting(): boolean {
+    return this.rests.size > 0;
+  }
+
+  /** Why the jobs with this key may not order a lease yet. */
+  restOf(key: string, now: number): Wait | undefined {
+    const rest = this.rests.get(key);
+    return rest && rest.until > now ? rest.wait : undefined;
+  }
+
+  forgetRestsUntil(now: number): void {
+    for (const [key, { until }] of this.rests) if (until <= now) this.rests.delete(key);
+  }
+
+  judge(lease: Lease, seen: Observation, { placer, isLineFull }: Prospects, now: number): Verdict {
+    const progress = progressOf(lease, seen, now - lease.since);
+    const giveUp = (seconds: number, wait: Wait): Verdict => {
+      this.rests.set(lease.plan.key, { until: now + seconds, wait });
+      return { kind: 'lost' };
+    };
+    if (this.troubles.get(lease)?.kind !== progress.kind) this.troubles.delete(lease);
+
+    if (progress.kind === 'failed' || progress.kind === 'waiting') return progress;
+    if (progress.kind === 'lost') return giveUp(REST_SECONDS.disturbed, progress.wait ?? { reason: STARTING_REASON });
+    if (progress.kind === 'overQuota')
+      return isLineFull ? giveUp(REST_SECONDS.overQuota, progress) : { ...progress, kind: 'waiting' };
+
+    const { since, message } = this.note(lease, progress, now);
+    const { unplaced, lonePod, stuck } = PATIENCE_SECONDS;
+    const limit = progress.kind === 'stuck' ? stuck : Math.max(unplaced[placer], seen.pods.length > 1 ? 0 : lonePod);
+    if (now - since < limit) return { kind: 'waiting', reason: progress.reason, message };
+    return progress.kind === 'stuck' ? { kind: 'failed', message } : giveUp(REST_SECONDS.unplaced, progress);
+  }
+
+  private note(
+    lease: Lease,
+    progress: Progress & { message: string },
+    now: number,
+  ): { since: number; message: string } {
+    const { since = now, message: earlier } = this.troubles.get(lease) ?? {};
+    // Between its attempts, an older kubelet says only that it is backing off.
+    const message = earlier && progress.message.startsWith('Back-off') ? earlier : progress.message;
+    this.troubles.set(lease, { kind: progress.kind, since, message });
+    return { since, message };
+  }
+}
+
+function progressOf({ refusal, phase }: Lease, seen: Observation, age: number): Progress {
+  if (refusal?.kind === 'final') return { kind: 'failed', message: refusal.message };
+  if (refusal) {
+    const wait = { reason: refusal.kind === 'quota' ? QUOTA_REASON : STARTING_REASON, message: refusal.message };
+    if (phase === 'creating' && age > PATIENCE_SECONDS.refusal) return { kind: 'lost', wait };
+    return { ...wait, kind: seen.pods.some(Boolean) ? 'unplaced' : 'waiting' };
+  }
+  const isUnanswered = seen.job?.spec.suspend && seen.workload.length === 0 && age < PATIENCE_SECONDS.silence;
+  return phase === 'creating' || isUnanswered ? { kind: 'waiting', reason: STARTING_REASON } : diagnoseStart(seen);
+}

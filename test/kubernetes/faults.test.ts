@@ -1,0 +1,96 @@
+import { describe, expect, test } from 'bun:test';
+import { join } from 'node:path';
+import { useKubernetes } from '../support/kubernetes.ts';
+import { BedJobs } from '../support/kubernetes-jobs.ts';
+
+const bed = useKubernetes({ clusterFile: 'killWait: 5' });
+const jobs = new BedJobs(bed);
+const { admin } = bed;
+const FIRST_TIME_WAITS = 'echo started; [ -n "$SLURM_RESTART_COUNT" ] || srun sleep 600';
+
+async function testbed(...args: string[]): Promise<void> {
+  const script = join(import.meta.dir, '../testbed/kubernetes.sh');
+  // Outside the sandbox, which would take a node that it had started for a process of its own.
+  const { exited } = Bun.spawn([script, ...args], { stdout: 'ignore', stderr: 'inherit' });
+  expect(await exited).toBe(0);
+}
+
+describe('a job that cannot start', () => {
+  test('waits for a ResourceQuota, and says so', async () => {
+    await bed.kubectl('create', 'quota', 'tight', '--hard=pods=1');
+    await jobs.waitForOutput(bed.kubectlCommand('get', 'quota', 'tight'), /pods: 1\/1/);
+    const job = await jobs.submit('true');
+    await jobs.waitForStatus(job, /^PENDING QOSResourceLimit/);
+    expect(await jobs.describe(job)).toContain('exceeded quota: tight');
+    await bed.kubectl('delete', 'quota', 'tight');
+    await jobs.waitForStatus(job, /^COMPLETED/);
+  });
+
+  test("fails with the registry's message if its image cannot be pulled, wherever the user looks", async () => {
+    const image = '--container-image=registry.invalid/none:1';
+    const job = await jobs.submit('true', image);
+    const commands = [admin.run(['sluice', 'run', image, 'true']), admin.run(['srun', image, 'true'])];
+    await jobs.waitForStatus(job, /^PENDING .*cannot pull the image$/);
+    await jobs.waitForStatus(job, /^FAILED JobLaunchFailure$/);
+
+    const message = /failed to .*registry\.invalid\/none:1/;
+    for (const { status, stderr } of await Promise.all(commands)) {
+      expect(status).toBe(1);
+      expect(stderr.trimEnd().split('\n').slice(-2).join('\n')).toMatch(message);
+    }
+    expect(await jobs.describe(job)).toMatch(message);
+    expect(await admin.output(['sluice', 'job', 'info', job])).toMatch(message);
+    expect((await admin.run(['sluice', 'job', 'logs', job])).stderr).toMatch(message);
+    await jobs.waitForNoObjects();
+  });
+});
+
+describe('a running job', () => {
+  test.each([
+    ['job', 'its Kubernetes Job was deleted'],
+    ['pod', 'its pod on node\\d+ was deleted'],
+  ])('is requeued if its %s is deleted', async (kind, cause) => {
+    const job = await jobs.submit(FIRST_TIME_WAITS, '-N2');
+    await jobs.waitForLog(job, /started/);
+    const names = await bed.kubectl('get', kind, '-l', `sluice/allocation=job${job}`, '-o', 'name');
+    await bed.kubectl('delete', names.split('\n').at(-1) ?? '', '--wait=false');
+    expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(new RegExp(`^NODE_FAIL\\|${cause}\nCOMPLETED\\|$`));
+    await jobs.waitForNoObjects();
+  });
+
+  test('goes on, and starts steps, while there is no controller', async () => {
+    const script = `srun sh -c 'echo waiting; until [ -e /tmp/go ]; do sleep 0.2; done' && srun echo further && sleep 1`;
+    const job = await jobs.submit(script, '-N2');
+    await jobs.waitForLog(job, /waiting\nwaiting/);
+    await bed.kubectl('scale', 'statefulset', '--all', '--replicas=0');
+    await bed.kubectl('wait', '--for=delete', 'pod', '-l', '!sluice/allocation', '--timeout=60s');
+    const selector = `sluice/allocation=job${job}`;
+    for (const pod of (await bed.kubectl('get', 'pods', '-l', selector, '-o', 'name')).split('\n')) {
+      await bed.kubectl('exec', pod, '-c', 'job', '--', 'touch', '/tmp/go');
+    }
+    await jobs.waitForOutput(bed.kubectlCommand('logs', '-l', selector, '-c', 'job'), /further\nfurther/);
+    await bed.kubectl('scale', 'statefulset', '--all', '--replicas=1');
+
+    expect(await jobs.waitForAttempts(job, /COMPLETED/)).toBe('COMPLETED|');
+    const steps = await admin.output(['sacct', '-nP', '-j', job, '-o', 'JobID,State']);
+    expect(steps).toEndWith(`${job}.0|COMPLETED\n${job}.1|COMPLETED`);
+    await jobs.waitForNoObjects();
+  });
+
+  test('ends as NODE_FAIL when one of its machines dies, and runs again on others', async () => {
+    const controllers = await bed.kubectl('get', 'pods', '-l', '!sluice/allocation', '-o', 'jsonpath={..nodeName}');
+    const job = await jobs.submit(FIRST_TIME_WAITS, '-N2');
+    await jobs.waitForLog(job, /started/);
+    const victim = (await jobs.placesOf(job)).findLast(({ machine }) => machine !== controllers)?.machine ?? '';
+    const number = victim.replace('node', '');
+    await testbed('stop-node', number);
+    try {
+      expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(/^NODE_FAIL\|.*\nCOMPLETED\|$/);
+      await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^down/);
+      await jobs.waitForNoObjects();
+    } finally {
+      await testbed('start-node', number);
+    }
+    await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^idle$/);
+  });
+});

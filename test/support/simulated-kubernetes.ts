@@ -1,0 +1,155 @@
+import { JobStore } from '../../src/controller/store/job-store.ts';
+import { Journal } from '../../src/controller/store/journal.ts';
+import { newAccountBook } from '../../src/core/accounts/book.ts';
+import { admit, enqueue } from '../../src/core/jobs/admission.ts';
+import { Lifecycle } from '../../src/core/jobs/lifecycle.ts';
+import { Queue } from '../../src/core/jobs/queue.ts';
+import { start } from '../../src/core/jobs/transitions.ts';
+import { parseKubernetesFile, resolveKubernetes } from '../../src/core/kubernetes-file.ts';
+import { KubernetesInventory } from '../../src/engines/kubernetes/inventory.ts';
+import { agentName } from '../../src/engines/kubernetes/lease.ts';
+import { LeaseMaker } from '../../src/engines/kubernetes/lease-maker.ts';
+import { Pass } from '../../src/engines/kubernetes/pass.ts';
+import { Patience } from '../../src/engines/kubernetes/patience.ts';
+import { sizings } from '../../src/engines/kubernetes/sizing.ts';
+
+const USER = { name: 'ada', uid: 1000, group: 'ada', gid: 1000 };
+const PRIORITY_CLASSES = ['urgent'];
+
+export function kubernetesConfig(file = '') {
+  return resolveKubernetes('test', parseKubernetesFile(`type: kubernetes\n${file}`, 'cluster.yaml'));
+}
+
+export function kubeNode(name: string, { labels = {}, allocatable = {}, spec = {}, ready = 'True' } = {}) {
+  return {
+    metadata: { name, labels },
+    spec,
+    status: { allocatable: { cpu: '4', memory: '10000Mi', ...allocatable }, conditions: [{ type: 'Ready', status: ready }] },
+  };
+}
+
+/** The real queue and passes, over a Kubernetes in which nothing happens until the test says so. */
+export class SimulatedKubernetes {
+  now = 1_000_000;
+  readonly drained = new Set<string>();
+  /** Those that have not been released. Each also holds its `manifest`, `pods` and `workload`. */
+  readonly leases = new Map();
+  private readonly agents = new Map();
+  private readonly patience = new Patience();
+  private readonly store = new JobStore(new Journal(':memory:'));
+  private readonly config;
+  private readonly inventory;
+  private readonly queue;
+  private readonly lifecycle;
+  private readonly maker;
+  private readonly leaseBook = {
+    all: () => [...this.leases.values()],
+    get: (name: string) => this.leases.get(name),
+    exists: (name: string) => this.leases.has(name),
+    podsOf: (name: string, count: number) => Array.from({ length: count }, (_, at) => this.leases.get(name)?.pods[at]),
+    release: ({ name }) => this.leases.delete(name),
+    create: (name: string, plan, manifest) => {
+      const object = { metadata: { name }, spec: { suspend: this.inventory.queues.get(plan.partition).queue !== undefined } };
+      const lease = { name, plan, since: this.now, phase: 'live', used: false, object, manifest, pods: [], workload: [] };
+      this.leases.set(name, lease);
+      return lease;
+    },
+  };
+
+  constructor({ file = '', nodes = [kubeNode('n1'), kubeNode('n2')], localQueues = [], hasTopology = false } = {}) {
+    this.config = kubernetesConfig(file);
+    this.inventory = new KubernetesInventory(this.config, nodes, localQueues);
+    const partitions = () => this.inventory.partitions;
+    this.queue = new Queue({ ledger: this.store, now: () => this.now, partitions, requeuePause: 1, changed: () => {} });
+    this.lifecycle = new Lifecycle(this.queue);
+    const tokens = { issue: () => ({ token: 'token', secret: 'secret' }) };
+    this.maker = new LeaseMaker({
+      pods: { config: this.config, bundleHash: 'hash', controllerAddress: 'tcp://controller:1', tokens },
+      storageFor: () => ({ volumes: [], volumeMounts: [] }),
+      leases: this.leaseBook,
+      kueue: () => ({ hasPriorityClass: (name) => PRIORITY_CLASSES.includes(name), placesByTopology: () => hasTopology }),
+    });
+  }
+
+  /** Without a pass, so that thousands can be queued. */
+  enqueue(resources = {}, spec = {}) {
+    const { nodes, partitions } = this.inventory;
+    const site = { config: { ...this.config, nodes, partitions }, accounts: newAccountBook('test', USER.name) };
+    const place = { workDirectory: '/', submitDirectory: '/', submitHost: 'here', submitLine: '' };
+    const entry = admit(this.queue, { origin: 'sbatch', name: 'job', resources, ...place, ...spec }, USER, site);
+    enqueue(this.queue, entry);
+    return entry.job.id;
+  }
+
+  submit(resources = {}, spec = {}) {
+    const id = this.enqueue(resources, spec);
+    this.schedule();
+    return id;
+  }
+
+  schedule() {
+    const { queue, now, inventory, maker, patience, agents } = this;
+    queue.ringAlarms();
+    const setting = {
+      ...this.config,
+      inventory,
+      maker,
+      patience,
+      leases: this.leaseBook,
+      sizings: (job, partition) => sizings(job.spec.resources, partition, inventory.machines),
+      observe: (name: string, count: number) => ({
+        job: this.leases.get(name)?.object,
+        pods: this.leaseBook.podsOf(name, count),
+        workload: this.leases.get(name)?.workload ?? [],
+        isMachineDown: () => false,
+      }),
+    };
+    new Pass(setting, {
+      now,
+      agents,
+      nodes: inventory.nodes.map((node) => (this.drained.has(node.name) ? { ...node, outage: { drain: true } } : node)),
+      holders: this.running(),
+      demands: queue.demands(),
+      grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, now)).job,
+      defer: (...why) => queue.defer(...why),
+      fail: (demand, message) => queue.fail(demand, message),
+      interrupt: ({ id }, { cause, message }) => this.lifecycle.beginEnding(queue.index.get(id), cause, now, message),
+    }).run();
+  }
+
+  wait(seconds: number) {
+    this.now += seconds;
+    this.schedule();
+  }
+
+  /** Changes a lease as Kubernetes would. */
+  report(name: string, changes) {
+    Object.assign(this.leases.get(name), changes);
+    this.schedule();
+  }
+
+  /** Its pods run, by default where they were booked, and their agents say hello. */
+  startPods(name: string, machines = this.leases.get(name).plan.booked.map((share) => share.machine)) {
+    const lease = this.leases.get(name);
+    lease.object.spec.suspend = false;
+    for (const index of machines.keys()) this.agents.set(agentName(lease, index), {});
+    this.report(name, { pods: machines.map((nodeName) => ({ metadata: {}, spec: { nodeName } })) });
+  }
+
+  end(job) {
+    this.lifecycle.finish(this.queue.index.get(job.id), { exit: { code: 0, signal: 0 }, time: this.now });
+    this.schedule();
+  }
+
+  running() {
+    return [...this.queue.index.holders()].map(({ job }) => job);
+  }
+
+  names() {
+    return [...this.leases.keys()];
+  }
+
+  job(id: number) {
+    return this.queue.index.get(id)?.job ?? [...this.store.ended({ refs: [{ id }] })].at(-1)?.job;
+  }
+}
