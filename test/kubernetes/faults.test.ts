@@ -3,7 +3,18 @@ import { join } from 'node:path';
 import { useKubernetes } from '../support/kubernetes.ts';
 import { BedJobs } from '../support/kubernetes-jobs.ts';
 
-const bed = useKubernetes({ clusterFile: 'killWait: 5' });
+const bed = useKubernetes({
+  clusterFile: `
+killWait: 5
+partitions:
+  - {name: compute, default: true}
+  - name: secret
+    podTemplate:
+      spec:
+        volumes: [{name: key, secret: {secretName: key}}]
+        containers: [{name: job, volumeMounts: [{name: key, mountPath: /key}]}]
+`,
+});
 const jobs = new BedJobs(bed);
 const { admin } = bed;
 const FIRST_TIME_WAITS = 'echo started; [ -n "$SLURM_RESTART_COUNT" ] || srun sleep 600';
@@ -24,6 +35,12 @@ describe('a job that cannot start', () => {
     expect(await jobs.describe(job)).toContain('exceeded quota: tight');
     await bed.kubectl('delete', 'quota', 'tight');
     await jobs.waitForStatus(job, /^COMPLETED/);
+  });
+
+  test('waits for a volume that cannot be mounted, and says so', async () => {
+    const job = await jobs.submit('true', '-p', 'secret');
+    await jobs.waitForOutput(['scontrol', 'show', 'job', job], /SystemComment=.*secret "key" not found/);
+    await jobs.cancel(job);
   });
 
   test("fails with the registry's message if its image cannot be pulled, wherever the user looks", async () => {

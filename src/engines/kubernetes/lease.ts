@@ -31,7 +31,7 @@ export interface Lease {
   phase: 'creating' | 'live' | 'released';
   /** A job has run in it. */
   used: boolean;
-  /** Why Kubernetes will not make the Job or its pods. */
+  /** Why Kubernetes will not make the Job or its pods, or set them up. */
   refusal?: { message: string; kind: 'quota' | 'passing' | 'final' };
 }
 

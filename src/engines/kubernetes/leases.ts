@@ -2,6 +2,7 @@ import { MultiMap } from '../../core/multi-map.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { type Change, Informer } from '../../kube/informer.ts';
+import { EVENTS } from '../../kube/resources/event.ts';
 import { JOBS, type Job as KubeJob } from '../../kube/resources/job.ts';
 import { PODS, type Pod } from '../../kube/resources/pod.ts';
 import { currentSecond } from '../../platform/clock.ts';
@@ -13,6 +14,9 @@ import { LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts'
 const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
 /** The Job controller says why it made no pods only in events, so after this long we ask for ourselves. */
 const PODLESS_SECONDS = 3;
+/** So does a kubelet, of a pod that it cannot set up. */
+const SETUP_SECONDS = 10;
+const SETUP_FAILURES = new Set(['FailedMount', 'FailedAttachVolume', 'FailedCreatePodSandBox']);
 const QUOTA_MESSAGE = /exceeded quota|status unknown for quota/;
 const RETRY_ANNOTATION = 'sluice/retried';
 
@@ -95,11 +99,13 @@ export class Leases {
     this.remove(lease);
   }
 
-  /** Repeats removals that failed, removes pods that nothing else will, and asks why pods are missing. */
+  /** Repeats removals that failed, removes pods that nothing else will, and asks why pods are missing or late. */
   tend(isMachineDown: (name: string) => boolean): void {
     for (const lease of this.byName.values()) {
+      const late = this.latePodOf(lease);
       if (lease.phase === 'released') this.remove(lease);
       else if (this.lacksPods(lease)) this.request(lease.name, () => this.askWhyPodless(lease));
+      else if (late) this.request(lease.name, () => this.askWhyLate(lease, late));
       else if (lease.object) lease.refusal = undefined;
     }
     for (const pod of this.pods.items()) {
@@ -115,6 +121,19 @@ export class Leases {
   private lacksPods({ name, object, plan, since, used }: Lease): boolean {
     const isDue = object !== undefined && !object.spec.suspend && !used && currentSecond() - since >= PODLESS_SECONDS;
     return isDue && this.podNames.get(name).size < plan.shares.length;
+  }
+
+  private latePodOf({ name, plan, used, since }: Lease): Pod | undefined {
+    if (used || currentSecond() - since < SETUP_SECONDS) return undefined;
+    return this.podsOf(name, plan.shares.length).find((pod) =>
+      pod?.status?.conditions?.some(({ type, status }) => type === 'PodReadyToStartContainers' && status === 'False'),
+    );
+  }
+
+  private async askWhyLate(lease: Lease, { metadata }: Pod): Promise<void> {
+    const events = await this.client.list(EVENTS, { fields: `involvedObject.uid=${metadata.uid}` });
+    const message = events.findLast(({ reason = '' }) => SETUP_FAILURES.has(reason))?.message;
+    lease.refusal = message ? { message, kind: 'passing' } : undefined;
   }
 
   private async askWhyPodless(lease: Lease): Promise<void> {

@@ -77,11 +77,13 @@ export class Patience {
 
 function progressOf({ refusal, phase }: Lease, seen: Observation, age: number): Progress {
   if (refusal?.kind === 'final') return { kind: 'failed', message: refusal.message };
-  if (refusal) {
+  const progress = diagnoseStart(seen);
+  const isTroubled = progress.kind !== 'waiting' && phase !== 'creating';
+  if (refusal && !isTroubled) {
     const wait = { reason: refusal.kind === 'quota' ? QUOTA_REASON : STARTING_REASON, message: refusal.message };
     if (phase === 'creating' && age > PATIENCE_SECONDS.refusal) return { kind: 'lost', wait };
     return { ...wait, kind: seen.pods.some(Boolean) ? 'unplaced' : 'waiting' };
   }
   const isUnanswered = seen.job?.spec.suspend && seen.workload.length === 0 && age < PATIENCE_SECONDS.silence;
-  return phase === 'creating' || isUnanswered ? { kind: 'waiting', reason: STARTING_REASON } : diagnoseStart(seen);
+  return phase === 'creating' || isUnanswered ? { kind: 'waiting', reason: STARTING_REASON } : progress;
 }
