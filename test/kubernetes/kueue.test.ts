@@ -92,7 +92,7 @@ describe.skipIf(versions.length === 0)('with Kueue (skipped where the test bed h
     ['WorkloadPriorityClass', ['sbatch', '--parsable', '--qos', urgent]],
     ['PriorityClass', ['sluice', 'batch', '--priority', high]],
   ])('a job of a higher %s preempts one, which is warned, given time and requeued', async (_, submit) => {
-    const script = `trap 'sleep 2; echo saved; exit' USR1; [ -n "$SLURM_RESTART_COUNT" ] || { echo started; ${WAIT} & wait; }`;
+    const script = `trap 'sleep 2; exit 0' USR1; [ -n "$SLURM_RESTART_COUNT" ] || { echo started; ${WAIT} & wait; }`;
     const job = await jobs.submit(script, '-N2', '--signal=B:USR1@60');
     await jobs.waitForLog(job, /started/);
     await admin.output([...submit, '-c2', '--job-name=preemptor', '--wrap', WAIT]);

@@ -24,7 +24,10 @@ export function kubeNode(name: string, { labels = {}, allocatable = {}, spec = {
   return {
     metadata: { name, labels },
     spec,
-    status: { allocatable: { cpu: '4', memory: '10000Mi', ...allocatable }, conditions: [{ type: 'Ready', status: ready }] },
+    status: {
+      allocatable: { cpu: '4', memory: '10000Mi', ...allocatable },
+      conditions: [{ type: 'Ready', status: ready }],
+    },
   };
 }
 
@@ -49,8 +52,21 @@ export class SimulatedKubernetes {
     podsOf: (name: string, count: number) => Array.from({ length: count }, (_, at) => this.leases.get(name)?.pods[at]),
     release: ({ name }) => this.leases.delete(name),
     create: (name: string, plan, manifest) => {
-      const object = { metadata: { name }, spec: { suspend: this.inventory.queues.get(plan.partition).queue !== undefined } };
-      const lease = { name, plan, since: this.now, phase: 'live', used: false, object, manifest, pods: [], workload: [] };
+      const object = {
+        metadata: { name },
+        spec: { suspend: this.inventory.queues.get(plan.partition).queue !== undefined },
+      };
+      const lease = {
+        name,
+        plan,
+        since: this.now,
+        phase: 'live',
+        used: false,
+        object,
+        manifest,
+        pods: [],
+        workload: [],
+      };
       this.leases.set(name, lease);
       return lease;
     },
@@ -67,7 +83,10 @@ export class SimulatedKubernetes {
       pods: { config: this.config, bundleHash: 'hash', controllerAddress: 'tcp://controller:1', tokens },
       storageFor: () => ({ volumes: [], volumeMounts: [] }),
       leases: this.leaseBook,
-      kueue: () => ({ hasPriorityClass: (name) => PRIORITY_CLASSES.includes(name), placesByTopology: () => hasTopology }),
+      kueue: () => ({
+        hasPriorityClass: (name) => PRIORITY_CLASSES.includes(name),
+        placesByTopology: () => hasTopology,
+      }),
     });
   }
 

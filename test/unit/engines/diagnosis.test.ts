@@ -47,7 +47,8 @@ describe('before a job starts', () => {
 
 describe('while it runs', () => {
   const deleted = podOn('n1', {}, { deletionTimestamp: 'now' });
-  const disrupted = (reason: string) => podOn('n1', { conditions: [{ type: 'DisruptionTarget', status: 'True', reason }] });
+  const disrupted = (reason: string) =>
+    podOn('n1', { conditions: [{ type: 'DisruptionTarget', status: 'True', reason }] });
 
   test('an admitted job with its pods has lost nothing', () => {
     expect(diagnoseLoss(seen({ workload: WORKLOADS.admitted }))).toBeUndefined();

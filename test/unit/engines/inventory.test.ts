@@ -17,19 +17,27 @@ function inventory(nodes, file = '', localQueues: string[] = []) {
 describe('the inventory', () => {
   test("reads a node's size, GPUs and features", () => {
     expect(inventory([gpuNode]).nodes).toMatchObject([
-      { cpus: 7, memory: 9000, gpus: [{ type: 'a100' }, { type: 'a100' }], features: ['fast', 'NVIDIA-A100-SXM4-80GB'] },
+      {
+        cpus: 7,
+        memory: 9000,
+        gpus: [{ type: 'a100' }, { type: 'a100' }],
+        features: ['fast', 'NVIDIA-A100-SXM4-80GB'],
+      },
     ]);
   });
 
   test('takes a cordon for a drain, and a node that is not ready for down', () => {
-    const { nodes } = inventory([kubeNode('a', { spec: { unschedulable: true } }), kubeNode('b', { ready: 'Unknown' })]);
+    const { nodes } = inventory([
+      kubeNode('a', { spec: { unschedulable: true } }),
+      kubeNode('b', { ready: 'Unknown' }),
+    ]);
     expect(nodes.map((node) => node.outage)).toMatchObject([
       { drain: true, down: false },
       { drain: false, down: true },
     ]);
   });
 
-  test("gives a partition the nodes that its template selects and tolerates", () => {
+  test('gives a partition the nodes that its template selects and tolerates', () => {
     const reserved = kubeNode('reserved', {
       labels: { pool: 'x' },
       spec: { taints: [{ key: 'team', value: 'x', effect: 'NoSchedule' }] },
@@ -87,7 +95,7 @@ describe('sizing', () => {
     ]);
   });
 
-  test("gives a GPU job its share of the node, unless it names its own", () => {
+  test('gives a GPU job its share of the node, unless it names its own', () => {
     const { nodes } = inventory([gpuNode]);
     const gpus = { perJob: 1 };
     expect(withGpuShare({ gpus }, nodes)).toMatchObject({ cpusPerGpu: 3, memory: { per: 'gpu', megabytes: 4500 } });

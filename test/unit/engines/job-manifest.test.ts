@@ -19,7 +19,13 @@ async function manifestOf(resources, spec = {}, site = {}) {
 
 test('a job is an Indexed Job of pods on distinct machines, which Kubernetes never retries', async () => {
   const { spec, pod, rules } = await manifestOf({ minNodes: 2 });
-  expect(spec).toMatchObject({ completionMode: 'Indexed', completions: 2, parallelism: 2, backoffLimit: 0, suspend: false });
+  expect(spec).toMatchObject({
+    completionMode: 'Indexed',
+    completions: 2,
+    parallelism: 2,
+    backoffLimit: 0,
+    suspend: false,
+  });
   expect(pod.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution).toEqual([
     { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { 'sluice/allocation': 'job1' } } },
   ]);
@@ -71,7 +77,10 @@ test('--switches finds a zone that can hold the job, and is dropped if none can'
 test('Kueue is told the queue, the priority class and the topology', async () => {
   const site = { localQueues: ['team'], hasTopology: true };
   const { metadata, spec, pod } = await manifestOf({ minNodes: 2 }, { qos: 'urgent', sameSwitch: true }, site);
-  expect(metadata.labels).toMatchObject({ 'kueue.x-k8s.io/queue-name': 'team', 'kueue.x-k8s.io/priority-class': 'urgent' });
+  expect(metadata.labels).toMatchObject({
+    'kueue.x-k8s.io/queue-name': 'team',
+    'kueue.x-k8s.io/priority-class': 'urgent',
+  });
   expect(spec.suspend).toBe(true);
   expect(spec.template.metadata.annotations).toMatchObject({ 'kueue.x-k8s.io/podset-required-topology': ZONE });
   expect(pod.affinity.podAffinity).toBeUndefined();

@@ -75,7 +75,9 @@ describe('without Kueue', () => {
     const cluster = new SimulatedKubernetes();
     const id = cluster.submit();
     cluster.report('job1', { pods: [podWith({ waiting: { reason: 'ErrImagePull', message: NO_REGISTRY } })] });
-    cluster.report('job1', { pods: [podWith({ waiting: { reason: 'ImagePullBackOff', message: 'Back-off pulling' } })] });
+    cluster.report('job1', {
+      pods: [podWith({ waiting: { reason: 'ImagePullBackOff', message: 'Back-off pulling' } })],
+    });
     expect(cluster.job(id).state).toBe('PENDING');
     cluster.wait(30);
     expect(cluster.job(id)).toMatchObject({ state: 'FAILED', failure: NO_REGISTRY });
