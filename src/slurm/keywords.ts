@@ -49,6 +49,12 @@ export function splitList(text: string): string[] {
   return text.match(/(?:\[[^[\]]*\]|[^,])+/g) ?? [];
 }
 
+/** As `splitList`, but a list that names nothing, such as an unset variable gives, is one bad entry. */
+export function splitJobList(text: string): string[] {
+  const entries = splitList(text);
+  return entries.length > 0 ? entries : [text];
+}
+
 /** A whole number that is not negative. */
 export function parseCount(text: string): number | undefined {
   return /^\d{1,15}$/.test(text) ? Number(text) : undefined;

@@ -45,7 +45,8 @@ async function act(
   filter: QueueFilter,
 ): Promise<number> {
   if (targets.length === 0) return 0;
-  if (options.verbose && !options.quiet) printError(targets.map((target) => announce(options, target)).join(''));
+  const isVerbose = options.verbose && !options.quiet;
+  if (isVerbose) printError(targets.map((target) => announce(options, target)).join(''));
   const results = await controller.call('act', {
     filter: { ...filter, jobs: targets.map(({ ref }) => ref) },
     action: actionFor(options),
@@ -55,7 +56,8 @@ async function act(
     if (!refusal) continue;
     const isHarmless = GONE.includes(refusal) && !job.includes('.');
     if (!isHarmless) status = 1;
-    if (!isHarmless || (options.verbose && !options.quiet)) printError(describeRefusal(job, refusal));
+    if (!isHarmless || (isVerbose && targets.some(({ text }) => text === job)))
+      printError(describeRefusal(job, refusal));
   }
   return status;
 }

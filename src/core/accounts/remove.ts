@@ -21,8 +21,10 @@ export interface Removal {
 }
 
 /** Whether the selection names some of a record's associations, rather than the record. */
-export function namesAssociations({ clusters, partitions, parents }: Selection): boolean {
-  return Boolean(clusters ?? partitions ?? parents);
+export function namesAssociations(selection: Selection, record: 'account' | 'user'): boolean {
+  const { clusters, partitions, parents, qos, defaultQos } = selection;
+  const counterparts = record === 'account' ? selection.users : selection.accounts;
+  return [counterparts, clusters, partitions, parents, qos, defaultQos].some((list) => list !== undefined);
 }
 
 /** With all that is below them. */
@@ -58,7 +60,7 @@ export function removeAccounts(book: AccountBook, selection: Selection): Removal
   }
   const removal = removeAssociations(book, associationsOfAccounts(book, selection));
   requireOtherDefaults(removal);
-  const names = namesAssociations(selection) ? [] : chosen;
+  const names = namesAssociations(selection, 'account') ? [] : chosen;
   const accounts = book.accounts.filter(({ name }) => !names.includes(name));
   return { ...removal, book: { ...removal.book, accounts }, names };
 }
@@ -67,10 +69,9 @@ export function removeAccounts(book: AccountBook, selection: Selection): Removal
 export function removeUsers(book: AccountBook, selection: Selection): Removal {
   const removal = removeAssociations(book, associationsOfUsers(book, selection));
   const usersOf = (associations: readonly Association[]): string[] => associations.flatMap(({ user }) => user ?? []);
-  const candidates =
-    selection.accounts || namesAssociations(selection)
-      ? [...new Set(usersOf(removal.associations))]
-      : selectUsers(book, selection).map(({ name }) => name);
+  const candidates = namesAssociations(selection, 'user')
+    ? [...new Set(usersOf(removal.associations))]
+    : selectUsers(book, selection).map(({ name }) => name);
   const names = without(candidates, usersOf(removal.book.associations));
   const users = book.users.filter(({ name }) => !names.includes(name));
   return { ...removal, book: { ...removal.book, users }, names };

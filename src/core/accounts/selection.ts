@@ -74,7 +74,10 @@ export function selectClusters(book: AccountBook, selection: Selection): Associa
 
 /** Each account comes before its users, and they come before the accounts below it. */
 export function inTreeOrder(book: AccountBook, tops: readonly Association[]): Association[] {
-  const below = Map.groupBy(book.associations, (each) => `${each.cluster}\n${each.user ? each.account : each.parent}`);
+  const below = Map.groupBy(
+    book.associations,
+    (each) => `${each.cluster}\n${each.user ? each.account : (each.parent ?? '')}`,
+  );
   const walk = (association: Association): Association[] => {
     const children = association.user ? [] : (below.get(`${association.cluster}\n${association.account}`) ?? []);
     return [association, ...children.toSorted(compareSiblings).flatMap(walk)];
@@ -104,10 +107,10 @@ export function selectAssociations(book: AccountBook, selection: Selection): Ass
   );
 }
 
-/** The accounts' own associations, without those of their users. */
+/** The accounts' own associations, unless the selection names users. */
 export function associationsOfAccounts(book: AccountBook, selection: Selection): Association[] {
   const accounts = selectAccounts(book, selection).map(({ name }) => name);
-  return selectAssociations(book, { ...selection, accounts, users: [''] });
+  return selectAssociations(book, { users: [''], ...selection, accounts });
 }
 
 export function associationsOfUsers(book: AccountBook, selection: Selection): Association[] {

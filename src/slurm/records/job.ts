@@ -62,10 +62,7 @@ const STATUS: Line<Subject>[] = [
     SubmitTime: ({ job, view }) => momentText(job.submitTime, view),
     EligibleTime: ({ job, view }) => momentText(job.eligibleTime, view),
   },
-  {
-    AccrueTime: ({ job: { eligibleTime: time }, view }) =>
-      momentText(time && time <= view.now ? time : undefined, view),
-  },
+  { AccrueTime: ({ job, view }) => momentText(job.eligibleTime, view) },
   {
     StartTime: ({ job, view }) => momentText(startOf(job), view),
     EndTime: ({ job, view }) => momentText(expectedEnd(job), view),

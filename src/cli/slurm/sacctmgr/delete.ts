@@ -51,13 +51,13 @@ function associationLines({ associations }: Removal): string[] {
 }
 
 export const deleteAccount = deleter('account', removeAccounts, (removal, selection) =>
-  namesAssociations(selection)
+  namesAssociations(selection, 'account')
     ? section('Deleting account associations...', associationLines(removal))
     : section('Deleting accounts...', removal.names),
 );
 
 export const deleteUser = deleter('user', removeUsers, (removal, selection) =>
-  selection.accounts || namesAssociations(selection)
+  namesAssociations(selection, 'user')
     ? [
         ...section('Deleting user associations...', associationLines(removal)),
         ...section('Deleting users (No Associations)...', removal.names),

@@ -5,7 +5,7 @@ import { parseArguments } from '../../../slurm/getopt.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import type { JobRef } from '../../../slurm/job.ts';
 import { parseJobRef } from '../../../slurm/job-ref.ts';
-import { isKeyword, splitList } from '../../../slurm/keywords.ts';
+import { isKeyword, splitJobList } from '../../../slurm/keywords.ts';
 import type { Environment } from '../../../slurm/request.ts';
 import { parseSignal } from '../../../slurm/signals.ts';
 import { parseState, type ShownState } from '../../../slurm/states.ts';
@@ -191,7 +191,7 @@ function refuseSibling(): never {
 }
 
 function readTargets(operand: string): Target[] {
-  return (operand ? splitList(operand) : ['']).map((text) => {
+  return splitJobList(operand).map((text) => {
     const ref = parseJobRef(text);
     if (!ref || ref.id === 0) throw new CommandError(`Invalid job id ${operand}`);
     return { text, ref };

@@ -33,6 +33,11 @@ function hasLabels({ spec }: Job, { reservation, wckey }: Filters): boolean {
   );
 }
 
+function byIdAndIndex(a: Job, b: Job): number {
+  const index = ({ array }: Job): number => array?.taskId ?? array?.folded?.[0]?.first ?? 0;
+  return (a.array?.jobId ?? a.id) - (b.array?.jobId ?? b.id) || index(a) - index(b);
+}
+
 function targetOf(job: Job, step: JobRef['step']): Target {
   const { jobId = job.id, taskId, folded } = job.array ?? {};
   const tasks = taskId === undefined ? folded : [{ first: taskId, last: taskId, step: 1 }];
@@ -58,7 +63,7 @@ export interface Selection {
 /** The active jobs that pass the filters, among those that `named` stands for or else among all. */
 export async function select(controller: ControllerClient, options: Options, named?: JobRef): Promise<Selection> {
   const jobs = await controller.call('queue', { ...queueFilter(options), jobs: named && [wholeJob(named)] });
-  const matching = jobs.filter((job) => isActive(job) && hasLabels(job, options));
+  const matching = jobs.filter((job) => isActive(job) && hasLabels(job, options)).sort(byIdAndIndex);
   const chosen = matching.flatMap((job) => {
     const target = targetOf(job, named?.step);
     return !options.interactive || confirm(job, target) ? target : [];

@@ -4,12 +4,12 @@ import type { ActionResult, JobAction } from '../../../protocol/controller-api.t
 import { formatRanges, parseArraySpec } from '../../../slurm/array.ts';
 import { type RefusalCode, refusalText } from '../../../slurm/errors.ts';
 import { parseJobRef } from '../../../slurm/job-ref.ts';
-import { splitList } from '../../../slurm/keywords.ts';
+import { splitJobList } from '../../../slurm/keywords.ts';
 import type { Session } from './session.ts';
 
 /** Each entry of lists such as `7,8_[1-3]` and `JobId=9`. */
 export function jobsNamedIn(args: readonly string[]): string[] {
-  return args.flatMap((arg) => splitList(arg.replace(/^job(id)?=/i, '')));
+  return args.flatMap((arg) => splitJobList(arg.replace(/^job(id)?=/i, '')));
 }
 
 /** Gives the refusal that the last entry met as a whole, if it met one. */

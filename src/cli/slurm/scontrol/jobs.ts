@@ -63,7 +63,7 @@ export async function notify(session: Session, [id = '', ...words]: string[]): P
     action: { kind: 'notify', message: words.join(' ') },
   });
   const refusal = results.find((result) => result.refusal)?.refusal;
-  if (refusal) session.complain(`job notify failure: ${refusalText(refusal)}`);
+  if (refusal) session.complain(`job notify failure: ${refusalText(refusal === 'jobPending' ? 'disabled' : refusal)}`);
 }
 
 export async function waitJob(session: Session, [id = '']: string[]): Promise<void> {

@@ -51,6 +51,8 @@ async function showJobs(session: Session, text: string | undefined): Promise<voi
   }
   const jobs = await session.controller.call('queue', { jobs: ref && [ref], states: 'all' });
   const { view } = session;
+  // Slurm lists an array's own record first, and then its elements from the newest down.
+  if (ref) jobs.sort((a, b) => Number(b.id === ref.id) - Number(a.id === ref.id) || b.id - a.id);
   if (jobs.length > 0) return print(jobs.map((job) => formatJobRecord(asNamed(job, ref), view)).join(''));
   if (!ref) return print(session.quiet ? '' : 'No jobs in the system\n');
   if (await isInQueue(session, ref.id)) return session.notFound(`Job ${text}`);

@@ -3,8 +3,9 @@ import type { JobChanges } from '../../../protocol/controller-api.ts';
 import { parseTimeLimit } from '../../../slurm/duration.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { expandHostlist } from '../../../slurm/hostlist.ts';
+import type { Job } from '../../../slurm/job.ts';
 import { parseJobRef } from '../../../slurm/job-ref.ts';
-import { type Assignment, lookUp, parseCount, splitList, unquote } from '../../../slurm/keywords.ts';
+import { type Assignment, lookUp, parseCount, unquote } from '../../../slurm/keywords.ts';
 import { describeBadMoment, parseMoment } from '../../../slurm/moment.ts';
 import { genericResources } from '../../../slurm/options/gpu-values.ts';
 import { absolutePath } from '../../../slurm/options/job-spec.ts';
@@ -21,13 +22,14 @@ import type { Session } from './session.ts';
 
 interface JobUpdate extends JobChanges {
   jobs?: string;
+  cpus?: number;
 }
 
 const FIELDS: Fields<JobUpdate> = {
   'job[id]': ({ value }) => ({ jobs: value }),
   'na[me] jobn[ame]': ({ value }) => ({ name: unquote(value) }),
   'com[ment]': ({ value }) => ({ comment: unquote(value) }),
-  'par[tition]': ({ value }) => ({ partitions: splitList(value) }),
+  'par[tition]': ({ value }) => ({ partitions: value.split(',') }),
   'a[ccount]': ({ value }) => ({ account: value }),
   'qo[s]': ({ value }) => ({ qos: value }),
   'wc[key]': ({ value }) => ({ wckey: value }),
@@ -51,8 +53,9 @@ const FIELDS: Fields<JobUpdate> = {
   'mailt[ype]': ({ value }) => ({ mailTypes: asOption(mailTypes, value, `Invalid MailType: ${value}`, 'none') }),
   'numn[odes] reqnodes': resource((value) => {
     const { min, max } = asOption(nodeRange, value, `Invalid numeric value "${value}" for requested node count.`);
-    return { minNodes: min, maxNodes: max };
+    return value.includes('-') ? { minNodes: min, maxNodes: max } : { minNodes: min };
   }),
+  'numc[pus]': ({ value }) => ({ cpus: count('NumCPUs', value, 1) }),
   'numt[asks] reqp[rocs]': resource((value) => ({ tasks: count('NumTasks', value, 1) })),
   'cpuspert[ask]': resource((value) => ({ cpusPerTask: count('CPUsPerTask', value, 1) })),
   'ta[skspernode]': resource((value) => ({ tasksPerNode: count('TasksPerNode', value, 1) })),
@@ -71,7 +74,7 @@ const FIELDS: Fields<JobUpdate> = {
     const { gpus, others } = asOption(genericResources, value, `Invalid Gres value: ${value}`);
     return { gpus: gpus?.count ? { type: gpus.type, perNode: gpus.count, asGres: true } : {}, otherGres: others };
   }),
-  'numc[pus]': refuse('changing NumCPUs', 'set NumTasks and CPUsPerTask'),
+
   'en[dtime]': refuse('changing EndTime', 'set TimeLimit'),
   'res[ervationname]': refuse('changing the reservation', 'there are no reservations'),
   'l[icenses]': refuse('changing Licenses', 'there are no licenses'),
@@ -124,24 +127,32 @@ function timeLimit({ operator, value }: Assignment): JobUpdate {
   return { extendTime: sign === '+' ? change : -change };
 }
 
-async function checkDecrement(session: Session, entries: readonly string[], minutes: number): Promise<void> {
-  const jobs = await session.controller.call('queue', { jobs: entries.flatMap((entry) => parseJobRef(entry) ?? []) });
+function checkDecrement(jobs: readonly Job[], minutes: number): void {
   const tooShort = jobs.find((job) => job.timeLimit !== undefined && job.timeLimit < minutes);
   if (!tooShort) return;
   throw new CommandError(`TimeLimit decrement larger than current time limit (${minutes} > ${tooShort.timeLimit})`);
 }
 
+/** A request has no total of CPUs, so the total is spread over the nodes. */
+function withCpuTotal(resources: Resources | undefined, cpus: number, job: Job | undefined): Resources {
+  return { minCpusPerNode: Math.ceil(cpus / (resources?.minNodes || job?.requested.nodes || 1)), ...resources };
+}
+
 export async function updateJobs(session: Session, args: string[]): Promise<void> {
   const updates = readChanges(args, FIELDS);
-  const { jobs, name, ...rest } = merge(updates);
-  const resources = updates.flatMap((update) => update.resources ?? []);
+  const { jobs, name, cpus, ...rest } = merge(updates);
   // Without `JobId`, the name says which jobs to change.
   const changes: JobChanges = jobs === undefined || name === undefined ? rest : { ...rest, name };
-  if (resources.length > 0) changes.resources = merge(resources);
-  if (Object.keys(changes).length === 0) throw noChanges();
+  if (changes.resources) changes.resources = merge(updates.flatMap((update) => update.resources ?? []));
+  if (Object.keys(changes).length === 0 && !cpus) throw noChanges();
 
   const entries = jobs === undefined ? await idsByName(session, name ?? '') : jobsNamedIn([jobs]);
   if (jobs === undefined && entries.length === 0) throw new CommandError(`No jobs with name '${name}'`);
-  if (changes.extendTime && changes.extendTime < 0) await checkDecrement(session, entries, -changes.extendTime);
-  await actOnEach(session, entries, { kind: 'update', changes });
+  for (const entry of entries) {
+    const ref = parseJobRef(entry);
+    const current = ref && (cpus || changes.extendTime) ? await session.controller.call('queue', { jobs: [ref] }) : [];
+    checkDecrement(current, -(changes.extendTime ?? 0));
+    const own = cpus ? { ...changes, resources: withCpuTotal(changes.resources, cpus, current[0]) } : changes;
+    await actOnEach(session, [entry], { kind: 'update', changes: own });
+  }
 }

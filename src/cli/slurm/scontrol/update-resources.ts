@@ -8,14 +8,18 @@ import { refuse } from '../dialogue.ts';
 import { abort, type Fields, merge, noChanges, readChanges } from './assignments.ts';
 import { type Session, USE_CLUSTER_FILE } from './session.ts';
 
-const NODE_STATES: KeywordTable<NodeChange['state']> = {
+/** `idle` is `resume` for the nodes that are out of service, and leaves the others alone. */
+type NodeUpdate = Omit<NodeChange, 'state'> & { state?: NodeChange['state'] | 'idle' };
+
+const NODE_STATES: KeywordTable<NodeUpdate['state']> = {
   'dra[in] fail': 'drain',
   'und[rain]': 'undrain',
   'dow[n]': 'down',
-  'res[ume] idl[e]': 'resume',
+  'res[ume]': 'resume',
+  'idl[e]': 'idle',
 };
 
-const NODE_FIELDS: Fields<Partial<NodeChange>> = {
+const NODE_FIELDS: Fields<Partial<NodeUpdate>> = {
   'nod[ename]': ({ value }) => ({ names: expandHostlist(value) }),
   's[tate]': ({ text, value }) => {
     const state = lookUp(NODE_STATES, value);
@@ -74,10 +78,12 @@ export async function updateNodes(session: Session, args: string[]): Promise<voi
   if ((change.state === 'drain' || change.state === 'down') && !change.reason) {
     throw new CommandError('You must specify a reason when DOWNING or DRAINING a node. Request denied', 1, 'none');
   }
-  const { controller } = session;
-  const chosen =
-    names.join().toUpperCase() === 'ALL' ? (await controller.call('nodes')).map(({ name }) => name) : names;
-  await reportRefusal(session, controller.call('changeNodes', { names: chosen, ...change }));
+  const nodes = await session.controller.call('nodes');
+  const named = names.join().toUpperCase() === 'ALL' ? nodes.map(({ name }) => name) : names;
+  const skipped = new Set(nodes.filter(({ outage }) => change.state === 'idle' && !outage).map(({ name }) => name));
+  const chosen = named.filter((name) => !skipped.has(name));
+  const state = change.state === 'idle' ? 'resume' : change.state;
+  await reportRefusal(session, session.controller.call('changeNodes', { ...change, names: chosen, state }));
 }
 
 export async function updatePartition(session: Session, args: string[]): Promise<void> {
