@@ -11,7 +11,7 @@ import type { StepLayout } from './step.ts';
 const DESCRIBES_ENCLOSING_JOB = new RegExp(
   '^SLURM_(N(TASKS|PROCS)|(CPUS|GPUS|MEM|NTASKS|THREADS|TRES)_PER_.*|GPUS|(GPU|TRES)_BIND|DIST(RIBUTION|_PLANESIZE)|' +
     'OVERCOMMIT|OPEN_MODE|LABELIO|UMASK|STEP_?ID|STEP_.*|LAUNCH_NODE_IPADDR|RESTART_COUNT|JOB_.*|' +
-    '(PROC|LOCAL|NODE)ID|GTIDS|TASK_PID|(CPUS|GPUS)_ON_NODE)$',
+    '(PROC|LOCAL|NODE)ID|GTIDS|TASK_PID|SRUN_COMM_HOST|(CPUS|GPUS)_ON_NODE)$',
 );
 
 /** A job submitted from within another must not take that one's shape for its own: its steps would ask for it. */
