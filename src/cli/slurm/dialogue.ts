@@ -1,8 +1,8 @@
 // The way that scontrol and sacctmgr take their commands.
 
-import { isatty } from 'node:tty';
 import { readLine } from '../../platform/read-text.ts';
 import { print, printError } from '../../platform/stdio.ts';
+import { isTerminal } from '../../platform/streams.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { splitWords } from '../../slurm/keywords.ts';
 import { describeFailure } from '../failure.ts';
@@ -37,7 +37,7 @@ function* typedCommands(program: string): Generator<string[]> {
   for (;;) {
     print(`${program}: `);
     const line = readLine();
-    if (line === undefined || !isatty(0)) print(`${line ?? ''}\n`);
+    if (line === undefined || !isTerminal(0)) print(`${line ?? ''}\n`);
     if (line === undefined) return;
     const words = line.trim() === '!!' ? previous : splitWords(line);
     if (words.length === 0) continue;

@@ -98,6 +98,7 @@ const FLAGS: readonly (DocumentedFlag & { run?: Action })[] = [
   { long: 'associations', short: 's', run: setting({ withAssociations: true }), help: 'the same as withassoc' },
   { long: 'help', short: 'h', run: printHelp, help: 'print this text' },
   { long: 'immediate', short: 'i', run: setting({ immediate: true }), help: 'commit changes without asking' },
+  { long: 'json', run: refuse('--json', 'use --parsable2'), help: 'refused: use --parsable2' },
   { long: 'noheader', short: 'n', run: setting({ header: false }), help: 'print no header' },
   {
     long: 'parsable',

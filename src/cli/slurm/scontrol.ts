@@ -98,6 +98,7 @@ const FLAGS: readonly (DocumentedFlag & { command?: string })[] = [
   { long: 'future', short: 'F', argument: 'none', help: 'no effect: there are no future nodes' },
   { long: 'help', short: 'h', argument: 'none', command: 'help', help: 'print this text' },
   { long: 'hide', argument: 'none', help: 'no effect: no partition is hidden' },
+  { long: 'json', argument: 'optional', help: 'refused: use "squeue --json"' },
   { long: 'local', argument: 'none', help: 'no effect: there are no federations' },
   { long: 'oneliner', short: 'o', argument: 'none', command: 'oneliner', help: 'print each record on one line' },
   { long: 'quiet', short: 'Q', argument: 'none', command: 'quiet', help: 'report failures by exit status only' },
@@ -139,6 +140,7 @@ export async function main(args: string[]): Promise<number> {
     stopAtOperand: false,
     usageStatus: 1,
   });
+  if (given.some(({ flag }) => flag.long === 'json')) refuse('--json', 'use "squeue --json"')();
   const session = new Session();
   for (const { command } of given.map(({ flag }) => flag)) {
     if (command) await runCommand(session, [command]);

@@ -1,9 +1,9 @@
-import { isatty } from 'node:tty';
 import { ControllerClient } from '../../../clusters/controller-client.ts';
 import type { AccountBook } from '../../../core/accounts/book.ts';
 import { rejection } from '../../../core/accounts/changes.ts';
 import { readLine } from '../../../platform/read-text.ts';
 import { print } from '../../../platform/stdio.ts';
+import { isTerminal } from '../../../platform/streams.ts';
 import type { TableStyle } from '../../../slurm/columns.ts';
 import { Refusal } from '../../../slurm/errors.ts';
 
@@ -37,7 +37,7 @@ export class Session {
     for (;;) {
       print('(N/y): ');
       const answer = readLine()?.trim().toLowerCase() ?? '';
-      if (!isatty(0)) print('\n');
+      if (!isTerminal(0)) print('\n');
       if (answer === '' || answer.startsWith('n')) return false;
       if (answer.startsWith('y')) return true;
       print('Y or N please\n');
