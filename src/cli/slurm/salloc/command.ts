@@ -66,6 +66,8 @@ export async function runCommand(allocation: Allocation, plan: Plan): Promise<nu
       SIGINT: ignore,
       SIGQUIT: ignore,
       SIGTERM: ignore,
+      SIGUSR1: ignore,
+      SIGUSR2: ignore,
       SIGHUP: () => hangUp.resolve(HUNG_UP),
     }),
   );
