@@ -28,8 +28,11 @@ interface RunOptions extends SpawnOptions {
   input?: string | Uint8Array;
 }
 
+const undisposed = new Set<Sandbox>();
+
 /** A throw-away user of sluice, with a home, clusters and a work folder of its own. */
 export class Sandbox {
+  private readonly commands = commandFolder();
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'sluice-test-')));
   /** SLUICE_HOME. */
   readonly home = join(this.root, 'sluice');
@@ -37,6 +40,7 @@ export class Sandbox {
   readonly work = join(this.root, 'work');
   /** All that commands get: nothing of the caller's clusters or of an enclosing job is passed on. */
   readonly env: Record<string, string | undefined> = {
+    PATH: `${this.commands}:/usr/local/bin:/usr/bin:/bin`,
     HOME: join(this.root, 'home'),
     TMPDIR: join(this.root, 'tmp'),
     LANG: 'C.UTF-8',
@@ -47,8 +51,8 @@ export class Sandbox {
     SLURM_CONF: '/dev/null',
   };
 
-  constructor(commands = commandFolder()) {
-    this.env.PATH = `${commands}:/usr/local/bin:/usr/bin:/bin`;
+  constructor() {
+    undisposed.add(this);
     for (const name of ['work', 'home', 'tmp']) mkdirSync(join(this.root, name));
   }
 
@@ -127,6 +131,7 @@ export class Sandbox {
     await this.deleteClusters();
     await killProcessesIn(this.root);
     rmSync(this.root, { recursive: true, force: true });
+    undisposed.delete(this);
   }
 
   /** Only an orderly end removes what a cluster keeps outside its home, such as cgroups. */
@@ -140,6 +145,10 @@ export class Sandbox {
     });
     await Promise.all(deletions);
   }
+}
+
+export async function disposeOfAllSandboxes(): Promise<void> {
+  for (const sandbox of undisposed) await sandbox[Symbol.asyncDispose]();
 }
 
 /**
