@@ -1,6 +1,6 @@
 import type { ControllerClient } from '../clusters/controller-client.ts';
 import { currentSecond } from '../platform/clock.ts';
-import { CommandError, Refusal } from '../slurm/errors.ts';
+import { CommandError, isControllerRefusal } from '../slurm/errors.ts';
 import { compressHostlist } from '../slurm/hostlist.ts';
 import { formatMoment } from '../slurm/moment.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
@@ -15,7 +15,7 @@ export async function printForecast(client: ControllerClient, spec: JobSpec, opt
     const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
     warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);
   } catch (error) {
-    if (!(error instanceof Refusal) || error.code === 'invalidGres') throw error;
+    if (!isControllerRefusal(error)) throw error;
     if (error.code === 'invalidPartition') for (const text of error.details) warnerFor(options)(`error: ${text}`);
     throw new CommandError(`allocation failure: ${error.message}`, 1, 'none');
   }

@@ -1,5 +1,5 @@
 /** Raised when a message changes in a way that an older reader would misunderstand. */
-export const PROTOCOL_VERSION = 1;
+const PROTOCOL_VERSION = 1;
 
 /** One byte of version, then the lengths of the JSON and of the raw bytes that follow it. */
 const HEADER_BYTES = 9;

@@ -18,6 +18,7 @@ const REFUSALS = {
   invalidNodeName: 'Invalid node name specified',
   invalidNodeState: 'Invalid node state specified',
   invalidPartition: 'Invalid partition name specified',
+  invalidPreference: 'Invalid preferred feature specification',
   invalidQos: 'Invalid qos specification',
   invalidReservation: 'Requested reservation is invalid',
   invalidTimeLimit: 'Requested time limit is invalid (missing or exceeds some limit)',
@@ -60,6 +61,11 @@ export class Refusal extends Error {
   ) {
     super(REFUSALS[code]);
   }
+}
+
+/** Slurm's own client finds fault with generic resources, so that complaint is not introduced as the controller's. */
+export function isControllerRefusal(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.code !== 'invalidGres';
 }
 
 /** What starts each line: `sbatch: error: `, `sbatch: fatal: `, `sbatch: `, or nothing. */

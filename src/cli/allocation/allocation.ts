@@ -1,7 +1,7 @@
 // Asking for a job without a script, waiting for it and holding it, as `srun` and `salloc` do.
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { handleSignals } from '../../platform/foreground.ts';
-import { CommandError, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
+import { CommandError, isControllerRefusal, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobOptions } from '../../slurm/options/job-options.ts';
 import type { JobSpec } from '../../slurm/request.ts';
@@ -39,7 +39,6 @@ export function afterSeconds(seconds: number, action: () => void): Disposable {
   return { [Symbol.dispose]: () => clearTimeout(timer) };
 }
 
-/** Slurm's own client finds fault with generic resources, so that complaint has no introduction. */
 async function submit(client: ControllerClient, options: JobOptions, spec: JobSpec, wording: Wording): Promise<Job> {
   const { immediate, 'no-shell': detached } = options.values;
   try {
@@ -48,7 +47,7 @@ async function submit(client: ControllerClient, options: JobOptions, spec: JobSp
     for (const notice of notices) warnerFor(options)(notice);
     return job;
   } catch (error) {
-    if (!(error instanceof Refusal) || error.code === 'invalidGres') throw error;
+    if (!isControllerRefusal(error)) throw error;
     throw new CommandError([...error.details, `${wording.refused}: ${error.message}`].join('\n'));
   }
 }

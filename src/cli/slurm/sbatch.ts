@@ -1,11 +1,8 @@
 import { ControllerClient } from '../../clusters/controller-client.ts';
-import { currentSecond } from '../../platform/clock.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import type { Submission } from '../../protocol/controller-api.ts';
-import { CommandError, Refusal } from '../../slurm/errors.ts';
-import { compressHostlist } from '../../slurm/hostlist.ts';
-import { formatMoment } from '../../slurm/moment.ts';
+import { CommandError, isControllerRefusal } from '../../slurm/errors.ts';
 import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
 import type { JobOptions } from '../../slurm/options/job-options.ts';
 import { parseCommandLine } from '../../slurm/options/settings.ts';
@@ -24,7 +21,10 @@ export async function main(args: string[]): Promise<number> {
   const cluster = chosenCluster(options);
   const client = new ControllerClient(cluster);
   try {
-    if (options.values['test-only']) return await forecast(client, submission, options);
+    if (options.values['test-only']) {
+      await (await import('../forecast.ts')).printForecast(client, submission.spec, options);
+      return 0;
+    }
     const jobId = await submit(client, submission);
     if (!options.values.quiet) print(`${announcement(jobId, cluster, options)}\n`);
     return options.values.wait ? await awaitStatus(client, jobId) : 0;
@@ -33,33 +33,14 @@ export async function main(args: string[]): Promise<number> {
   }
 }
 
-/** Slurm's own client finds fault with generic resources, so that complaint has no introduction. */
-function isClientSide(refusal: Refusal): boolean {
-  return refusal.code === 'invalidGres';
-}
-
 async function submit(client: ControllerClient, submission: Submission): Promise<number> {
   try {
     const { job, notices } = await client.call('submit', submission);
     for (const notice of notices) printError(`sbatch: ${notice}\n`);
     return job.array?.jobId ?? job.id;
   } catch (error) {
-    if (!(error instanceof Refusal) || isClientSide(error)) throw error;
+    if (!isControllerRefusal(error)) throw error;
     throw new CommandError([...error.details, `Batch job submission failed: ${error.message}`].join('\n'));
-  }
-}
-
-async function forecast(client: ControllerClient, { spec }: Submission, options: JobOptions): Promise<number> {
-  try {
-    const { jobId, startTime, cpus, nodes, partition } = await client.call('forecast', { spec });
-    const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, currentSecond());
-    const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
-    warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);
-    return 0;
-  } catch (error) {
-    if (!(error instanceof Refusal) || isClientSide(error)) throw error;
-    const details = error.code === 'invalidPartition' ? error.details.map((text) => `sbatch: error: ${text}`) : [];
-    throw new CommandError([...details, `allocation failure: ${error.message}`].join('\n'), 1, 'none');
   }
 }
 
