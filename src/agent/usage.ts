@@ -13,6 +13,7 @@ export function combineUsage(parts: readonly Usage[]): Usage {
   for (const part of parts) {
     whole.userSeconds += part.userSeconds;
     whole.systemSeconds += part.systemSeconds;
+    if (part.pids) whole.pids = [...(whole.pids ?? []), ...part.pids];
     for (const name of PEAKS) whole[name] = mergePeaks(whole[name], part[name]);
   }
   return whole;

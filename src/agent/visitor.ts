@@ -38,8 +38,9 @@ function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<
       await context.reportsDelivered();
     },
     createStep: async ({ jobId, request, wait }) => {
-      step = await activeRun(jobId).createStep(request, wait, client());
-      return step.layout;
+      const run = activeRun(jobId);
+      step = await run.createStep(request, wait, client());
+      return { ...step.layout, killWait: run.killWait };
     },
     runStep: (launch) => {
       if (!step) throw new Error('no step has been created');

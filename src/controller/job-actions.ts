@@ -89,7 +89,8 @@ export class JobActions {
         if (action.signal === SIGNALS.KILL && (action.scope === 'steps' || selection.entry.job.state === 'PENDING')) {
           return lifecycle.cancel(selection, user.uid);
         }
-        return (await this.agentOf(selection)).call('signal', { run, signal: action.signal, scope: action.scope });
+        await (await this.agentOf(selection)).call('signal', { run, signal: action.signal, scope: action.scope });
+        return lifecycle.noteSignal(selection, action.signal);
     }
   }
 

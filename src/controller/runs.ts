@@ -8,7 +8,7 @@ import { log } from '../platform/log.ts';
 import type { AgentApi, EndCause, Hello, Launch, Report, RunId } from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
-import { SUCCESS, worseExit } from '../slurm/exit.ts';
+import { higherExit, SUCCESS } from '../slurm/exit.ts';
 import type { Job } from '../slurm/job.ts';
 import type { JobStore } from './store/job-store.ts';
 
@@ -177,7 +177,7 @@ export class Runs {
     const { store, lifecycle } = this.setting;
     for (const step of store.steps(entry.job)) {
       if (step.endTime === undefined) store.saveStep({ ...step, state: 'CANCELLED', endTime: end.time });
-      if (step.id !== 'batch') entry.job.derivedExit = worseExit(entry.job.derivedExit, step.exit);
+      if (step.id !== 'batch') entry.job.derivedExit = higherExit(entry.job.derivedExit, step.exit);
     }
     lifecycle.finish(entry, end);
   }

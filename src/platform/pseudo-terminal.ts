@@ -8,6 +8,11 @@ import { errorCode } from './system-error.ts';
 const { O_NOCTTY, O_NONBLOCK, O_RDWR } = constants;
 const O_ASYNC = 0o20000;
 const F_SETOWN = 8;
+const TCGETS = 0x5401;
+const TCSETS = 0x5402;
+/** In the second word of a `struct termios`. */
+const OPOST = 1;
+const TERMIOS_WORDS = 16;
 const TIOCSWINSZ = 0x5414;
 const CHUNK_BYTES = 4096;
 /** The kernel does not always announce that there is room for input again. */
@@ -46,6 +51,14 @@ export class PseudoTerminal implements Source {
 
   resize({ columns, rows }: { columns: number; rows: number }): void {
     if (!this.abandoned) libc.ioctl(this.master, TIOCSWINSZ, Uint16Array.of(rows, columns, 0, 0));
+  }
+
+  /** By default, a carriage return is put before each newline. */
+  passOutputUnchanged(): void {
+    const settings = new Uint32Array(TERMIOS_WORDS);
+    checked(libc.ioctl(this.childEnd, TCGETS, settings));
+    settings[1] = (settings[1] ?? 0) & ~OPOST;
+    checked(libc.ioctl(this.childEnd, TCSETS, settings));
   }
 
   /** Resolves once the terminal has taken the bytes. */

@@ -20,6 +20,12 @@ export interface TerminalSize {
   rows: number;
 }
 
+/** Programs that run on a task's node, before and after it. */
+export interface TaskHooks {
+  prolog?: string;
+  epilog?: string;
+}
+
 export interface StepLaunch {
   /** One for all tasks, or with `--multi-prog` one for each rank. */
   commands: string[][];
@@ -32,8 +38,16 @@ export interface StepLaunch {
   stderr: Route;
   /** Put the rank before each line that goes to a file. `srun` labels what it receives. */
   label: boolean;
+  /** Standard output is a terminal, so that programs do not hold it back. */
+  unbuffered?: boolean;
+  hooks?: TaskHooks;
   /** `--pty`: task 0 gets a terminal, and its output arrives as `stdout`. */
   terminal?: TerminalSize;
+}
+
+export interface CreatedStep extends StepLayout {
+  /** Seconds between TERM and KILL. */
+  killWait: number;
 }
 
 export interface TaskExit {
@@ -52,7 +66,7 @@ export interface LeadApi {
   /** Ends the job, and answers when the controller has recorded that, or at once if there is none. */
   release(params: { jobId: number; exit: Exit }): void;
   /** While other steps hold what it needs, waits its turn or else is refused with `nodesBusy`. */
-  createStep(params: { jobId: number; request: StepRequest; wait: boolean }): StepLayout;
+  createStep(params: { jobId: number; request: StepRequest; wait: boolean }): CreatedStep;
   /** Answers when every task has ended and all output is delivered. Closing the connection kills the step. */
   runStep(launch: StepLaunch): void;
   /** Takes bytes, and answers when the tasks have taken them; none means the end of input. */

@@ -83,6 +83,11 @@ function preservedVariables(inherited: Environment): Variables {
   return { ...Object.fromEntries(kept), [PRESERVE_VARIABLE]: null };
 }
 
+/** The whole environment of `srun`'s prolog and epilog. */
+export function stepEnvironment(job: Job, layout: StepLayout, inherited: Environment): Environment {
+  return overlay(inherited, { ...allocationVariables(job), ...stepVariables(layout), [PRESERVE_VARIABLE]: null });
+}
+
 /** The whole environment of a task, but for SLURM_TASK_PID. */
 export function taskEnvironment(
   job: Job,

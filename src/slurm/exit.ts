@@ -1,6 +1,8 @@
 import type { Exit } from './job.ts';
+import { SIGNALS } from './signals.ts';
 
 export const SUCCESS: Exit = { code: 0, signal: 0 };
+export const KILLED: Exit = { code: 0, signal: SIGNALS.KILL };
 
 export function isFailure({ code, signal }: Exit): boolean {
   return code !== 0 || signal !== 0;
@@ -9,4 +11,13 @@ export function isFailure({ code, signal }: Exit): boolean {
 /** Any signal is worse than any exit code. */
 export function worseExit(a: Exit, b: Exit): Exit {
   return (b.signal - a.signal || b.code - a.code) > 0 ? b : a;
+}
+
+export function exitText({ code, signal }: Exit): string {
+  return `${code}:${signal}`;
+}
+
+/** A job's derived exit code goes by wait status, in which any exit code is higher than any signal. */
+export function higherExit(a: Exit, b: Exit): Exit {
+  return (b.code - a.code || b.signal - a.signal) > 0 ? b : a;
 }

@@ -25,13 +25,15 @@ interface Settings {
   usageStatus: number;
   /** Whether a complaint is followed by the hint to try `--help`. Default: it is. */
   hint?: boolean;
+  /** Where the argument with this index was written, which a complaint then starts with. */
+  placeOf?: (position: number) => string | undefined;
 }
 
 /** A command line that cannot be read. The complaint starts with the program's name, and the hint does not. */
 class UsageError extends CommandError {
-  constructor(complaint: string, { program, usageStatus, hint = true }: Settings) {
+  constructor(complaint: string, { program, usageStatus, hint = true, placeOf }: Settings) {
     const advice = hint ? `\nTry "${program} --help" for more information` : '';
-    super(`${program}: ${complaint}${advice}`, usageStatus, 'none');
+    super(`${program}: ${complaint}${advice}`, usageStatus, placeOf ? 'error' : 'none');
   }
 }
 
@@ -46,9 +48,11 @@ export function parseArguments<F extends Flag>(
   const rest = args.entries();
   for (const [position, word] of rest) {
     if (word === '--') break;
-    if (word.startsWith('--')) given.push({ ...readLong(word, rest, flags, settings), position });
+    const place = settings.placeOf?.(position);
+    const voice = place ? { ...settings, program: place, hint: false } : settings;
+    if (word.startsWith('--')) given.push({ ...readLong(word, rest, flags, voice), position });
     else if (word.startsWith('-') && word !== '-') {
-      for (const short of readShorts(word, rest, flags, settings)) given.push({ ...short, position });
+      for (const short of readShorts(word, rest, flags, voice)) given.push({ ...short, position });
     } else {
       operands.push(word);
       if (settings.stopAtOperand) break;

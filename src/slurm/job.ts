@@ -76,6 +76,8 @@ export interface Job {
   state: JobState;
   /** The outcome is settled, but processes remain. */
   completing?: boolean;
+  /** It has been sent STOP, and no CONT since. */
+  stopped?: boolean;
   /** Slurm's word for why it waits or how it ended; `None` otherwise. */
   reason: string;
   priority: number;

@@ -15,15 +15,18 @@ export const JOB_STATE_CODES = {
   REQUEUED: 'RQ',
   /** Only shown: stands for a job's state while its processes are being ended. */
   COMPLETING: 'CG',
+  /** Only shown: a running job that has been sent STOP. */
+  STOPPED: 'ST',
 } as const;
 
 export type ShownState = keyof typeof JOB_STATE_CODES;
-export type JobState = Exclude<ShownState, 'COMPLETING'>;
+export type JobState = Exclude<ShownState, 'COMPLETING' | 'STOPPED'>;
 
 export const SHOWN_STATES = Object.keys(JOB_STATE_CODES) as readonly ShownState[];
 
-export function shownState(job: { state: JobState; completing?: boolean }): ShownState {
-  return job.completing ? 'COMPLETING' : job.state;
+export function shownState(job: { state: JobState; completing?: boolean; stopped?: boolean }): ShownState {
+  if (job.completing) return 'COMPLETING';
+  return job.stopped && job.state === 'RUNNING' ? 'STOPPED' : job.state;
 }
 
 /** Whether the job still waits for resources or holds them. */

@@ -48,6 +48,8 @@ export interface Usage {
   virtualMemory?: Peak;
   diskRead?: Peak;
   diskWrite?: Peak;
+  /** Only in the measurement of a running step. */
+  pids?: number[];
 }
 
 export interface Step {

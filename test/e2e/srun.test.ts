@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, test } from 'bun:test';
+import { isAlive } from '../support/processes.ts';
 import { until, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
 const WAITS = 'echo ready; sleep 300 & wait';
 
 beforeAll(() =>
-  sandbox.createCluster('name: test\ntype: local\nnodes:\n  - { names: "n[1-2]", cpus: 4, memory: 4G }\n'),
+  sandbox.createCluster('name: test\ntype: local\nkillWait: 1\nnodes:\n  - { names: "n[1-2]", cpus: 4, memory: 4G }\n'),
 );
 
 describe('output', () => {
@@ -48,6 +49,37 @@ test('input is read on from where the shell left it, and only if tasks are to ge
   sandbox.write('three', '1\n2\n3\n');
   const { stdout } = await sandbox.bash('{ read -r; srun -i none cat; srun cat; cat; } <three');
   expect(stdout).toBe('2\n3\n');
+});
+
+test('--kill-on-bad-exit kills after the time that the cluster sets', async () => {
+  const tasks = `trap '' TERM; [ $SLURM_PROCID = 0 ] && touch deaf && exec sleep 300; until [ -e deaf ]; do sleep 0.05; done; exit 1`;
+  const { status, stderr } = await sandbox.run(['srun', '-K', '-n2', 'bash', '-c', tasks]);
+  expect(stderr).toContain('Waiting up to 3 seconds');
+  expect(status).toBe(137);
+});
+
+describe('a prolog', () => {
+  test.each(['--prolog', '--task-prolog'])('that fails keeps the command from running: %s', async (option) => {
+    sandbox.write('fails', '#!/bin/sh\nexit 5\n');
+    const { status, stdout, stderr } = await sandbox.run(['srun', `${option}=./fails`, 'echo', 'ran']);
+    expect([status === 0, stdout]).toEqual([false, '']);
+    expect(stderr).toMatch(/prolog failed .*5/);
+  });
+
+  test('of a task that cannot be started is named', async () => {
+    const { status, stderr } = await sandbox.run(['srun', '--task-prolog=/missing', 'true']);
+    expect(stderr).toContain('(/missing) No such file or directory');
+    expect(status).toBe(1);
+  });
+
+  test('of a task ends with its step', async () => {
+    sandbox.write('hangs', '#!/bin/sh\necho "in $$" >&2; exec sleep 300\n');
+    const srun = sandbox.spawn(['srun', '--task-prolog=./hangs', 'touch', 'ran']);
+    await srun.waitForOutput(/in \d+\n/);
+    srun.kill('SIGTERM');
+    const { status, stderr } = await srun.finished;
+    expect([status, sandbox.exists('ran'), isAlive(Number(/in (\d+)/.exec(stderr)?.[1]))]).toEqual([137, false, false]);
+  });
 });
 
 describe('Ctrl-C', () => {

@@ -39,7 +39,7 @@ export class Run {
   private readonly steps: StepTable;
   private readonly remotes = new Map<string, RemotePeer>();
   private readonly holders = new Set<Client>();
-  private readonly killWait: number;
+  readonly killWait: number;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
   private clientsGone?: Promise<unknown>;
@@ -129,7 +129,7 @@ export class Run {
 
   notify(text: string): void {
     if (this.batch) this.batch.announce(text);
-    else for (const client of this.clients()) client.tell('message', { text });
+    else for (const client of this.holders) client.tell('message', { text });
   }
 
   async measure(): Promise<Step[]> {

@@ -4,15 +4,13 @@ import { type Channel, Disconnected } from '../../protocol/channel.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
-import { SUCCESS, worseExit } from '../../slurm/exit.ts';
+import { KILLED, SUCCESS, worseExit } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
 import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
 import type { Peer } from './peers.ts';
-
-const KILLED: Exit = { code: 0, signal: SIGNALS.KILL };
 
 /** An `srun` or `salloc` that is connected to us. */
 export type Client = Pick<Channel<StepClientApi>, 'call' | 'tell' | 'closed' | 'isOpen'>;

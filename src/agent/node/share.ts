@@ -96,6 +96,7 @@ export class Share {
         environment: this.completeEnvironment(taskEnvironment(job, layout, nodeIndex, rank, launch.environment)),
         directory: launch.directory,
         umask: launch.umask,
+        hooks: launch.hooks,
       })),
       stdio: {
         ...launch,

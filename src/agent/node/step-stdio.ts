@@ -10,7 +10,7 @@ import { messageOf } from '../../slurm/errors.ts';
 import { LineLabeler } from '../../slurm/labels.ts';
 import { StepFiles } from './step-files.ts';
 
-export interface StdioPlan extends Pick<StepLaunch, 'stdin' | 'stdout' | 'stderr' | 'label' | 'terminal' | 'umask'> {
+export interface StdioPlan extends Pick<StepLaunch, 'stdin' | Stream | 'label' | 'unbuffered' | 'terminal' | 'umask'> {
   /** In the whole step. */
   taskCount: number;
   /** The absolute path that a route's pattern stands for. */
@@ -24,6 +24,8 @@ export interface TaskStdio {
   hasTerminal: boolean;
   /** Adds an error of ours to the task's standard error, under the name that tools know from Slurm. */
   complain(text: string): void;
+  /** Adds to its standard output. */
+  print(text: string): void | Promise<void>;
 }
 
 type Consumer = (bytes: Uint8Array) => void | Promise<void>;
@@ -57,6 +59,8 @@ export class StepStdio {
   private readonly sinks: Sink[] = [];
   private readonly sources: Source[] = [];
   private readonly pumps: Promise<void>[] = [];
+  /** Unlike pipes, these do not end when their writers do. */
+  private readonly terminals: PseudoTerminal[] = [];
   private terminal?: PseudoTerminal;
 
   constructor(private readonly plan: StdioPlan) {
@@ -73,6 +77,7 @@ export class StepStdio {
       descriptors: [stdin, stdout.childEnd, stderr.childEnd],
       hasTerminal: false,
       complain: (text) => void stderr.write(errorLine(text)),
+      print: (text) => stdout.write(encodeText(text)),
     };
   }
 
@@ -93,7 +98,8 @@ export class StepStdio {
 
   /** Resolves when all that the ended tasks wrote has been passed on. */
   async drain(): Promise<void> {
-    this.terminal?.abandon();
+    this.handOver();
+    for (const terminal of this.terminals) terminal.abandon();
     await Promise.all(this.pumps);
   }
 
@@ -102,24 +108,22 @@ export class StepStdio {
   }
 
   async close(): Promise<void> {
-    this.handOver();
     for (const sink of this.sinks) sink.end();
     await this.drain();
     this.files.close();
   }
 
   private connectTerminal(size: TerminalSize): TaskStdio {
-    const terminal = new PseudoTerminal();
-    const { childEnd } = terminal;
     const write: Consumer = (bytes) => this.plan.deliver(0, 'stdout', bytes);
+    const terminal = this.openTerminal(write);
+    const { childEnd } = terminal;
     terminal.resize(size);
     this.terminal = terminal;
-    this.childEnds.push(childEnd);
-    this.pumps.push(this.pump(terminal, write));
     return {
       descriptors: [childEnd, childEnd, childEnd],
       hasTerminal: true,
       complain: (text) => void write(errorLine(text, '\r\n')),
+      print: (text) => write(encodeText(text.replaceAll('\n', '\r\n'))),
     };
   }
 
@@ -135,13 +139,30 @@ export class StepStdio {
 
   private outlet(rank: number, stream: Stream): Outlet {
     const route = this.plan[stream];
-    if (isForClient(route, rank)) return this.piped((bytes) => this.plan.deliver(rank, stream, bytes));
+    if (isForClient(route, rank)) {
+      const write: Consumer = (bytes) => this.plan.deliver(rank, stream, bytes);
+      return this.plan.unbuffered && stream === 'stdout' ? this.unbuffered(write) : this.piped(write);
+    }
     if (route.via !== 'file') return { childEnd: this.files.devNull(), write: () => undefined };
 
     const fd = this.files.output(stream, this.plan.locate(route.pattern, rank), route.append);
     if (!this.plan.label) return { childEnd: fd, write: (bytes) => append(fd, bytes) };
     const labeler = new LineLabeler(rank, this.plan.taskCount);
     return this.piped((bytes) => append(fd, bytes.length > 0 ? labeler.push(bytes) : labeler.flush()));
+  }
+
+  private unbuffered(write: Consumer): Outlet {
+    const terminal = this.openTerminal(write);
+    terminal.passOutputUnchanged();
+    return { childEnd: terminal.childEnd, write };
+  }
+
+  private openTerminal(write: Consumer): PseudoTerminal {
+    const terminal = new PseudoTerminal();
+    this.terminals.push(terminal);
+    this.childEnds.push(terminal.childEnd);
+    this.pumps.push(this.pump(terminal, write));
+    return terminal;
   }
 
   private piped(write: Consumer): Outlet {

@@ -84,14 +84,19 @@ export class TaskGroup {
   }
 
   measure(): Usage {
-    return combineUsage(this.tasks.map((task) => task.usage(task.sample())));
+    return combineUsage(
+      this.tasks.map((task) => {
+        const living = task.sample();
+        return { ...task.usage(living), pids: living.map(({ pid }) => pid) };
+      }),
+    );
   }
 
   private start(): void {
     const connected = this.plan.tasks.map((plan) => ({ plan, stdio: this.stdio.connect(plan.rank) }));
     for (const { plan, stdio } of connected)
       this.tasks.push(new Task(this.host, plan, stdio, this.cgroup?.membersFile));
-    this.stdio.handOver();
+    if (!this.tasks.some((task) => task.hasHooks)) this.stdio.handOver();
   }
 
   private async watch(task: Task): Promise<void> {

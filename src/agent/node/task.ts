@@ -1,12 +1,17 @@
 import { SystemError } from '../../platform/libc.ts';
 import { memoryOf, statusOf, trafficOf } from '../../platform/processes/proc.ts';
+import type { ProcessSpec } from '../../platform/processes/spawn.ts';
 import type { Family, Reach } from '../../platform/processes/supervisor.ts';
+import type { TaskHooks } from '../../protocol/step-api.ts';
+import { isFailure, KILLED, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Peak, Usage } from '../../slurm/step.ts';
+import { obeyTaskProlog } from '../../slurm/task-prolog.ts';
 import type { Host } from './host.ts';
 import { findProgram, interpreterOf, usableDirectory, usableTemporaryDirectory, within } from './program.ts';
 import type { TaskStdio } from './step-stdio.ts';
+import { TaskHook } from './task-hook.ts';
 
 const NO_SUCH_FILE = 2;
 
@@ -17,7 +22,10 @@ export interface TaskPlan {
   environment: Environment;
   directory: string;
   umask: number;
+  hooks?: TaskHooks;
 }
+
+type Setting = Omit<ProcessSpec, 'program' | 'arguments'>;
 
 /** One of a task's processes, and the bytes that it has in memory. */
 export interface Resident {
@@ -29,11 +37,15 @@ export interface Resident {
 export class Task {
   /** Of the program itself. One that cannot be started exits with the number of the error. */
   readonly exited: Promise<Exit>;
-  private readonly family?: Family;
+  /** It then starts processes later on, and needs its descriptors until it has exited. */
+  readonly hasHooks: boolean;
+  private family?: Family;
+  private hook?: TaskHook;
+  private killed = false;
   private readonly peaks = { rss: 0, virtualMemory: 0, diskRead: 0, diskWrite: 0 };
 
   constructor(
-    host: Host,
+    private readonly host: Host,
     readonly plan: TaskPlan,
     readonly stdio: TaskStdio,
     cgroupMembersFile: string | undefined,
@@ -42,38 +54,19 @@ export class Task {
     const directory = usableDirectory(plan.directory, complain);
     const environment = { ...plan.environment, ...host.slurmNames.variables(plan.environment, stdio.hasTerminal) };
     if (environment.TMPDIR) environment.TMPDIR = usableTemporaryDirectory(environment.TMPDIR, directory, complain);
-
-    const [name = '', ...args] = plan.command;
-    const found = findProgram(name, directory, environment.PATH ?? '');
-    const interpreter = interpreterOf(within(directory, found)) ?? [];
-    const command = host.slurmNames.throughLoginShell([...interpreter, found, ...args]) ?? [found, ...args];
-    try {
-      this.family = host.supervisor.start({
-        program: command[0] ?? found,
-        arguments: command,
-        environment,
-        pidVariable: 'SLURM_TASK_PID',
-        directory,
-        umask: plan.umask,
-        stdio: stdio.descriptors,
-        hasTerminal: stdio.hasTerminal,
-        cgroupMembersFile,
-      });
-      this.exited = this.family.exited;
-    } catch (error) {
-      if (!(error instanceof SystemError)) throw error;
-      const culprit = error.errno === NO_SUCH_FILE && interpreter[0] ? `bad interpreter(${interpreter[0]})` : found;
-      complain(`execve(): ${culprit}: ${error.message}`);
-      this.exited = Promise.resolve({ code: error.errno, signal: 0 });
-    }
+    const { descriptors, hasTerminal } = stdio;
+    const setting = { environment, directory, umask: plan.umask, stdio: descriptors, hasTerminal, cgroupMembersFile };
+    this.hasHooks = Boolean(plan.hooks?.prolog || plan.hooks?.epilog);
+    this.exited = this.hasHooks ? this.runBetweenHooks(setting) : this.runProgram(setting);
   }
 
   signal(signal: number, reach: Reach): void {
-    this.family?.signal(signal, reach);
+    for (const family of [this.family, this.hook?.family]) family?.signal(signal, reach);
   }
 
   async kill(): Promise<void> {
-    await this.family?.kill();
+    this.killed = true;
+    await Promise.all([this.family?.kill(), this.hook?.family.kill()]);
   }
 
   /** Looks at its processes, and remembers the highest figures. */
@@ -111,5 +104,51 @@ export class Task {
       diskRead: peak(this.peaks.diskRead),
       diskWrite: peak(this.peaks.diskWrite),
     };
+  }
+
+  private runProgram(setting: Setting): Promise<Exit> {
+    const { directory, environment } = setting;
+    const [name = '', ...args] = this.plan.command;
+    const found = findProgram(name, directory, environment.PATH ?? '');
+    const interpreter = interpreterOf(within(directory, found)) ?? [];
+    const command = this.host.slurmNames.throughLoginShell([...interpreter, found, ...args]) ?? [found, ...args];
+    try {
+      const program = { program: command[0] ?? found, arguments: command, pidVariable: 'SLURM_TASK_PID' };
+      this.family = this.host.supervisor.start({ ...setting, ...program });
+      return this.family.exited;
+    } catch (error) {
+      if (!(error instanceof SystemError)) throw error;
+      const culprit = error.errno === NO_SUCH_FILE && interpreter[0] ? `bad interpreter(${interpreter[0]})` : found;
+      this.stdio.complain(`execve(): ${culprit}: ${error.message}`);
+      return Promise.resolve({ code: error.errno, signal: 0 });
+    }
+  }
+
+  /** A task ends with its prolog if that fails. The epilog's failure is only reported. */
+  private async runBetweenHooks(setting: Setting): Promise<Exit> {
+    const prolog = await this.runHook('prolog', setting);
+    const { environment, printed } = obeyTaskProlog(prolog.output, setting.environment);
+    if (printed) await this.stdio.print(printed);
+    if (isFailure(prolog.exit)) return prolog.exit;
+    const exit = this.killed ? KILLED : await this.runProgram({ ...setting, environment });
+    if (!this.killed) await this.runHook('epilog', setting);
+    return exit;
+  }
+
+  private async runHook(kind: keyof TaskHooks, setting: Setting): Promise<{ exit: Exit; output: string }> {
+    const path = this.plan.hooks?.[kind];
+    if (!path) return { exit: SUCCESS, output: '' };
+    const program = within(setting.directory, path);
+    const environment = { ...setting.environment, SLURM_SCRIPT_CONTEXT: `${kind}_task` };
+    try {
+      this.hook = new TaskHook(this.host.supervisor, { ...setting, program, arguments: [program], environment });
+    } catch (error) {
+      if (!(error instanceof SystemError)) throw error;
+      this.stdio.complain(`user task_${kind} can not be executed (${program}) ${error.message}`);
+      return { exit: { code: 1, signal: 0 }, output: '' };
+    }
+    const { exit, output } = await this.hook.finish();
+    if (isFailure(exit)) this.stdio.complain(`--task-${kind} failed status=${exit.code || exit.signal}`);
+    return { exit, output };
   }
 }

@@ -22,7 +22,7 @@ const SSTAT = {
   options: {
     jobs: { short: 'j', value: 'IDS', help: 'These steps; a job stands for its first running step after the script' },
     allsteps: { short: 'a', help: 'Let a job stand for all its running steps' },
-    pidformat: { short: 'i', help: "Print each step's nodes; the column of process ids stays blank" },
+    pidformat: { short: 'i', help: "Print each step's nodes and process ids" },
     ...TABLE_OPTIONS,
   },
 };

@@ -92,7 +92,9 @@ export class JobStore implements Ledger {
       ...values,
     );
     const job = row ? readEntry(row).job : task === undefined ? undefined : this.endedFolded(id, task);
-    return job && { state: job.state, exit: job.exit, startTime: row?.started ?? job.startTime ?? 0 };
+    if (!job) return undefined;
+    const startTime = row?.started ?? job.startTime ?? 0;
+    return { arrayId: job.array?.jobId, state: job.state, exit: job.exit, startTime };
   }
 
   endedTasks(arrayId: number): number[] {

@@ -6,7 +6,7 @@ import type { ArrayPlace, Job, User } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import { type AccountBook, defaultAccount, defaultQos } from '../accounts/book.ts';
-import { checkFeasible, checkNames } from '../placement/feasibility.ts';
+import { checkFeasible, checkNames, hasFeatures } from '../placement/feasibility.ts';
 import { requestedTotals } from '../placement/shape.ts';
 import { singleIndex } from './array-split.ts';
 import { jobConditions } from './dependency.ts';
@@ -55,6 +55,7 @@ export function judgeSpec(
   const memory = asked.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
   const resources = { ...asked.resources, memory };
   checkNames(resources, config.nodes);
+  if (config.strict && !hasFeatures(config.nodes, asked.recorded?.prefer)) throw new Refusal('invalidPreference');
   const members = partitions.map((partition) => new Set(partition.nodes));
   const nodes = members.map((names) => config.nodes.filter((node) => names.has(node.name)));
   const requested = requestedTotals(resources, nodes.flat());

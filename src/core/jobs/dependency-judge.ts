@@ -25,9 +25,10 @@ export class DependencyJudge {
     const dependency = parseDependency(text);
     for (const condition of jobConditions(dependency)) {
       const active = this.firstActive(condition.target);
-      if (!active && !this.ledger.outcome(condition.target)) throw new Refusal('dependency');
-      if (condition.target.task === undefined && active?.job.array?.jobId === condition.target.id)
-        condition.array = true;
+      const ended = active ? undefined : this.ledger.outcome(condition.target);
+      if (!active && !ended) throw new Refusal('dependency');
+      const arrayId = active?.job.array?.jobId ?? ended?.arrayId;
+      if (condition.target.task === undefined && arrayId === condition.target.id) condition.array = true;
     }
     if (dependent && this.leadsTo(dependency, dependent)) throw new Refusal('circularDependency');
     return dependency;

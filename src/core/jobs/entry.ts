@@ -20,6 +20,7 @@ export interface Entry {
 }
 
 export interface Outcome {
+  arrayId?: number;
   /** `COMPLETED` only if every job completed. */
   state: JobState;
   exit: Exit;

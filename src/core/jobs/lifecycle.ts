@@ -1,5 +1,6 @@
-import { Refusal } from '../../slurm/errors.ts';
+import { Refusal, type RefusalCode } from '../../slurm/errors.ts';
 import type { Exit, IndexRange } from '../../slurm/job.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { EndCause, Entry } from './entry.ts';
 import type { Queue } from './queue.ts';
@@ -11,8 +12,8 @@ export interface Selection {
   elements?: IndexRange[];
 }
 
-function requireLive({ job }: Entry): void {
-  if (!isActive(job) || job.completing) throw new Refusal('jobFinished');
+function requireLive({ job }: Entry, refusal: RefusalCode = 'jobFinished'): void {
+  if (!isActive(job) || job.completing) throw new Refusal(refusal);
 }
 
 /** What users and agents can do to a job, with Slurm's rules on when. */
@@ -54,16 +55,24 @@ export class Lifecycle {
 
   suspend(selection: Selection): void {
     const { job } = selection.entry;
-    requireLive(selection.entry);
+    requireLive(selection.entry, 'alreadyDone');
     if (job.state !== 'RUNNING') throw new Refusal(job.state === 'PENDING' ? 'jobPending' : 'jobNotRunning');
     this.change(selection, (_, now) => transitions.suspend(job, now));
   }
 
   resume(selection: Selection): void {
     const { job } = selection.entry;
-    requireLive(selection.entry);
+    requireLive(selection.entry, 'alreadyDone');
     if (job.state !== 'SUSPENDED') throw new Refusal(job.state === 'PENDING' ? 'jobPending' : 'jobNotSuspended');
     this.change(selection, (_, now) => transitions.resume(job, now));
+  }
+
+  /** STOP and CONT show in a job's state. */
+  noteSignal(selection: Selection, signal: number): void {
+    if (signal !== SIGNALS.STOP && signal !== SIGNALS.CONT) return;
+    this.change(selection, ({ job }) => {
+      job.stopped = signal === SIGNALS.STOP || undefined;
+    });
   }
 
   /** Puts a pending job ahead of its owner's others. */

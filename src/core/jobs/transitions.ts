@@ -71,6 +71,7 @@ export function suspend(job: Job, now: number): void {
 
 export function resume(job: Job, now: number): void {
   job.state = 'RUNNING';
+  job.stopped = undefined;
   job.suspendedSeconds = (job.suspendedSeconds ?? 0) + Math.max(0, now - (job.suspendTime ?? now));
   job.suspendTime = undefined;
 }

@@ -1,8 +1,14 @@
 import type { NodeConfig } from '../../slurm/cluster.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { Resources } from '../../slurm/request.ts';
+import { parseConstraint } from './constraint.ts';
 import { emptyNode, fit } from './fit.ts';
 import { needsOnNode, requestedTotals, type Shape, shapeOf } from './shape.ts';
+
+/** Whether each feature that a constraint names is on some node. */
+export function hasFeatures(nodes: readonly NodeConfig[], constraint: string | undefined): boolean {
+  return parseConstraint(constraint).names.every((name) => nodes.some((node) => node.features.includes(name)));
+}
 
 /** Refuses a request that names what the cluster does not have, or that contradicts itself. */
 export function checkNames(resources: Resources, nodes: readonly NodeConfig[]): void {
@@ -16,14 +22,12 @@ export function checkNames(resources: Resources, nodes: readonly NodeConfig[]): 
     ]);
   }
 
-  const { required, excluded, constraint } = shapeOf(resources);
+  const { required, excluded } = shapeOf(resources);
   const names = new Set(nodes.map((node) => node.name));
   if (!required.union(excluded).isSubsetOf(names) || !required.isDisjointFrom(excluded)) {
     throw new Refusal('invalidNodeName');
   }
-  if (!constraint.names.every((name) => nodes.some((node) => node.features.includes(name)))) {
-    throw new Refusal('invalidFeature');
-  }
+  if (!hasFeatures(nodes, resources.constraint)) throw new Refusal('invalidFeature');
 }
 
 /** Slurm's words for a request that is too much for every single node. */

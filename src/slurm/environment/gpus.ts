@@ -48,7 +48,7 @@ export function visibleGpus(gpus: Gpu[], localId: number, tresBind = ''): Gpu[] 
 export function gpuVariables(listName: 'SLURM_JOB_GPUS' | 'SLURM_STEP_GPUS', onNode: Gpu[], visible: Gpu[]): Variables {
   if (onNode.length === 0) return { [listName]: null, SLURM_GPUS_ON_NODE: null, CUDA_VISIBLE_DEVICES: null };
   return {
-    [listName]: onNode.map((gpu) => gpu.index).join(','),
+    [listName]: visible.map((gpu) => gpu.index).join(','),
     SLURM_GPUS_ON_NODE: onNode.length,
     CUDA_VISIBLE_DEVICES: visible.map((gpu) => gpu.device).join(','),
   };

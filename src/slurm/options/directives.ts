@@ -1,6 +1,6 @@
 import { CommandError } from '../errors.ts';
 import { parseArguments } from '../getopt.ts';
-import { directiveWords, type ScriptLine, scriptLines } from './directive-words.ts';
+import { directiveWords, type ScriptLine, scriptLines, type Word } from './directive-words.ts';
 import { foreignSettings } from './foreign-directives.ts';
 import { BAD_OPTION_STATUS, type JobCommand, unusable } from './option.ts';
 import { flagsOf, type Setting } from './settings.ts';
@@ -27,18 +27,21 @@ export function directiveSettings(
 
 /** The words of all the lines form one command line, so an argument may stand on the line after its option. */
 function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>): Setting[] {
-  const words = [];
+  const words: Word[] = [];
   for (const line of lines) {
     if (line.isCommand) break;
     for (const word of directiveWords(line, MARKER)) words.push(word);
   }
+  // Slurm's own complaints do not say where the fault is.
+  const placeOf = command === 'sluice' ? (position: number): string | undefined => words[position]?.place : undefined;
   const { given, operands } = parseArguments(
     words.map(({ text }) => text),
     flagsOf(command),
-    { program: command, stopAtOperand: true, usageStatus: BAD_OPTION_STATUS },
+    { program: command, stopAtOperand: true, usageStatus: BAD_OPTION_STATUS, placeOf },
   );
   const stray = words[words.length - operands.length];
   if (stray && COMPONENT_SEPARATOR.test(stray.text)) throw unusable(stray.place, NO_HETEROGENEOUS_JOBS);
+  if (stray && placeOf) throw unusable(stray.place, `"${stray.text}" is not an option`);
   if (stray) throw new CommandError(`Invalid directive found in batch script: ${stray.text}`, BAD_OPTION_STATUS);
   const places = words.map(({ place }) => place);
   return given.map(({ flag, value = '', position }) => ({

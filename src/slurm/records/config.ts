@@ -1,7 +1,8 @@
 import type { ClusterConfig } from '../cluster.ts';
+import { momentText, NULL } from '../report/view.ts';
 import { TRES_IDS } from '../tres.ts';
 import { SLURM_VERSION } from '../version.ts';
-import { fillFields, type Line, momentText, NULL, type View } from './layout.ts';
+import { fillFields, type Line, type View } from './layout.ts';
 
 interface Subject {
   config: ClusterConfig;

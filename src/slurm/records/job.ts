@@ -1,16 +1,18 @@
 import { formatRanges } from '../array.ts';
 import { formatDuration } from '../duration.ts';
+import { exitText } from '../exit.ts';
 import { batchStreamPaths } from '../file-pattern.ts';
 import { nodeGres, usedGres } from '../gres.ts';
 import { compressHostlist } from '../hostlist.ts';
-import type { Exit, Job } from '../job.ts';
+import type { Job } from '../job.ts';
 import { elapsedSeconds, expectedEnd, jobTotals, nodeList } from '../job-facts.ts';
+import { momentText, NULL } from '../report/view.ts';
 import type { MemoryRequest, Resources } from '../request.ts';
 import { formatMegabytes } from '../size.ts';
-import { batchHost, isRequeueable, minCpusPerNode, startOf, temporaryDisk } from '../squeue/job-values.ts';
+import { batchHost, isRequeueable, minCpusPerNode, namedNodes, startOf, temporaryDisk } from '../squeue/job-values.ts';
 import { shownState } from '../states.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
-import { fillLines, joinLines, type Line, minutesText, momentText, NULL, type View } from './layout.ts';
+import { fillLines, joinLines, type Line, minutesText, type View } from './layout.ts';
 
 interface Subject {
   job: Job;
@@ -76,8 +78,8 @@ const STATUS: Line<Subject>[] = [
   },
   { Partition: ({ job }) => job.partition, 'AllocNode:Sid': ({ job }) => `${job.spec.submitHost}:0` },
   {
-    ReqNodeList: ({ resources }) => compressHostlist(resources.requiredNodes ?? []) || NULL,
-    ExcNodeList: ({ resources }) => compressHostlist(resources.excludedNodes ?? []) || NULL,
+    ReqNodeList: ({ resources }) => namedNodes(resources.requiredNodes) || NULL,
+    ExcNodeList: ({ resources }) => namedNodes(resources.excludedNodes) || NULL,
   },
   { NodeList: ({ job }) => nodeList(job) },
   { BatchHost: ({ job }) => batchHost(job) },
@@ -107,6 +109,7 @@ const REQUEST: Line<Subject>[] = [
     MinTmpDiskNode: ({ job }) => formatMegabytes(temporaryDisk(job)),
   },
   { Features: ({ resources }) => resources.constraint || NULL, DelayBoot: '00:00:00' },
+  { Prefer: ({ job }) => job.spec.recorded?.prefer || undefined },
   {
     OverSubscribe: ({ resources }) => (resources.exclusive ? 'NO' : resources.oversubscribe ? 'YES' : 'OK'),
     Contiguous: ({ resources }) => Number(resources.contiguous ?? false),
@@ -132,10 +135,6 @@ const REQUEST: Line<Subject>[] = [
   },
   { NtasksPerTRES: ({ resources }) => resources.tasksPerGpu },
 ];
-
-function exitText({ code, signal }: Exit): string {
-  return `${code}:${signal}`;
-}
 
 function yesOrNo(choice: boolean | undefined): string | undefined {
   if (choice === undefined) return undefined;

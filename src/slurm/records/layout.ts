@@ -1,22 +1,17 @@
 // What `scontrol show` prints about one thing: a block of `Key=value` fields.
 
 import { formatDuration } from '../duration.ts';
-import { formatMoment } from '../moment.ts';
+import type { View as ReportView } from '../report/view.ts';
 
 type Value = string | number | undefined;
 
 /** One line's fields, in order. A field without a value is left out, and so is a line without fields. */
 export type Line<Subject> = Record<string, Value | ((subject: Subject) => Value)>;
 
-export interface View {
+export interface View extends Pick<ReportView, 'now' | 'timeFormat'> {
   oneLine: boolean;
   details: boolean;
-  now: number;
-  /** SLURM_TIME_FORMAT. */
-  timeFormat?: string;
 }
-
-export const NULL = '(null)';
 
 export function fillFields<Subject>(line: Line<Subject>, subject: Subject): [key: string, value: Value][] {
   return Object.entries(line)
@@ -33,10 +28,6 @@ export function fillLines<Subject>(layout: readonly Line<Subject>[], subject: Su
 
 export function joinLines(lines: readonly string[], view: View): string {
   return view.oneLine ? `${lines.join(' ')}\n` : `${lines.join('\n   ')}\n\n`;
-}
-
-export function momentText(seconds: number | undefined, view: View, absent = 'Unknown'): string {
-  return seconds === undefined ? absent : formatMoment(seconds, view.timeFormat, view.now);
 }
 
 export function minutesText(minutes: number | undefined, absent = 'UNLIMITED'): string {

@@ -1,9 +1,10 @@
 import type { ClusterConfig, NodeStatus } from '../cluster.ts';
 import { nodeGres, usedGres } from '../gres.ts';
 import { completeNodeState } from '../node-state.ts';
+import { momentText, NULL } from '../report/view.ts';
 import { formatTres } from '../tres.ts';
 import { SLURM_VERSION } from '../version.ts';
-import { fillLines, joinLines, type Line, momentText, NULL, type View } from './layout.ts';
+import { fillLines, joinLines, type Line, type View } from './layout.ts';
 
 interface Subject {
   node: NodeStatus;

@@ -1,8 +1,9 @@
 import type { ClusterConfig, Partition } from '../cluster.ts';
 import { compressHostlist, sortHosts } from '../hostlist.ts';
 import type { Totals } from '../job.ts';
+import { NULL } from '../report/view.ts';
 import { capacityOf, totalsTres } from '../tres.ts';
-import { fillLines, joinLines, type Line, minutesText, NULL, type View } from './layout.ts';
+import { fillLines, joinLines, type Line, minutesText, type View } from './layout.ts';
 
 // Open OnDemand requires every word to be `Key=value`, with a value.
 const LAYOUT: Line<{ partition: Partition; capacity: Omit<Totals, 'tasks'> }>[] = [

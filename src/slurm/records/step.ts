@@ -1,9 +1,10 @@
 import { compressHostlist } from '../hostlist.ts';
 import type { Job } from '../job.ts';
 import { jobLabel } from '../job-ref.ts';
+import { momentText, NULL } from '../report/view.ts';
 import type { Step } from '../step.ts';
 import { stepTres } from '../tres.ts';
-import { fillLines, joinLines, type Line, minutesText, momentText, NULL, type View } from './layout.ts';
+import { fillLines, joinLines, type Line, minutesText, type View } from './layout.ts';
 
 const LAYOUT: Line<{ job: Job; step: Step; view: View }>[] = [
   {

@@ -9,7 +9,6 @@ export const FOREIGN_STATE_CODES = {
   SIGNALING: 'SI',
   SPECIAL_EXIT: 'SE',
   STAGE_OUT: 'SO',
-  STOPPED: 'ST',
 };
 
 export function isForeignState(text: string): boolean {

@@ -16,6 +16,13 @@ export interface View {
 /** `--noconvert`, or the unit that `--units` names. By default, the largest unit that loses nothing. */
 export type Units = 'original' | 'K' | 'M' | 'G' | 'T' | 'P';
 
-export function momentText(seconds: number | undefined, view: View, absent: string): string {
+/** How Slurm prints a text that is not set. */
+export const NULL = '(null)';
+
+export function momentText(
+  seconds: number | undefined,
+  view: Pick<View, 'now' | 'timeFormat'>,
+  absent = 'Unknown',
+): string {
   return seconds === undefined ? absent : formatMoment(seconds, view.timeFormat, view.now);
 }

@@ -1,8 +1,9 @@
 import type { Column } from '../columns.ts';
 import { formatDuration } from '../duration.ts';
 import { CommandError } from '../errors.ts';
+import { exitText } from '../exit.ts';
 import { compressHostlist } from '../hostlist.ts';
-import type { Exit, Job } from '../job.ts';
+import type { Job } from '../job.ts';
 import { jobTotals, nodeList } from '../job-facts.ts';
 import { megabytesText } from '../report/amounts.ts';
 import { shortJobLabel } from '../report/arrays.ts';
@@ -87,10 +88,6 @@ function withStep(id: string | number, step: Step | undefined): string {
 function stateText({ job, step }: AccountingRow): string {
   const { state, cancelledBy } = step ?? job;
   return state === 'CANCELLED' && cancelledBy !== undefined ? `${state} by ${cancelledBy}` : state;
-}
-
-function exitText({ code, signal }: Exit): string {
-  return `${code}:${signal}`;
 }
 
 function startText({ job, step, view }: AccountingRow): string {

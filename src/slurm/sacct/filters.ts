@@ -69,6 +69,6 @@ export function parseRecordedStates(names: readonly string[]): JobState[] {
     const state = parseState(name);
     if (state === 'COMPLETING') throw new CommandError(`job state ${name} is not supported / accounted`, 1, 'fatal');
     if (!state && !isForeignState(name)) throw new CommandError(`unrecognized job state value '${name}'`, 1, 'fatal');
-    return state ?? [];
+    return state === undefined || state === 'STOPPED' ? [] : state;
   });
 }

@@ -5,7 +5,7 @@ import { compressHostlist } from '../hostlist.ts';
 import { baseNodeState, completeNodeState, NODE_STATE_ABBREVIATIONS, nodeState } from '../node-state.ts';
 import type { Cell, Field, Fields } from '../report/layout.ts';
 import { naturalOrder } from '../report/sorting.ts';
-import { momentText, type View } from '../report/view.ts';
+import { momentText, NULL, type View } from '../report/view.ts';
 import { SLURM_VERSION } from '../version.ts';
 import { freeMemory, type NodeGroup, spread, type Tally, tallyCpus, tallyNodes } from './group.ts';
 
@@ -14,7 +14,6 @@ export interface NodeField extends Field<NodeGroup> {
   merges?: 'always' | 'unless-exact';
 }
 
-const NULL = '(null)';
 const AVAILABILITY: Record<PartitionState, string> = { UP: 'up', DOWN: 'down', DRAIN: 'drain', INACTIVE: 'inact' };
 const BASE_STATE_ORDER = { down: 1, idle: 2, allocated: 3, mixed: 4 };
 

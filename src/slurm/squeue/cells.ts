@@ -1,8 +1,6 @@
 import { formatShortDuration } from '../duration.ts';
 import type { Cell, Field } from '../report/layout.ts';
 
-/** How Slurm prints a text that is not set. */
-export const NULL = '(null)';
 export const NOT_APPLICABLE = 'N/A';
 
 function durationCell(seconds: number): Cell {

@@ -1,4 +1,3 @@
-import { compressHostlist } from '../hostlist.ts';
 import type { Exit, Job } from '../job.ts';
 import { elapsedSeconds, expectedEnd, jobTotals, nodeList } from '../job-facts.ts';
 import { LIMITS } from '../limits.ts';
@@ -7,11 +6,11 @@ import { indexText, shortJobLabel } from '../report/arrays.ts';
 import type { Cell, Field, Fields } from '../report/layout.ts';
 import { naturalOrder } from '../report/sorting.ts';
 import { streamPath } from '../report/streams.ts';
-import { momentText, type View } from '../report/view.ts';
+import { momentText, NULL, type View } from '../report/view.ts';
 import { JOB_STATE_CODES, type ShownState, shownState } from '../states.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
-import { durationField, limitSeconds, NOT_APPLICABLE, NULL, unused } from './cells.ts';
-import { batchHost, isRequeueable, minCpusPerNode, startOf, temporaryDisk } from './job-values.ts';
+import { durationField, limitSeconds, NOT_APPLICABLE, unused } from './cells.ts';
+import { batchHost, isRequeueable, minCpusPerNode, namedNodes, startOf, temporaryDisk } from './job-values.ts';
 
 const HIGHEST_PRIORITY = 2 ** 32 - 1;
 /** Unless SLURM_BITSTR_LEN is set, Slurm cuts a job's id here, closing bracket and all. */
@@ -162,12 +161,12 @@ const RESOURCES: Fields<Field<Job>> = {
   ReqNodes: {
     letter: 'n',
     title: 'REQ_NODES',
-    value: ({ spec }) => ({ uncut: compressHostlist(spec.resources.requiredNodes ?? []) }),
+    value: ({ spec }) => ({ uncut: namedNodes(spec.resources.requiredNodes) }),
   },
   ExcNodes: {
     letter: 'x',
     title: 'EXC_NODES',
-    value: ({ spec }) => ({ uncut: compressHostlist(spec.resources.excludedNodes ?? []) }),
+    value: ({ spec }) => ({ uncut: namedNodes(spec.resources.excludedNodes) }),
   },
   SchedNodes: { letter: 'Y', title: { uncut: 'SCHEDNODES' }, value: () => ({ uncut: NULL }) },
   NumNodes: { letter: 'D', title: 'NODES', value: (job) => jobTotals(job).nodes },

@@ -1,5 +1,6 @@
-// What squeue derives from a job, for its columns and its JSON alike.
+// What squeue and scontrol derive from a job.
 
+import { compressHostlist, sortHosts } from '../hostlist.ts';
 import type { Job } from '../job.ts';
 import { parseMegabytes } from '../size.ts';
 
@@ -22,4 +23,9 @@ export function batchHost({ nodes }: Job): string | undefined {
 
 export function isRequeueable({ spec }: Job): boolean {
   return spec.requeue ?? true;
+}
+
+/** Of `--nodelist` or `--exclude`: each node once, in order. */
+export function namedNodes(names: readonly string[] | undefined): string {
+  return compressHostlist(sortHosts([...new Set(names)]));
 }

@@ -6,7 +6,7 @@ import { exitJson, formatDocument, optionalNumber } from '../report/json.ts';
 import { streamPath } from '../report/streams.ts';
 import type { View } from '../report/view.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
-import { batchHost, isRequeueable, minCpusPerNode, startOf, temporaryDisk } from './job-values.ts';
+import { batchHost, isRequeueable, minCpusPerNode, namedNodes, startOf, temporaryDisk } from './job-values.ts';
 import { type StepRow, stepLabel } from './step-fields.ts';
 
 function identity(job: Job, view: View): object {
@@ -68,8 +68,8 @@ function resourcesOf(job: Job): object {
   return {
     nodes: nodeList(job),
     batch_host: batchHost(job) ?? '',
-    required_nodes: compressHostlist(resources.requiredNodes ?? []),
-    excluded_nodes: compressHostlist(resources.excludedNodes ?? []),
+    required_nodes: namedNodes(resources.requiredNodes),
+    excluded_nodes: namedNodes(resources.excludedNodes),
     features: resources.constraint ?? '',
     licenses: job.spec.licenses ?? '',
     resv_name: job.spec.reservation ?? '',

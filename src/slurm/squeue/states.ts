@@ -2,10 +2,11 @@ import { CommandError } from '../errors.ts';
 import { FOREIGN_STATE_CODES, isForeignState } from '../report/foreign-states.ts';
 import { parseState, SHOWN_STATES, type ShownState } from '../states.ts';
 
-/** In Slurm's order, where REQUEUED stands with the other kinds of requeueing. */
+/** In Slurm's order, where REQUEUED stands with the other kinds of requeueing, and STOPPED last. */
 export const STATE_NAMES = [...SHOWN_STATES, ...Object.keys(FOREIGN_STATE_CODES)]
-  .filter((name) => name !== 'REQUEUED')
-  .flatMap((name) => (name === 'REQUEUE_FED' ? ['REQUEUED', name] : name));
+  .filter((name) => name !== 'REQUEUED' && name !== 'STOPPED')
+  .flatMap((name) => (name === 'REQUEUE_FED' ? ['REQUEUED', name] : name))
+  .concat('STOPPED');
 
 function invalidState(text: string): CommandError {
   return new CommandError(`Invalid job state specified: ${text}\nValid job states include: ${STATE_NAMES.join(',')}`);

@@ -3,10 +3,10 @@ import type { Job } from '../job.ts';
 import { jobLabel } from '../job-ref.ts';
 import type { Field, Fields } from '../report/layout.ts';
 import { naturalOrder } from '../report/sorting.ts';
-import { momentText } from '../report/view.ts';
+import { momentText, NULL } from '../report/view.ts';
 import type { Step } from '../step.ts';
 import { gpuRequestTexts } from '../tres.ts';
-import { durationField, limitSeconds, NOT_APPLICABLE, NULL, unused } from './cells.ts';
+import { durationField, limitSeconds, NOT_APPLICABLE, unused } from './cells.ts';
 
 export interface StepRow {
   job: Job;

@@ -28,7 +28,6 @@ export const STATUS_COLUMNS: Column<StatusRow>[] = alphabetical<StatusRow>([
   { title: 'JobID', width: -12, value: ({ job, step }) => `${jobLabel(job)}.${step.id}` },
   { title: 'Nodelist', width: 20, value: ({ step }) => compressHostlist(step.nodes) },
   { title: 'NTasks', width: 8, value: ({ step }) => step.tasks },
-  // Agents keep their tasks' process ids to themselves.
-  { title: 'Pids', width: 20, value: () => '' },
+  { title: 'Pids', width: 20, value: ({ step }) => step.usage?.pids?.join(',') ?? '' },
   ...usageColumns(12),
 ]);

@@ -24,7 +24,7 @@ export interface JobSummary {
 }
 
 /** An array has the first of these that any element has. Failing that, it has the state of its worst. */
-const ACTIVE_STATES: readonly ShownState[] = ['RUNNING', 'SUSPENDED', 'PENDING', 'COMPLETING'];
+const ACTIVE_STATES: readonly ShownState[] = ['RUNNING', 'STOPPED', 'SUSPENDED', 'PENDING', 'COMPLETING'];
 
 export function timestamp(seconds: number): string {
   return new Date(seconds * 1000).toISOString().replace('.000', '');

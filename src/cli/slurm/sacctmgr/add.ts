@@ -78,7 +78,8 @@ function outcomeOf(
 export function addAccount(session: Session, words: string[]): Promise<void> {
   const request = readRequest('account', NEW_ACCOUNTS, words);
   const { description = 'Account Name', organization = 'Parent/Account Name' } = request;
-  const parent = request.parent ?? (changesAssociations(request) ? ROOT_ACCOUNT : undefined);
+  const hasSettings = changesAssociations(request) || (request.description ?? request.organization) !== undefined;
+  const parent = request.parent ?? (hasSettings ? ROOT_ACCOUNT : undefined);
   return session.commit((book) => {
     const added = addAccounts(book, request);
     const labels = settingLines(16, [

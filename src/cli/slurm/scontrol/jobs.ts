@@ -10,7 +10,7 @@ import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
 import { nodeList } from '../../../slurm/job-facts.ts';
 import { jobLabel, parseJobRef } from '../../../slurm/job-ref.ts';
 import { isKeyword, parseCount } from '../../../slurm/keywords.ts';
-import { momentText } from '../../../slurm/records/layout.ts';
+import { momentText } from '../../../slurm/report/view.ts';
 import { actOnEach, idsByName, jobsNamedIn } from './job-list.ts';
 import type { Action, Session } from './session.ts';
 

@@ -3,18 +3,20 @@ import { currentDirectory, currentUmask } from '../../../platform/process-state.
 import { chunksOf, isTerminal } from '../../../platform/streams.ts';
 import type * as TerminalModule from '../../../platform/terminal.ts';
 import { Disconnected } from '../../../protocol/channel.ts';
-import type { StepLaunch } from '../../../protocol/step-api.ts';
+import type { CreatedStep, StepLaunch } from '../../../protocol/step-api.ts';
 import { launchVariables } from '../../../slurm/environment/step.ts';
 import { overlay } from '../../../slurm/environment/variables.ts';
+import { stepEnvironment } from '../../../slurm/environment.ts';
 import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
 import { type JobOptions, sourceOf } from '../../../slurm/options/job-options.ts';
 import { absolutePath } from '../../../slurm/options/job-spec.ts';
-import type { StepLayout, StepRequest } from '../../../slurm/step.ts';
+import type { StepRequest } from '../../../slurm/step.ts';
 import type { StepShape } from '../../../slurm/step-request.ts';
 import { launchLines } from '../../../slurm/task-report.ts';
 import { type Allocation, afterSeconds } from '../../allocation/allocation.ts';
 import type { LeadLink } from '../../allocation/lead-link.ts';
 import { chosenCluster, warnerFor } from '../../job-request.ts';
+import { StepHooks } from './hooks.ts';
 import type { Invocation } from './invocation.ts';
 import { StepOutput } from './output.ts';
 import { connectStreams, terminalStreams } from './routes.ts';
@@ -23,7 +25,7 @@ import { type StepOutcome, StepWatch } from './watch.ts';
 type Terminal = typeof TerminalModule;
 
 /** Waits for other steps to make room, for as long as `--immediate` allows. */
-async function awaitTurn({ job, lead }: Allocation, request: StepRequest, options: JobOptions): Promise<StepLayout> {
+async function awaitTurn({ job, lead }: Allocation, request: StepRequest, options: JobOptions): Promise<CreatedStep> {
   const { immediate } = options.values;
   try {
     return await lead.channel.call('createStep', { jobId: job.id, request, wait: false });
@@ -42,7 +44,7 @@ async function awaitTurn({ job, lead }: Allocation, request: StepRequest, option
   return layout;
 }
 
-async function createStep(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<StepLayout> {
+async function createStep(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<CreatedStep> {
   const { options, words } = invocation;
   // SLURM_JOB_NAME names a job that `srun` makes, but not a step within one.
   const name = sourceOf(options, 'job-name') === 'command-line' ? options.values['job-name'] : undefined;
@@ -100,16 +102,22 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
     stdout: streams.stdout.route,
     stderr: streams.stderr.route,
     label: options.values.label ?? false,
+    unbuffered: options.values.unbuffered,
+    hooks: { prolog: options.values['task-prolog'], epilog: options.values['task-epilog'] },
     terminal: pty?.terminalSize(),
   };
 
-  using cleanUp = new DisposableStack();
+  const hooks = new StepHooks(invocation, () => stepEnvironment(job, layout, launch.environment));
+  await hooks.runProlog(() => lead.channel.tell('abortStep'));
+  await using cleanUp = new AsyncDisposableStack();
+  cleanUp.defer(() => hooks.runEpilog());
   if (pty) {
     cleanUp.use(pty.enterRawMode());
     cleanUp.use(handleSignals({ SIGWINCH: () => lead.channel.tell('resize', pty.terminalSize()) }));
   }
   const output = new StepOutput(streams, options.values, taskCount, pty !== undefined);
-  const watch = new StepWatch(lead, output, options.values, { label: `StepId=${job.id}.${layout.id}`, taskCount });
+  const label = `StepId=${job.id}.${layout.id}` as const;
+  const watch = new StepWatch(lead, output, options.values, { label, taskCount, killWait: layout.killWait });
   return await watch.run(launch, () => {
     const { route, fd } = streams.stdin;
     if (route.via !== 'client') return;

@@ -21,8 +21,6 @@ const SIGNAL_STATUS_BASE = 128;
 const SECOND_INTERRUPT_MS = 1000;
 /** Lets tasks act on Ctrl-C, as by printing where they were, before they are killed. */
 const INTERRUPT_GRACE_SECONDS = 0.1;
-/** Slurm's default time between TERM and KILL. */
-const KILL_WAIT_SECONDS = 30;
 /** How long a step that we were told to kill waits for a reader to take its last output. */
 const LAST_OUTPUT_SECONDS = 1;
 
@@ -40,7 +38,7 @@ export class StepWatch {
     private readonly lead: LeadLink,
     private readonly output: StepOutput,
     private readonly values: JobOptions['values'],
-    private readonly step: { label: `StepId=${number}.${number}`; taskCount: number },
+    private readonly step: { label: `StepId=${number}.${number}`; taskCount: number; killWait: number },
   ) {}
 
   /** @param launched Called as soon as the tasks can be given input. */
@@ -112,7 +110,7 @@ export class StepWatch {
     this.output.say(`Terminating ${this.step.label}`);
     if (this.ends.length === this.step.taskCount) return;
     this.signal(SIGNALS.TERM);
-    this.after(KILL_WAIT_SECONDS, () => this.abort());
+    this.after(this.step.killWait, () => this.abort());
   }
 
   private interrupt(): void {
@@ -153,7 +151,7 @@ export class StepWatch {
   private noteAbort(): void {
     if (this.phase === 'aborted') return;
     this.phase = 'aborted';
-    this.output.say(`Job step aborted: Waiting up to ${KILL_WAIT_SECONDS + 2} seconds for job step to finish.`);
+    this.output.say(`Job step aborted: Waiting up to ${this.step.killWait + 2} seconds for job step to finish.`);
   }
 
   private reportStatus(): void {

@@ -1,8 +1,8 @@
-import { type OptionGroup, recorded } from '../option.ts';
+import { honoured, type OptionGroup, recorded } from '../option.ts';
 import { flag, integer, megabytes, optional, positive, text, timeLimit } from '../values.ts';
 import { cpuBinding, gpuBinding, gresFlags, hints, memoryBinding } from '../word-lists.ts';
 
-/** Sockets, cores, binding, networks and power. Nodes here have only CPUs, memory and GPUs, and tasks are not bound. */
+/** Sockets, cores, binding, networks and power. Nodes here have only CPUs, memory and GPUs, and tasks are bound only to GPUs. */
 export const HARDWARE_OPTIONS = {
   'sockets-per-node': { value: positive, use: recorded(), help: 'Fewest sockets that a node must have' },
   'cores-per-socket': { value: positive, use: recorded(), help: 'Fewest cores that a socket must have' },
@@ -66,10 +66,15 @@ export const HARDWARE_OPTIONS = {
     help: 'Bind tasks to memory',
     valueHelp: 'Tasks are not bound to memory: every type of binding is accepted and has no effect',
   },
-  'gpu-bind': { value: gpuBinding, use: recorded(), variables: ['*_GPU_BIND'], help: 'Bind tasks to GPUs' },
+  'gpu-bind': {
+    value: gpuBinding,
+    use: { ...recorded(), ...honoured('srun') },
+    variables: ['*_GPU_BIND'],
+    help: 'Bind tasks to GPUs; a job only hands it down to its steps',
+  },
   'tres-bind': {
     value: text('LIST'),
-    use: recorded(),
+    use: { ...recorded(), ...honoured('srun') },
     variables: ['*_TRES_BIND'],
     help: 'Bind tasks to generic resources',
   },

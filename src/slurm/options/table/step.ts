@@ -3,7 +3,6 @@ import { flag, integer, optional, positive, text } from '../values.ts';
 import { mpiType } from '../word-lists.ts';
 
 export const NO_HETEROGENEOUS_JOBS = 'heterogeneous jobs are not supported; submit each component as a job of its own';
-const NO_HOOKS = 'no hooks are run around steps or tasks; call the program from the command itself';
 
 /** How `srun` starts and watches its tasks. */
 export const STEP_OPTIONS = {
@@ -44,7 +43,7 @@ export const STEP_OPTIONS = {
     value: flag,
     use: honoured('srun'),
     variables: ['SLURM_UNBUFFEREDIO'],
-    help: 'Pass output on without waiting for whole lines',
+    help: 'Give tasks a terminal to write to, and pass output on without waiting for whole lines',
   },
   pty: { value: flag, use: honoured('srun'), help: 'Give task 0 a terminal' },
   'multi-prog': {
@@ -133,25 +132,25 @@ export const STEP_OPTIONS = {
   'slurmd-debug': { value: text('LEVEL'), use: recorded('srun'), help: "How much of the nodes' logs to show" },
   prolog: {
     value: text('PROGRAM'),
-    use: refused(NO_HOOKS, 'srun'),
+    use: honoured('srun'),
     variables: ['SLURM_PROLOG'],
     help: 'Run this before the step',
   },
   epilog: {
     value: text('PROGRAM'),
-    use: refused(NO_HOOKS, 'srun'),
+    use: honoured('srun'),
     variables: ['SLURM_EPILOG'],
     help: 'Run this after the step',
   },
   'task-prolog': {
     value: text('PROGRAM'),
-    use: refused(NO_HOOKS, 'srun'),
+    use: honoured('srun'),
     variables: ['SLURM_TASK_PROLOG'],
-    help: 'Run this before each task',
+    help: 'Run this before each task, and obey the export, unset and print lines that it writes',
   },
   'task-epilog': {
     value: text('PROGRAM'),
-    use: refused(NO_HOOKS, 'srun'),
+    use: honoured('srun'),
     variables: ['SLURM_TASK_EPILOG'],
     help: 'Run this after each task',
   },

@@ -48,6 +48,14 @@ test.each([
   expect(() => read(script)).toThrow(message);
 });
 
+test.each([
+  ['#SBATCH -N1\n#SBATCH --bogus=1', "job.sh: line 3: unrecognized option '--bogus=1'"],
+  ['#SBATCH -Y', "job.sh: line 2: invalid option -- 'Y'"],
+  ['\n#SBATCH -J two words', 'job.sh: line 3: "words" is not an option'],
+])('the sluice verbs say where %j is at fault', (script, message) => {
+  expect(() => readOptions('', { command: 'sluice', script })).toThrow(new Error(message));
+});
+
 test('#PBS lines are translated, also after the first command', () => {
   const script = '#PBS -N p -q debug -m ae -j oe\ntrue\n#PBS -l nodes=2:ppn=3,walltime=1:00:00,mem=2gb';
   expect(readSpec('', { script })).toMatchObject({

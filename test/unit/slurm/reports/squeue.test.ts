@@ -114,7 +114,7 @@ describe('sorting', () => {
 });
 
 test('states that never occur are accepted, and unknown ones are not', () => {
-  expect(parseQueueStates(['pd', 'Running', 'CF', 'stopped'])).toEqual(['PENDING', 'RUNNING']);
+  expect(parseQueueStates(['pd', 'Running', 'CF', 'revoked'])).toEqual(['PENDING', 'RUNNING']);
   expect(parseQueueStates(['R', 'ALL'])).toBe('all');
   expect(() => parseQueueStates(['busy'])).toThrow('Invalid job state specified: busy');
 });

@@ -1,0 +1,43 @@
+import { runInForeground } from '../../../platform/foreground.ts';
+import { currentDirectory } from '../../../platform/process-state.ts';
+import { describeSystemError } from '../../../platform/system-error.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import type { Environment } from '../../../slurm/request.ts';
+import { warnerFor } from '../../job-request.ts';
+import type { Invocation } from './invocation.ts';
+
+/** `--prolog` and `--epilog`, which run beside `srun` and get the step's command as their arguments. */
+export class StepHooks {
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly environment: () => Environment,
+  ) {}
+
+  /** Throws, once it has given up the step, if the prolog fails. */
+  async runProlog(abortStep: () => void): Promise<void> {
+    const status = await this.run('prolog');
+    if (status === 0) return;
+    abortStep();
+    throw new CommandError(`srun prolog failed rc = ${status}. Aborting step.`);
+  }
+
+  async runEpilog(): Promise<void> {
+    const status = await this.run('epilog');
+    if (status !== 0) warnerFor(this.invocation.options)(`error: srun epilog failed status=${status}`);
+  }
+
+  /** As in Slurm, one that cannot be started has not failed. */
+  private async run(hook: 'prolog' | 'epilog'): Promise<number> {
+    const { options, operands } = this.invocation;
+    const program = options.values[hook];
+    if (!program || program.toLowerCase() === 'none') return 0;
+    const environment = { ...this.environment(), SLURM_SCRIPT_CONTEXT: `${hook}_srun` };
+    try {
+      const { code, signal } = await runInForeground([program, ...operands], environment, currentDirectory()).exited;
+      return code || signal;
+    } catch (error) {
+      warnerFor(options)(`Access denied for ${program}: ${describeSystemError(error)}`);
+      return 0;
+    }
+  }
+}
