@@ -11,7 +11,7 @@ import type { StepLayout } from './step.ts';
 const DESCRIBES_ENCLOSING_JOB = new RegExp(
   '^SLURM_(N(TASKS|PROCS)|(CPUS|GPUS|MEM|NTASKS|THREADS|TRES)_PER_.*|GPUS|(GPU|TRES)_BIND|DIST(RIBUTION|_PLANESIZE)|' +
     'OVERCOMMIT|OPEN_MODE|LABELIO|UMASK|STEP_?ID|STEP_.*|LAUNCH_NODE_IPADDR|RESTART_COUNT|JOB_.*|' +
-    '(PROC|LOCAL|NODE)ID|GTIDS|TASK_PID|(CPUS|GPUS)_ON_NODE)$',
+    '(PROC|LOCAL|NODE)ID|GTIDS|TASK_PID|SRUN_COMM_HOST|(CPUS|GPUS)_ON_NODE)$',
 );
 
 /** A job submitted from within another must not take that one's shape for its own: its steps would ask for it. */
@@ -81,6 +81,11 @@ function preservedVariables(inherited: Environment): Variables {
   const counts = ['SLURM_NNODES', 'SLURM_NTASKS', 'SLURM_NPROCS', 'SLURM_TASKS_PER_NODE'];
   const kept = counts.filter((name) => name in inherited).map((name) => [name, inherited[name]] as const);
   return { ...Object.fromEntries(kept), [PRESERVE_VARIABLE]: null };
+}
+
+/** The whole environment of `srun`'s prolog and epilog. */
+export function stepEnvironment(job: Job, layout: StepLayout, inherited: Environment): Environment {
+  return overlay(inherited, { ...allocationVariables(job), ...stepVariables(layout), [PRESERVE_VARIABLE]: null });
 }
 
 /** The whole environment of a task, but for SLURM_TASK_PID. */

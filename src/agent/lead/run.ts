@@ -48,7 +48,7 @@ export class Run {
   private readonly steps: StepTable;
   private readonly remotes = new Map<string, RemotePeer>();
   private readonly holders = new Set<Client>();
-  private readonly killWait: number;
+  readonly killWait: number;
   private readonly keeper?: RunKeeper;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
@@ -147,7 +147,7 @@ export class Run {
 
   notify(text: string): void {
     if (this.batch) this.batch.announce(text);
-    else for (const client of this.clients()) client.tell('message', { text });
+    else for (const client of this.holders) client.tell('message', { text });
   }
 
   async measure(): Promise<Step[]> {

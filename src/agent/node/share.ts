@@ -105,6 +105,7 @@ export class Share {
           environment: this.completeEnvironment(Object.assign(environment, mpi?.variables)),
           directory: launch.directory,
           umask: launch.umask,
+          hooks: launch.hooks,
           socket: mpi?.socket,
         };
       }),

@@ -2,7 +2,7 @@
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { handleSignals } from '../../platform/foreground.ts';
-import { CommandError, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
+import { CommandError, isControllerRefusal, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobOptions } from '../../slurm/options/job-options.ts';
 import type { JobSpec } from '../../slurm/request.ts';
@@ -40,7 +40,6 @@ export function afterSeconds(seconds: number, action: () => void): Disposable {
   return { [Symbol.dispose]: () => clearTimeout(timer) };
 }
 
-/** Slurm's own client finds fault with generic resources, so that complaint has no introduction. */
 async function submit(client: ControllerClient, options: JobOptions, spec: JobSpec, wording: Wording): Promise<Job> {
   const { immediate, 'no-shell': detached } = options.values;
   try {
@@ -49,7 +48,7 @@ async function submit(client: ControllerClient, options: JobOptions, spec: JobSp
     for (const notice of notices) warnerFor(options)(notice);
     return job;
   } catch (error) {
-    if (!(error instanceof Refusal) || error.code === 'invalidGres') throw error;
+    if (!isControllerRefusal(error)) throw error;
     throw new CommandError([...error.details, `${wording.refused}: ${error.message}`].join('\n'));
   }
 }

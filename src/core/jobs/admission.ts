@@ -6,7 +6,7 @@ import type { ArrayPlace, Job, User } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import { type AccountBook, defaultAccount, defaultQos } from '../accounts/book.ts';
-import { checkFeasible, checkNames } from '../placement/feasibility.ts';
+import { checkFeasible, checkNames, hasFeatures } from '../placement/feasibility.ts';
 import { requestedTotals } from '../placement/shape.ts';
 import { singleIndex } from './array-split.ts';
 import { jobConditions } from './dependency.ts';
@@ -59,6 +59,7 @@ export function judgeSpec(
   const memory = completed.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
   const resources = { ...completed.resources, memory };
   checkNames(resources, config.nodes);
+  if (config.strict && !hasFeatures(config.nodes, asked.recorded?.prefer)) throw new Refusal('invalidPreference');
   const requested = requestedTotals(resources, nodes.flat());
   if (requested.tasks > LIMITS.tasks)
     throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);

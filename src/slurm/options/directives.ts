@@ -35,6 +35,8 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolera
     if (line.isCommand) break;
     for (const word of directiveWords(line, MARKER)) words.push(word);
   }
+  // Slurm's own complaints do not say where the fault is.
+  const placeOf = command === 'sluice' ? (position: number): string | undefined => words[position]?.place : undefined;
   const flags = flagsOf(command);
   const { given, operands } = parseArguments(
     words.map(({ text }) => text),
@@ -43,6 +45,7 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolera
       program: command,
       stopAtOperand: true,
       usageStatus: BAD_OPTION_STATUS,
+      placeOf,
       standIn(option) {
         const [word, next] = [words[option.position], words[option.position + 1]];
         const takesNextWord = next?.line === word?.line && !next?.text.startsWith('-');
@@ -52,6 +55,7 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolera
   );
   const stray = words[words.length - operands.length];
   if (stray && COMPONENT_SEPARATOR.test(stray.text)) throw unusable(stray.place, NO_HETEROGENEOUS_JOBS);
+  if (stray && placeOf) throw unusable(stray.place, `"${stray.text}" is not an option`);
   if (stray) throw new CommandError(`Invalid directive found in batch script: ${stray.text}`, BAD_OPTION_STATUS);
   return given.flatMap(({ flag: { option: name }, value: text = '', position }): Setting[] => {
     const { place, line } = words[position] ?? {};

@@ -36,6 +36,7 @@ const step = objectOf<Step>({
     virtualMemory: peak,
     diskRead: peak,
     diskWrite: peak,
+    pids: z.array(z.int()).optional(),
   }).optional(),
 });
 

@@ -22,7 +22,7 @@ export const minutes = count.max(2 ** 32);
 export const timeLimit = z.union([minutes.min(1), z.literal('unlimited')]);
 export const signal = count.max(255);
 export const shownState = z.enum(SHOWN_STATES);
-export const jobState = shownState.exclude(['COMPLETING']);
+export const jobState = shownState.exclude(['COMPLETING', 'STOPPED']);
 export const stepId = z.union([count, z.literal('batch')]);
 export const exit = objectOf<Exit>({ code: z.int(), signal });
 
