@@ -113,6 +113,11 @@ describe('shell', () => {
     expect(await alice.output(['sluice', 'shell'], { input: 'cat /etc/testbed-image\n' })).toContain('busybox');
   });
 
+  test('a pod that has died is replaced, even before Kubernetes knows', async () => {
+    await alice.run(shell('kill 1; sleep 600'));
+    expect(await alice.output(shell('hostname'))).toBe('shell-alice');
+  });
+
   test('an image that cannot be had leaves no pod', async () => {
     await bob.output(['sluice', 'config', 'set', 'shell-image', 'Not/An/Image']);
     await expectRefusal(bob.run(shell('true')), 'Not/An/Image');

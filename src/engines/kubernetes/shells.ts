@@ -91,8 +91,8 @@ export class Shells {
     const { client, pods, storage } = this.setting;
     const wanted = shellPod(pods, { user, image, storage: storage.volumesFor(user) });
     const pod = await this.podOf(user);
-    if (pod && runsAs(pod, user) && !(await this.isDead(pod))) {
-      const isInUse = await this.awaitAnswer(pod, report);
+    const isInUse = pod && runsAs(pod, user) ? await this.revisit(pod, report) : undefined;
+    if (pod && isInUse !== undefined) {
       const change = asItIs ? undefined : changeSince(pod, wanted);
       if (!change) return [];
       if (isInUse) return [`${change} has changed, but your shell is in use: "sluice shell stop" applies the change`];
@@ -100,22 +100,36 @@ export class Shells {
     } else if (pod) report('replacing your shell, which has ended');
     if (pod) await removePod(client, pod);
     report(`starting your shell in ${image ?? pods.config.image}`);
-    await this.awaitAnswer(await client.create(PODS, wanted), report);
+    await this.launch(wanted, report);
     return [];
   }
 
-  /** Gives whether the pod is in use. One that fails to start is removed; one that once ran may hold work. */
-  private async awaitAnswer(pod: Pod, report: Report): Promise<boolean> {
-    const { client } = this.setting;
+  /** Gives whether a pod is in use, or nothing if it is dead. One that runs but is silent may hold work, and stays. */
+  private async revisit(pod: Pod, report: Report): Promise<boolean | undefined> {
+    if (await this.isDead(pod)) return undefined;
     try {
-      return await awaitPod(client, pod, { resultOf: (seen) => this.askIfInUse(seen), report });
+      return await this.awaitAnswer(pod, report);
     } catch (error) {
-      if (addressOf(pod)) {
-        throw new Error(`cannot enter your shell (${messageOf(error)}): try "sluice shell stop"`, { cause: error });
-      }
+      // Kubernetes is some seconds late with the news of an end.
+      const now = await this.setting.client.get(PODS, pod.metadata.name);
+      if (!now || !addressOf(now) || (await this.isDead(now))) return undefined;
+      throw new Error(`cannot enter your shell (${messageOf(error)}): try "sluice shell stop"`, { cause: error });
+    }
+  }
+
+  private async launch(wanted: Pod, report: Report): Promise<void> {
+    const { client } = this.setting;
+    const pod = await client.create(PODS, wanted);
+    try {
+      await this.awaitAnswer(pod, report);
+    } catch (error) {
       await removePod(client, pod);
       throw new Error(`cannot start your shell: ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  private awaitAnswer(pod: Pod, report: Report): Promise<boolean> {
+    return awaitPod(this.setting.client, pod, { resultOf: (seen) => this.askIfInUse(seen), report });
   }
 
   /** On a node that is down, a pod still reads as running, but is neither ready nor in reach. */
