@@ -7,7 +7,7 @@ const WIDTH = 24;
 const REDRAW_MS = 100;
 const CLEAR_LINE = '\r\x1b[K';
 
-export function formatProgress(label: string, done: number, total?: number): string {
+function formatProgress(label: string, done: number, total?: number): string {
   if (total === undefined) return `${label} ${formatBytes(done)}`;
   const share = total > 0 ? Math.min(1, done / total) : 1;
   const bar = '#'.repeat(Math.floor(share * WIDTH)).padEnd(WIDTH, '-');

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { GrowingFile } from '../platform/growing-file.ts';
 import type { Caller } from '../protocol/channel.ts';
 import type { ControllerApi } from '../protocol/controller-api.ts';
@@ -21,11 +21,11 @@ const LONGEST_REST_MS = 2000;
 
 /** Where one of a job's streams is read from. */
 export interface OutputSource {
-  exists(): Promise<boolean>;
+  exists(): boolean | Promise<boolean>;
   /** The job has started again, and has emptied its files. */
   rewind(): void;
   /** What has been added since the last call. */
-  readNew(): AsyncIterable<Uint8Array>;
+  readNew(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
 
 /** Gives the same source each time that it is asked for the same thing. */
@@ -140,7 +140,11 @@ export class OutputReader {
 
   private async *read(job: Job): AsyncGenerator<OutputEvent> {
     for (const stream of STREAMS) {
-      for await (const bytes of this.file(job, stream).readNew()) yield { kind: 'data', job, stream, bytes };
+      for await (const bytes of this.file(job, stream).readNew()) {
+        yield { kind: 'data', job, stream, bytes };
+        // A large file must not keep a signal from being noticed.
+        await nextTurn();
+      }
     }
   }
 

@@ -1,12 +1,16 @@
-import { open, stat } from 'node:fs/promises';
+import { closeSync, openSync, readSync, type Stats, statSync } from 'node:fs';
 import { errorCode } from './system-error.ts';
 import { encodeText } from './text.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 
-function absent(error: unknown): undefined {
-  if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
-  throw error;
+function unlessAbsent<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
 }
 
 /** A file that is read while it is being written. It is not kept open, as an array may have thousands. */
@@ -21,8 +25,8 @@ export class GrowingFile {
     this.path = encodeText(path);
   }
 
-  async exists(): Promise<boolean> {
-    return (await stat(this.path).catch(absent)) !== undefined;
+  exists(): boolean {
+    return this.look() !== undefined;
   }
 
   /** By this many bytes, or else to the start. */
@@ -31,18 +35,27 @@ export class GrowingFile {
   }
 
   /** What has been added since the last call. Devices and pipes, such as `/dev/null`, are left alone. */
-  async *readNew(): AsyncGenerator<Uint8Array> {
-    const status = await stat(this.path).catch(absent);
+  *readNew(): Generator<Uint8Array> {
+    const status = this.look();
     if (!status?.isFile()) return;
     if (status.size < this.offset) this.rewind();
     if (status.size === this.offset) return;
-    await using file = await open(this.path).catch(absent);
-    while (file && this.offset < status.size) {
-      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, status.size - this.offset));
-      const { bytesRead } = await file.read(buffer, 0, buffer.length, this.offset);
-      if (bytesRead === 0) return;
-      this.offset += bytesRead;
-      yield buffer.subarray(0, bytesRead);
+    const fd = unlessAbsent(() => openSync(this.path, 'r'));
+    if (fd === undefined) return;
+    try {
+      while (this.offset < status.size) {
+        const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, status.size - this.offset));
+        const count = readSync(fd, buffer, 0, buffer.length, this.offset);
+        if (count === 0) return;
+        this.offset += count;
+        yield buffer.subarray(0, count);
+      }
+    } finally {
+      closeSync(fd);
     }
+  }
+
+  private look(): Stats | undefined {
+    return unlessAbsent(() => statSync(this.path));
   }
 }

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'bun:test';
+import { randomBytes } from 'node:crypto';
 import { chmodSync, symlinkSync, truncateSync } from 'node:fs';
 import { useKubernetes } from '../support/kubernetes.ts';
 import type { Sandbox } from '../support/sandbox.ts';
@@ -7,6 +8,7 @@ import { until } from '../support/until.ts';
 
 const bed = useKubernetes();
 const tree = useTrees();
+const SEVERAL_CHUNKS = randomBytes(2_500_000).toString('base64');
 let alice: Sandbox;
 
 beforeAll(async () => {
@@ -18,8 +20,9 @@ test('from a laptop, each node gets the folder and only the variables that are n
     '.gitignore': '*.secret\n',
     'key.secret': '',
     'input.txt': 'data\n',
+    '.large': SEVERAL_CHUNKS,
     'task.sh': '#!/bin/sh\necho $PWD $(ls) $(cat link) $SENT $KEPT\n',
-    'job.sh': '#!/bin/sh\nsrun ./task.sh\necho complaint >&2\nmkdir out; echo 42 > out/answer\nexit 3\n',
+    'job.sh': '#!/bin/sh\nsrun ./task.sh\necho complaint >&2\nmkdir out; cp .large out/copy\nexit 3\n',
   });
   chmodSync(`${cwd}/task.sh`, 0o755);
   symlinkSync('input.txt', `${cwd}/link`);
@@ -30,7 +33,7 @@ test('from a laptop, each node gets the folder and only the variables that are n
 
   const local = tree();
   await alice.output(['sluice', 'cp', 'first:', local]);
-  expect(readTree(local)).toEqual({ 'out/answer': '42\n' });
+  expect(readTree(local)).toEqual({ 'out/copy': SEVERAL_CHUNKS });
   expect(await alice.output(['sluice', 'job', 'info', 'first'])).toMatch(/Image: +testbed\/debian:1/);
 
   const bob = await bed.user('bob');
@@ -71,7 +74,7 @@ test('output reaches kubectl, and is whole although the controller restarts', as
 });
 
 test('files go to the cluster and back through the shell', async () => {
-  const files = { 'a.txt': 'one', 'deep/b.txt': 'x'.repeat(3_000_000) };
+  const files = { 'a.txt': 'one', 'deep/b.txt': SEVERAL_CHUNKS };
   await alice.output(['sluice', 'cp', tree(files), ':/tmp/stored']);
   const local = tree();
   await alice.output(['sluice', 'cp', ':/tmp/stored/.', local]);

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { closeSync, constants, openSync, readSync, statSync, writeSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { closeSync, constants, fdatasync, openSync, readSync, statSync, writeSync } from 'node:fs';
 import { basename } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { GrowingFile } from '../../platform/growing-file.ts';
 import { type ArchivePart, FILE_LIMITS, type KeptFile, type OutputFile } from '../../protocol/files-api.ts';
 import type { Job, User } from '../../slurm/job.ts';
 import { formatBytes } from '../../slurm/size.ts';
@@ -130,14 +132,17 @@ export class FileStore {
   }
 
   private async seal(draft: Key, key: Key, hash: string): Promise<void> {
-    await using handle = await open(this.shelf.pathOf(draft));
     const hasher = createHash('sha256');
-    for await (const chunk of handle.createReadStream({ autoClose: false })) hasher.update(chunk as Buffer);
+    for (const chunk of new GrowingFile(this.shelf.pathOf(draft)).readNew()) {
+      hasher.update(chunk);
+      await nextTurn();
+    }
     if (hasher.digest('hex') !== hash) {
       this.shelf.remove(draft);
       throw new Error('it was damaged on the way');
     }
-    await handle.datasync();
+    const fd = openSync(this.shelf.pathOf(draft), 'r');
+    await promisify(fdatasync)(fd).finally(() => closeSync(fd));
     this.shelf.rename(draft, key);
   }
 }

@@ -2,8 +2,9 @@
 // Unlike tar libraries, this keeps names that are not UTF-8 and links that point outside the tree.
 
 import { closeSync, openSync, readSync } from 'node:fs';
-import { pipeline, Readable, type Transform } from 'node:stream';
-import { constants, createGunzip, createGzip } from 'node:zlib';
+import { pipeline, Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { constants, createGunzip, gzipSync } from 'node:zlib';
 import { encodeText } from '../text.ts';
 import { below, type Entry, fileError } from './tree.ts';
 
@@ -11,7 +12,7 @@ const CHUNK_BYTES = 256 * 1024;
 const MAX_HEADER_BYTES = 64 * 1024;
 const NEWLINE = 10;
 
-export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 /** An entry, or some of the bytes of the file that came last. */
 export type Piece = Entry | Uint8Array;
@@ -52,28 +53,31 @@ export async function* counting(pieces: Pieces, tell: (bytes: number) => void): 
   }
 }
 
-function through(bytes: Bytes, transform: Transform): AsyncIterable<Uint8Array> {
-  // A failure anywhere in the pipeline is thrown at whoever reads its end.
-  return pipeline(Readable.from(bytes, { objectMode: false }), transform, () => undefined);
-}
-
-/** Small pieces are joined, since each costs the compressor a trip to another thread. */
-async function* serialize(pieces: Pieces): AsyncGenerator<Uint8Array> {
+/** Each batch is a gzip member of its own: a streaming compressor would cost a small archive far more than its bytes. */
+export async function* encodeArchive(pieces: Pieces): AsyncGenerator<Uint8Array> {
   const held: Uint8Array[] = [];
   let heldBytes = 0;
+  const compressHeld = (): Uint8Array => gzipSync(Buffer.concat(held.splice(0)), { level: constants.Z_BEST_SPEED });
   for await (const piece of pieces) {
     const bytes = piece instanceof Uint8Array ? piece : Buffer.from(`${JSON.stringify(piece)}\n`);
     held.push(bytes);
     heldBytes += bytes.length;
     if (heldBytes < CHUNK_BYTES) continue;
-    yield Buffer.concat(held.splice(0));
     heldBytes = 0;
+    yield compressHeld();
+    await nextTurn();
   }
-  yield Buffer.concat([...held, Buffer.of(NEWLINE)]);
+  held.push(Buffer.of(NEWLINE));
+  yield compressHeld();
 }
 
-export function encodeArchive(pieces: Pieces): AsyncIterable<Uint8Array> {
-  return through(serialize(pieces), createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK_BYTES }));
+/** A failure anywhere in the pipeline is thrown at whoever reads its end. */
+function decompress(bytes: Bytes): AsyncIterable<Uint8Array> {
+  return pipeline(
+    Readable.from(bytes, { objectMode: false }),
+    createGunzip({ chunkSize: CHUNK_BYTES }),
+    () => undefined,
+  );
 }
 
 function parseEntry(header: string): Entry {
@@ -93,7 +97,7 @@ export async function* decodeArchive(bytes: Bytes): AsyncGenerator<Piece> {
   let held = Buffer.alloc(0);
   let fileBytesLeft = 0;
   let isWhole = false;
-  for await (const chunk of through(bytes, createGunzip({ chunkSize: CHUNK_BYTES }))) {
+  for await (const chunk of decompress(bytes)) {
     if (!isWhole) held = Buffer.concat([held, chunk]);
     while (held.length > 0 && !isWhole) {
       if (fileBytesLeft > 0) {

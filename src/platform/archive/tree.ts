@@ -1,8 +1,8 @@
-import { type BigIntStats, lstatSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, type Stats, statSync } from 'node:fs';
 import { describeSystemError, errorCode } from '../system-error.ts';
 import { decodeText, encodeText } from '../text.ts';
 
-const PERMISSION_BITS = 0o777n;
+const PERMISSION_BITS = 0o777;
 
 /** `path` is relative to the top of its tree, whose own path is empty. */
 export type Entry =
@@ -12,7 +12,7 @@ export type Entry =
 
 interface Listing {
   /** Leaves an entry out, and all that is in it. Sees a folder before its contents. */
-  skip?(entry: Entry, stats: BigIntStats): boolean;
+  skip?(entry: Entry, stats: Stats): boolean;
   /** Told of what cannot be read, which is then left out. Without this, the listing fails. */
   unreadable?(error: Error): void;
 }
@@ -41,10 +41,10 @@ export function fileError(verb: string, path: string, cause: unknown): Error {
   return new Error(`cannot ${verb} ${path}: ${describeSystemError(cause)}`, { cause });
 }
 
-function describe(location: Buffer, path: string, stats: BigIntStats): Entry | undefined {
-  const mode = Number(stats.mode & PERMISSION_BITS);
+function describe(location: Buffer, path: string, stats: Stats): Entry | undefined {
+  const mode = stats.mode & PERMISSION_BITS;
   if (stats.isDirectory()) return { kind: 'folder', path, mode };
-  if (stats.isFile()) return { kind: 'file', path, mode, size: Number(stats.size), modifiedMs: Number(stats.mtimeMs) };
+  if (stats.isFile()) return { kind: 'file', path, mode, size: stats.size, modifiedMs: Math.round(stats.mtimeMs) };
   if (stats.isSymbolicLink()) return { kind: 'link', path, target: decodeText(readlinkSync(location, 'buffer')) };
   return undefined;
 }
@@ -58,7 +58,7 @@ export function* listTree(top: string, listing: Listing = {}, path = ''): Genera
   let entry: Entry | undefined;
   let names: string[] = [];
   try {
-    const stats = (path ? lstatSync : statSync)(location, { bigint: true });
+    const stats = (path ? lstatSync : statSync)(location);
     entry = describe(location, path, stats);
     if (!entry || listing.skip?.(entry, stats)) return;
     if (entry.kind === 'folder') names = readdirSync(location, 'buffer').map(decodeText).sort();

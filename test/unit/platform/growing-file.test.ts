@@ -7,23 +7,23 @@ import { GrowingFile } from '../../../src/platform/growing-file.ts';
 const folder = mkdtempSync(join(tmpdir(), 'sluice-test-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function readNew(file: GrowingFile) {
-  return Buffer.concat(await Array.fromAsync(file.readNew())).toString();
+function readNew(file: GrowingFile): string {
+  return Buffer.concat([...file.readNew()]).toString();
 }
 
-test('each byte is read once, and a file that is cut short is read again', async () => {
+test('each byte is read once, and a file that is cut short is read again', () => {
   const path = join(folder, 'log');
   const file = new GrowingFile(path);
-  expect(await readNew(file)).toBe('');
+  expect(readNew(file)).toBe('');
   const large = 'x'.repeat(600_000);
   writeFileSync(path, large);
-  expect(await readNew(file)).toBe(large);
+  expect(readNew(file)).toBe(large);
   appendFileSync(path, 'more');
-  expect(await readNew(file)).toBe('more');
+  expect(readNew(file)).toBe('more');
   writeFileSync(path, 'anew');
-  expect(await readNew(file)).toBe('anew');
+  expect(readNew(file)).toBe('anew');
 });
 
-test('a device has nothing to read', async () => {
-  expect(await readNew(new GrowingFile('/dev/zero'))).toBe('');
+test('a device has nothing to read', () => {
+  expect(readNew(new GrowingFile('/dev/zero'))).toBe('');
 });

@@ -78,7 +78,7 @@ export class RunFiles implements RunKeeper {
   /** For `kubectl logs`. It has a reader of its own, so as not to wait for the controller. */
   private echo(file: GrowingFile, descriptor: number): void {
     this.follow(async () => {
-      for await (const bytes of file.readNew()) await Writer.to(descriptor).write(bytes);
+      for (const bytes of file.readNew()) await Writer.to(descriptor).write(bytes);
     });
   }
 

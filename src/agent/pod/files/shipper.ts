@@ -17,7 +17,7 @@ export class Shipper {
 
   async shipNew(): Promise<void> {
     if (this.isFull) return;
-    for await (const bytes of this.source.readNew()) {
+    for (const bytes of this.source.readNew()) {
       let missing = bytes.length;
       try {
         missing = await this.store(bytes);
@@ -33,8 +33,7 @@ export class Shipper {
   async finish(postscript: string): Promise<void> {
     await this.shipNew();
     if (postscript) await this.store(encodeText(postscript));
-    else if (this.stored === 0 && this.file.kind === 'stdout' && (await this.source.exists()))
-      await this.store(NO_BYTES);
+    else if (this.stored === 0 && this.file.kind === 'stdout' && this.source.exists()) await this.store(NO_BYTES);
   }
 
   /** Gives how many of the bytes so far the controller lacks. */

@@ -1,4 +1,4 @@
-import type { BigIntStats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { PackedArchive } from '../../../platform/archive/packed.ts';
 import { decodeArchive, readEntries } from '../../../platform/archive/stream.ts';
 import { type Entry, listTree, sizeOf, totalSize } from '../../../platform/archive/tree.ts';
@@ -18,8 +18,8 @@ export interface WorkspaceFolders {
 type ResultLimits = { resultBytes: number; entries: number };
 
 /** Differs once an entry has been written or replaced. What happens within a folder does not change the folder. */
-function versionOf(entry: Entry, { ino, size, ctimeNs, mtimeNs }: BigIntStats): string {
-  return entry.kind === 'folder' ? 'folder' : `${ino} ${size} ${ctimeNs} ${mtimeNs}`;
+function versionOf(entry: Entry, { ino, size, ctimeMs }: Stats): string {
+  return entry.kind === 'folder' ? 'folder' : `${ino} ${size} ${ctimeMs}`;
 }
 
 /** The largest files go, until the rest is within the limits. */
