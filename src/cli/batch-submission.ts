@@ -15,7 +15,9 @@ import { exportEnvironment } from '../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath, toJobSpec } from '../slurm/options/job-spec.ts';
 import type { CommandLine } from '../slurm/options/settings.ts';
+import type { Tolerate } from '../slurm/repair.ts';
 import type { BatchPayload, Environment } from '../slurm/request.ts';
+import { readOptions, type StrictnessCheck } from './adapting.ts';
 import { optionContext, submitter, warnerFor } from './job-request.ts';
 
 type BatchLine = Pick<CommandLine, 'command' | 'settings' | 'operands'>;
@@ -29,20 +31,27 @@ export interface Script {
   arguments: string[];
 }
 
-/**
- * @param words The whole command line, for the record.
- * @param script Stands in for the one that the command line names.
- */
-export function prepareBatchJob(
+interface Overrides {
+  /** Stands in for the one that the command line names. */
+  script?: Script;
+  /** Stands in for the cluster that the options choose. */
+  isStrict?: StrictnessCheck;
+}
+
+/** @param words The whole command line, for the record. */
+export async function prepareBatchJob(
   line: BatchLine,
   words: readonly string[],
-  script?: Script,
-): { options: JobOptions; submission: Submission & { payload: BatchPayload } } {
+  overrides: Overrides = {},
+): Promise<{ options: JobOptions; submission: Submission & { payload: BatchPayload } }> {
   const context = optionContext();
-  // A bad option is reported before the script is read, which may mean waiting for standard input.
-  const { wrap } = parseJobOptions(line, context).values;
-  const { name, text, path, arguments: args } = script ?? loadScript(line.operands, wrap, context.environment);
-  const { options, runnable } = readBatchScript(line, { name, text }, context);
+  const read = (tolerate: Tolerate): Script & ReturnType<typeof readBatchScript> => {
+    // A bad option is reported before the script is read, which may mean waiting for standard input.
+    const { wrap } = parseJobOptions(line, { ...context, tolerate }).values;
+    const script = overrides.script ?? loadScript(line.operands, wrap, context.environment);
+    return { ...script, ...readBatchScript(line, script, { ...context, tolerate }) };
+  };
+  const { name, path, arguments: args, options, runnable } = await readOptions(line.command, read, overrides.isStrict);
   const spec = toJobSpec(options, submitter(words, name, path && [path, ...args].join(' ')), warnerFor(options));
   const exported = exportEnvironment(options, context.environment, readExportFile(options));
   const payload = { script: runnable, arguments: args, ...exported, umask: jobUmask(context.environment) };

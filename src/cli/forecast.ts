@@ -5,12 +5,14 @@ import { compressHostlist } from '../slurm/hostlist.ts';
 import { formatMoment } from '../slurm/moment.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
 import type { JobSpec } from '../slurm/request.ts';
+import { printNotices } from './adapting.ts';
 import { warnerFor } from './job-request.ts';
 
 /** `--test-only`: says when and where the job would start. */
 export async function printForecast(client: ControllerClient, spec: JobSpec, options: JobOptions): Promise<void> {
   try {
-    const { jobId, startTime, cpus, nodes, partition } = await client.call('forecast', { spec });
+    const { jobId, startTime, cpus, nodes, partition, notices } = await client.call('forecast', { spec });
+    printNotices(options.command, notices);
     const start = formatMoment(startTime, process.env.SLURM_TIME_FORMAT, currentSecond());
     const place = `${cpus} processors on nodes ${compressHostlist(nodes)} in partition ${partition}`;
     warnerFor(options)(`Job ${jobId} to start at ${start} using ${place}`);

@@ -1,4 +1,5 @@
 // What sbatch, srun, salloc and the sluice verbs need from this process to turn their options into a job.
+
 import { currentSecond } from '../platform/clock.ts';
 import { currentDirectory, hostName, readEnvironment } from '../platform/process-state.ts';
 import { readText } from '../platform/read-text.ts';
@@ -9,6 +10,7 @@ import type { JobOptions } from '../slurm/options/job-options.ts';
 import type { Submitter } from '../slurm/options/job-spec.ts';
 import type { OptionContext } from '../slurm/options/option.ts';
 import type { Warn } from '../slurm/options/resources.ts';
+import type { Tolerate } from '../slurm/repair.ts';
 import { clusterAmong } from './slurm/cluster-option.ts';
 
 function readHostFile(path: string): string {
@@ -22,8 +24,8 @@ function readHostFile(path: string): string {
   return text;
 }
 
-export function optionContext(): OptionContext {
-  return { now: currentSecond(), environment: readEnvironment(), readFile: readHostFile };
+export function optionContext(tolerate?: Tolerate): OptionContext {
+  return { now: currentSecond(), environment: readEnvironment(), readFile: readHostFile, tolerate };
 }
 
 /** Prints warnings under the command's name. `--quiet` leaves only those that are errors. */

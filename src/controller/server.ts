@@ -6,6 +6,7 @@ import { Channel, type Handlers, type Wire } from '../protocol/channel.ts';
 import type { ControllerApi } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, User } from '../slurm/job.ts';
+import type { JobSpec } from '../slurm/request.ts';
 import { isActive } from '../slurm/states.ts';
 import { agentCalls } from './calls/agent-calls.ts';
 import { checked } from './calls/checked.ts';
@@ -86,6 +87,12 @@ export class Server {
     this.stopping.resolve();
   }
 
+  private async acceptable(asked: JobSpec, principal: Principal): Promise<{ spec: JobSpec; notices: string[] }> {
+    const adapted = await this.controller.site.adapt(asked);
+    const { spec, notices } = permittedSpec(adapted.spec, principal);
+    return { spec, notices: [...adapted.notices, ...notices] };
+  }
+
   private commandCalls(principal: Principal, closed: Promise<void>): Handlers<ControllerApi> {
     const { controller, submissions } = this;
     return {
@@ -98,11 +105,14 @@ export class Server {
         notices: [...controller.setting.engine.notices],
         quotas: controller.setting.engine.quotas?.(),
       }),
-      submit: (submission) => {
-        const { spec, notices } = permittedSpec(submission.spec, principal);
+      submit: async (submission) => {
+        const { spec, notices } = await this.acceptable(submission.spec, principal);
         return { job: submissions.submit({ ...submission, spec }, principal, closed), notices };
       },
-      forecast: ({ spec }) => submissions.forecast(permittedSpec(spec, principal).spec, principal.user),
+      forecast: async (asked) => {
+        const { spec, notices } = await this.acceptable(asked.spec, principal);
+        return { ...submissions.forecast(spec, principal.user), notices };
+      },
       awaitStart: async ({ jobId }) => {
         const entry = controller.queue.index.get(jobId);
         if (entry && owns(principal, entry.job)) submissions.tie(entry, closed);

@@ -1,5 +1,6 @@
 import { addUsers } from '../core/accounts/add.ts';
 import { type AccountBook, findAssociation, newAccountBook, ROOT_ACCOUNT } from '../core/accounts/book.ts';
+import { adaptSpec, possiblePriorityClasses } from '../core/adapting/job.ts';
 import type { Site } from '../core/jobs/admission.ts';
 import { changedOutage } from '../core/node-status.ts';
 import type { Engine, Inventory, KnownNode } from '../engines/engine.ts';
@@ -66,6 +67,16 @@ export class SiteState implements Site {
 
   withDefaults(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec {
     return this.engine.withDefaults?.(spec, nodes) ?? spec;
+  }
+
+  /** Replaces or drops the names that a request has brought from another site. */
+  async adapt(asked: JobSpec): Promise<{ spec: JobSpec; notices: string[] }> {
+    const priorityClasses = [];
+    for (const name of possiblePriorityClasses(asked, this)) {
+      if (await this.engine.hasPriorityClass?.(name)) priorityClasses.push(name);
+    }
+    const { spec, changes } = adaptSpec(asked, { config: this.config, accounts: this.accounts, priorityClasses });
+    return { spec, notices: changes.map(({ message }) => message) };
   }
 
   readAccounts(): SavedAccounts {

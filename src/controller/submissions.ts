@@ -68,7 +68,7 @@ export class Submissions {
     return entry.job;
   }
 
-  forecast(spec: JobSpec, user: User): Forecast {
+  forecast(spec: JobSpec, user: User): Omit<Forecast, 'notices'> {
     const { queue, site } = this.controller;
     const { job } = admit(queue, spec, user, site);
     const open = openVenues(job.spec, site.config.partitions);

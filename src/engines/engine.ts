@@ -56,6 +56,8 @@ export interface Engine {
   withDefaults?(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec;
   /** For an engine whose partitions draw on quotas that another scheduler keeps. */
   quotas?(): PartitionQuota[];
+  /** Whether a QOS that the accounts lack means something to the engine. */
+  hasPriorityClass?(name: string): Promise<boolean>;
   schedule(round: Round): void;
   /** Makes sure that an agent runs; it then dials the controller. Throws if it could not be started. */
   summonAgent(name: string): void;

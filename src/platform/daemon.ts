@@ -21,3 +21,14 @@ export function startDaemon(command: readonly string[], log: string, environment
     closeSync(output);
   }
 }
+
+/** Runs a command if this process ends before the result is disposed of, even if it is killed. */
+export function runOnAbruptEnd(command: readonly string[], environment: Record<string, string>): Disposable {
+  const watcher = Bun.spawn(['/bin/sh', '-c', 'read -r _; exec "$@"', 'sh', ...command], {
+    cwd: '/',
+    env: environment,
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  return { [Symbol.dispose]: () => watcher.kill('SIGKILL') };
+}

@@ -66,6 +66,8 @@ export interface Forecast {
   cpus: number;
   nodes: string[];
   partition: string;
+  /** As a submission would have had. */
+  notices: string[];
 }
 
 export interface NodeChange {

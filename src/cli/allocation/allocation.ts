@@ -1,4 +1,5 @@
 // Asking for a job without a script, waiting for it and holding it, as `srun` and `salloc` do.
+
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { handleSignals } from '../../platform/foreground.ts';
@@ -6,6 +7,7 @@ import { CommandError, isControllerRefusal, Refusal, type RefusalCode, refusalTe
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobOptions } from '../../slurm/options/job-options.ts';
 import type { JobSpec } from '../../slurm/request.ts';
+import { printNotices } from '../adapting.ts';
 import { warnerFor } from '../job-request.ts';
 import { LeadLink } from './lead-link.ts';
 
@@ -45,7 +47,7 @@ async function submit(client: ControllerClient, options: JobOptions, spec: JobSp
   try {
     const submission = { token: crypto.randomUUID(), spec, immediate: immediate === 1, detached };
     const { job, notices } = await client.call('submit', submission);
-    for (const notice of notices) warnerFor(options)(notice);
+    printNotices(options.command, notices);
     return job;
   } catch (error) {
     if (!isControllerRefusal(error)) throw error;

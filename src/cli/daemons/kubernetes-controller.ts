@@ -41,8 +41,19 @@ function serviceAddress(): string {
 }
 
 function newController(config: KubernetesConfig, engine: KubernetesEngine, journal: Journal): Controller {
-  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults } = config;
-  const settings = { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, virtual: false };
+  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, aliases } = config;
+  const settings = {
+    name,
+    type,
+    strict,
+    enforce,
+    maxArraySize,
+    killWait,
+    minJobAge,
+    defaults,
+    aliases,
+    virtual: false,
+  };
   return new Controller({
     config: settings,
     owner: ROOT,

@@ -28,11 +28,18 @@ function namesInterpreter(path: string): boolean {
 }
 
 /** A batch script is run as a copy, which would part a Python program, say, from the modules beside it. */
-function runsInPlace(path: string, { mode, size }: Stats): boolean {
+function runsInPlace(path: string, file: Stats): boolean {
+  const { mode, size } = file;
   if ((mode & ANY_EXECUTE_BIT) === 0) return false;
-  if (size > LIMITS.scriptBytes || !namesInterpreter(path)) return !SCRIPT_NAME.test(path);
+  if (size > LIMITS.scriptBytes || !namesInterpreter(path)) return !isFlawedScript(path, file);
   const text = readFileSync(path, 'latin1');
   return !FOR_A_SHELL.test(text) && !/^#SBATCH/m.test(text);
+}
+
+/** One that a cluster which is not strict repairs. */
+function isFlawedScript(path: string, { size }: Stats): boolean {
+  if (SCRIPT_NAME.test(path)) return true;
+  return size <= LIMITS.scriptBytes && /^\ufeff#!|^\ufeff?#SBATCH/m.test(readFileSync(path, 'utf8'));
 }
 
 /** The program to run, or nothing if the word names a batch script. */
@@ -41,7 +48,7 @@ function programFor(word: string): string | undefined {
   if (file?.isFIFO() || word === '/dev/stdin') return undefined;
   if (!file?.isFile()) return SCRIPT_NAME.test(word) ? undefined : word;
   if (runsInPlace(word, file)) return resolve(word);
-  if (namesInterpreter(word)) return undefined;
+  if (namesInterpreter(word) || isFlawedScript(word, file)) return undefined;
   // Such as the file `hostname`, which holds what the command of that name once printed.
   if (!/[./]/.test(word)) return word;
   throw new CommandError(`${word} does not start with "#!": add that line, or name its interpreter before it`);

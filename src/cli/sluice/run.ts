@@ -48,7 +48,14 @@ export const verb = submittingVerb({
   details: `
 The exit status is the job's, and Ctrl-C cancels it. Without --output no file is left here, and
 "sluice job logs" shows the output again.`,
-  flags: [LABEL_FLAG],
+  flags: [
+    LABEL_FLAG,
+    {
+      long: 'rehearse',
+      argument: 'none',
+      help: 'run here, on a throw-away cluster of exactly the shape that the job asks for',
+    },
+  ],
   async submit(cluster, prepared, line) {
     const { quiet } = prepared.options.values;
     const interruption = new Interruption();

@@ -2,6 +2,7 @@
 
 import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
+import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
 import type { Forecast } from '../../protocol/controller-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
@@ -13,6 +14,8 @@ import { describeOptions, documentedFlags } from '../../slurm/options/informatio
 import { type JobOptions, parseJobOptions } from '../../slurm/options/job-options.ts';
 import { absolutePath } from '../../slurm/options/job-spec.ts';
 import { flagsOf, parseCommandLine } from '../../slurm/options/settings.ts';
+import { withFormerNames } from '../../slurm/options/site-options.ts';
+import { isStrict, printNotices, type StrictnessCheck, withRepairs } from '../adapting.ts';
 import { prepareBatchJob } from '../batch-submission.ts';
 import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext } from '../job-request.ts';
@@ -40,22 +43,43 @@ interface SubmittingVerb {
 }
 
 /** sbatch has exit statuses of its own. */
-function failingWith<Result>(status: number, action: () => Result): Result {
+async function failingWith<Result>(status: number, action: () => Result | Promise<Result>): Promise<Result> {
   try {
-    return action();
+    return await action();
   } catch (error) {
     throw error instanceof CommandError ? new CommandError(error.message, status, error.prefix) : error;
   }
 }
 
-async function prepare({ program, args }: CommandLine, flags: readonly DocumentedFlag[]): Promise<PreparedJob> {
-  const line = parseCommandLine('sluice', args, undefined, { program, usageStatus: USAGE_STATUS, flags });
-  const { wrap } = failingWith(USAGE_STATUS, () => parseJobOptions(line, optionContext())).values;
+/** Absent where `--clusters`, perhaps in the script, chooses the cluster. */
+function strictnessCheck(line: CommandLine): StrictnessCheck | undefined {
+  if (line.has('rehearse')) return () => Promise.resolve(false);
+  const cluster = line.value('cluster');
+  if (cluster === undefined) return undefined;
+  return () => {
+    requireCluster(cluster);
+    return isStrict(cluster);
+  };
+}
+
+async function prepare(verbLine: CommandLine, flags: readonly DocumentedFlag[]): Promise<PreparedJob> {
+  const { program, args } = verbLine;
+  const check = strictnessCheck(verbLine);
+  const line = await withRepairs(
+    'sluice',
+    (tolerate) => parseCommandLine('sluice', args, tolerate, { program, usageStatus: USAGE_STATUS, flags }),
+    check ?? (() => isStrict(verbLine.cluster)),
+  );
+  // Repairs are judged when the options are read again, with the script's.
+  const context = optionContext(() => undefined);
+  const { wrap } = await failingWith(USAGE_STATUS, () => parseJobOptions(line, context).values);
   if ((wrap === undefined) === (line.operands.length === 0)) {
     throw usageError(`"${program}" needs either ${OPERANDS} or --wrap`);
   }
   const script = scriptForCommand(line.operands);
-  const { options, submission } = failingWith(1, () => prepareBatchJob(line, [program, ...args], script));
+  const { options, submission } = await failingWith(1, () =>
+    prepareBatchJob(line, [program, ...args], { script, isStrict: check }),
+  );
   const { spec, payload } = submission;
   if (script) spec.command = script.arguments.join(' ');
   if (options.values.chdir === undefined) {
@@ -65,7 +89,8 @@ async function prepare({ program, args }: CommandLine, flags: readonly Documente
   return { options, spec, payload };
 }
 
-function reportForecast(line: CommandLine, { startTime, partition, nodes }: Forecast): number {
+function reportForecast(line: CommandLine, { startTime, partition, nodes, notices }: Forecast): number {
+  printNotices('sluice', notices);
   line.report(
     { startAt: timestamp(startTime), queue: partition, nodes },
     () => `It would start at ${formatMoment(startTime)} on ${compressHostlist(nodes)} in queue ${partition}\n`,
@@ -75,7 +100,7 @@ function reportForecast(line: CommandLine, { startTime, partition, nodes }: Fore
 
 export async function submitJob(cluster: Cluster, { options, ...request }: PreparedJob): Promise<Job> {
   const { job, notices } = await cluster.submit(request);
-  if (!options.values.quiet) for (const notice of notices) say(notice);
+  printNotices(options.command, notices);
   return job;
 }
 
@@ -90,17 +115,19 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
     details: `${verb.details}\n${SCRIPTS_AND_COMMANDS}`,
     flags: verb.flags,
     borrowed: {
-      flags: flagsOf('sluice').filter(isBorrowed),
+      flags: withFormerNames(flagsOf('sluice')).filter(isBorrowed),
       help: () => formatHelp('Job options:', documentedFlags('sluice', 'honoured').filter(isBorrowed)),
     },
     async run(line) {
-      const prepared = await prepare(line, own);
-      const { options } = prepared;
-      return withCluster(line.value('cluster') ?? chosenCluster(options), async (cluster) => {
-        const job = await handOver(cluster.name, options, prepared);
-        if (options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
-        return verb.submit(cluster, job, line);
-      });
+      const runOn = (name: string, prepared: PreparedJob): Promise<number> =>
+        withCluster(name, async (cluster) => {
+          const job = await handOver(cluster.name, prepared.options, prepared);
+          if (job.options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
+          return verb.submit(cluster, job, line);
+        });
+      const asked = await prepare(line, own);
+      if (line.has('rehearse')) return (await import('./rehearsal.ts')).rehearse(asked, runOn);
+      return runOn(line.value('cluster') ?? chosenCluster(asked.options), asked);
     },
   };
 }

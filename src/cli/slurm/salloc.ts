@@ -8,7 +8,7 @@ import { describeOptions, requestedInformation } from '../../slurm/options/infor
 import { parseJobOptions } from '../../slurm/options/job-options.ts';
 import { toJobSpec } from '../../slurm/options/job-spec.ts';
 import type { Warn } from '../../slurm/options/resources.ts';
-import { parseCommandLine } from '../../slurm/options/settings.ts';
+import { readCommandLine, readOptions } from '../adapting.ts';
 import { allocate, type Wording } from '../allocation/allocation.ts';
 import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext, submitter, warnerFor } from '../job-request.ts';
@@ -17,14 +17,16 @@ import { runCommand } from './salloc/command.ts';
 const REFUSED = 'Job submit/allocate failed';
 
 export async function main(args: string[]): Promise<number> {
-  const line = parseCommandLine('salloc', args);
+  const line = await readCommandLine('salloc', args);
   const information = requestedInformation('salloc', line.settings, SLUICE_VERSION);
   if (information !== undefined) {
     print(information);
     return 0;
   }
   const context = optionContext();
-  const options = parseJobOptions(line, context);
+  const { options } = await readOptions('salloc', (tolerate) => ({
+    options: parseJobOptions(line, { ...context, tolerate }),
+  }));
   const say = warnerFor(options);
   if (options.values.verbose) for (const text of describeOptions(options)) say(text);
   const detached = options.values['no-shell'];
@@ -37,7 +39,8 @@ export async function main(args: string[]): Promise<number> {
   say(`Granted job allocation ${allocation.job.id}`);
   if (detached) return 0;
   const command = line.operands.length > 0 ? line.operands : [context.environment.SHELL || '/bin/sh'];
-  const { resources } = spec;
+  // The cluster may have changed the type of GPU.
+  const resources = { ...spec.resources, gpus: allocation.job.spec.resources.gpus };
   const directory = spec.workDirectory;
   return runCommand(allocation, {
     command,

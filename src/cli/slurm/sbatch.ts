@@ -1,23 +1,23 @@
 import { ControllerClient } from '../../clusters/controller-client.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
-import { print, printError } from '../../platform/stdio.ts';
+import { print } from '../../platform/stdio.ts';
 import type { Submission } from '../../protocol/controller-api.ts';
 import { CommandError, isControllerRefusal } from '../../slurm/errors.ts';
 import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
 import type { JobOptions } from '../../slurm/options/job-options.ts';
-import { parseCommandLine } from '../../slurm/options/settings.ts';
+import { printNotices, readCommandLine } from '../adapting.ts';
 import { prepareBatchJob } from '../batch-submission.ts';
 import { handOver } from '../handover.ts';
 import { chosenCluster, warnerFor } from '../job-request.ts';
 
 export async function main(args: string[]): Promise<number> {
-  const line = parseCommandLine('sbatch', args);
+  const line = await readCommandLine('sbatch', args);
   const information = requestedInformation('sbatch', line.settings, SLUICE_VERSION);
   if (information !== undefined) {
     print(information);
     return 0;
   }
-  const { options, submission: prepared } = prepareBatchJob(line, ['sbatch', ...args]);
+  const { options, submission: prepared } = await prepareBatchJob(line, ['sbatch', ...args]);
   if (options.values.verbose) for (const text of describeOptions(options)) warnerFor(options)(text);
   const cluster = chosenCluster(options);
   const submission = await handOver(cluster, options, prepared);
@@ -38,7 +38,7 @@ export async function main(args: string[]): Promise<number> {
 async function submit(client: ControllerClient, submission: Submission): Promise<number> {
   try {
     const { job, notices } = await client.call('submit', submission);
-    for (const notice of notices) printError(`sbatch: ${notice}\n`);
+    printNotices('sbatch', notices);
     return job.array?.jobId ?? job.id;
   } catch (error) {
     if (!isControllerRefusal(error)) throw error;

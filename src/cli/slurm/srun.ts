@@ -1,17 +1,19 @@
 import { ControllerClient } from '../../clusters/controller-client.ts';
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { podAccess } from '../../clusters/pod-access.ts';
+import { adaptStep, namesWhatJobLacks } from '../../core/adapting/step.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print } from '../../platform/stdio.ts';
 import { CommandError, refusalText } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import { MPI_TYPE_LIST } from '../../slurm/mpi.ts';
 import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
+import type { JobOptions } from '../../slurm/options/job-options.ts';
 import { toJobSpec } from '../../slurm/options/job-spec.ts';
 import type { Warn } from '../../slurm/options/resources.ts';
-import { parseCommandLine } from '../../slurm/options/settings.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import { stepFilling, stepWithin } from '../../slurm/step-request.ts';
+import { type StepShape, stepFilling, stepWithin } from '../../slurm/step-request.ts';
+import { configOf, printNotices, readCommandLine, readOptions } from '../adapting.ts';
 import { allocate, release, type Wording } from '../allocation/allocation.ts';
 import { handOver } from '../handover.ts';
 import { chosenCluster, submitter, warnerFor } from '../job-request.ts';
@@ -22,14 +24,14 @@ import { runStep } from './srun/step.ts';
 const REFUSED = 'Unable to allocate resources';
 
 export async function main(args: string[]): Promise<number> {
-  const line = parseCommandLine('srun', args);
+  const line = await readCommandLine('srun', args);
   const listsMpiTypes = line.settings.some(({ name, text }) => name === 'mpi' && text === 'list');
   const information = listsMpiTypes ? MPI_TYPE_LIST : requestedInformation('srun', line.settings, SLUICE_VERSION);
   if (information !== undefined) {
     print(information);
     return 0;
   }
-  const invocation = readInvocation(line, ['srun', ...args]);
+  const invocation = await readOptions('srun', (tolerate) => readInvocation(line, ['srun', ...args], tolerate));
   const { options } = invocation;
   const { jobid, verbose, 'test-only': testOnly } = options.values;
   if (verbose) for (const text of describeOptions(options)) warnerFor(options)(text);
@@ -52,11 +54,20 @@ async function invocationFor(job: Job, invocation: Invocation, isOwnJob: boolean
   return (await import('../kubernetes-handover.ts')).stepFromOutside(cluster, invocation, job, isOwnJob);
 }
 
+/** The controller is asked only about a step that would otherwise be refused, so others start while it is down. */
+async function shapeWithin(job: Job, options: JobOptions): Promise<StepShape> {
+  const shape = stepWithin(job, options, warnerFor(options));
+  if (!namesWhatJobLacks(shape.resources, job)) return shape;
+  const { resources, notices } = adaptStep(shape.resources, job, await configOf(chosenCluster(options)));
+  printNotices('srun', notices);
+  return { ...shape, resources };
+}
+
 async function runInJob(invocation: Invocation, jobId: number): Promise<number> {
   const { options } = invocation;
   const allocation = await findJob(jobId, options);
   const step = await invocationFor(allocation.job, invocation, false);
-  const { status } = await runStep(allocation, stepWithin(allocation.job, options, warnerFor(options)), step);
+  const { status } = await runStep(allocation, await shapeWithin(allocation.job, options), step);
   return status;
 }
 

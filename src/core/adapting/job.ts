@@ -1,7 +1,7 @@
 // Fits a request that was written for another site to this cluster.
 import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import type { AccountBook } from '../accounts/book.ts';
+import { type AccountBook, hasQos } from '../accounts/book.ts';
 import { openVenues } from '../jobs/venues.ts';
 import { emptyNode, fit } from '../placement/fit.ts';
 import { shapeOf } from '../placement/shape.ts';
@@ -53,6 +53,12 @@ function adaptPartitions(spec: JobSpec, config: ClusterConfig, translator: Trans
   const chosen = partitionFor(spec, config);
   if (chosen) translator.addConsequence(`using "${chosen.name}"`);
   return chosen && [chosen.name];
+}
+
+/** The names that Kubernetes must be asked about before the request's QOS can be called unknown. */
+export function possiblePriorityClasses({ qos }: JobSpec, { config, accounts }: AdaptingSite): string[] {
+  if (config.strict || !qos || hasQos(accounts, qos)) return [];
+  return [qos, aliasOf(config.aliases, 'qos', qos) ?? []].flat();
 }
 
 /** A strict cluster changes nothing. Throws a refusal if the constraint cannot be read. */

@@ -44,6 +44,10 @@ export class Translator {
 
   constructor(private readonly aliases: Aliases = {}) {}
 
+  get notices(): string[] {
+    return this.changes.map(({ message }) => message);
+  }
+
   /** Gives nothing for a name that is dropped, and leaves it to the caller to report that. */
   private find(kind: AliasKind, name: string, lookup: Lookup): string | undefined {
     const alias = aliasOf(this.aliases, kind, name);

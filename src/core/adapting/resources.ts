@@ -21,7 +21,7 @@ export function hardwareOf(nodes: readonly NodeConfig[]): Hardware {
 }
 
 /** A feature with the count that may follow it. */
-const FEATURE = /([^&,|()[\]*]+)(\*\d+)?/g;
+const FEATURE = /(?<=^|[&,|([])([^&,|()[\]*]+)(\*\d+)?/g;
 /** Stands where a feature was dropped, until the operator or the brackets around it have gone too. */
 const HOLE = '?';
 
@@ -42,7 +42,7 @@ function adaptConstraint(constraint: string, lookup: Lookup, translator: Transla
 }
 
 /** A GPU is no stand-in for a TPU. */
-function adaptGpus(gpus: GpuRequest, lookup: Lookup, translator: Translator): GpuRequest {
+export function adaptGpus(gpus: GpuRequest, lookup: Lookup, translator: Translator): GpuRequest {
   if (gpus.type === undefined || gpus.type === TPU) return gpus;
   const type = translator.one('gpuTypes', gpus.type, lookup);
   if (type === undefined) translator.addConsequence('any type will do');
@@ -50,7 +50,7 @@ function adaptGpus(gpus: GpuRequest, lookup: Lookup, translator: Translator): Gp
 }
 
 /** Nodes that are no longer named are still counted, as are the tasks that an arbitrary distribution put on them. */
-function adaptNodeList(resources: Resources, lookup: Lookup, translator: Translator): Resources {
+export function adaptNodeList(resources: Resources, lookup: Lookup, translator: Translator): Resources {
   const { requiredNodes: asked = [], minNodes = 1, distribution } = resources;
   const kept = translator.list('nodes', asked, lookup);
   const adapted = { ...resources, requiredNodes: unlessEmpty(kept) };

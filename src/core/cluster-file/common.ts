@@ -1,7 +1,7 @@
 // The keys and rules that the files of all types of cluster share.
 
 import * as z from 'zod';
-import type { ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import type { AliasKind, ClusterConfig, Partition } from '../../slurm/cluster.ts';
 import type { Gpu } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
@@ -32,6 +32,21 @@ export const PARTITION_KEYS = {
   defaultTime: value.timeLimit.optional(),
 };
 
+const aliasTable = z
+  .record(z.string(), value.aliasTarget, { error: 'expected lines of "their name: our name"' })
+  .optional();
+
+const aliases = mapping({
+  partitions: aliasTable,
+  accounts: aliasTable,
+  qos: aliasTable,
+  constraints: aliasTable,
+  reservations: aliasTable,
+  clusters: aliasTable,
+  nodes: aliasTable,
+  gpuTypes: aliasTable,
+} satisfies Record<AliasKind, unknown>);
+
 export const CLUSTER_KEYS = {
   name: value.clusterName.optional(),
   type: value.clusterType.optional(),
@@ -41,6 +56,7 @@ export const CLUSTER_KEYS = {
   killWait: value.wholeNumber(0, MAX_SECONDS).optional(),
   minJobAge: value.wholeNumber(0, MAX_SECONDS).optional(),
   defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
+  aliases: aliases.optional(),
   nodes: entries(nodeGroup, 'names').optional(),
 };
 
@@ -105,9 +121,9 @@ export function withoutConflicts<File>(
 
 export function resolveSettings(
   file: CommonFile = {},
-): Pick<ClusterConfig, 'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults'> {
+): Pick<ClusterConfig, 'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults' | 'aliases'> {
   const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
-  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults } };
+  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults }, aliases: file.aliases };
 }
 
 export function numberGpus(gpus: readonly Pick<Gpu, 'type'>[]): Gpu[] {

@@ -48,6 +48,8 @@ export const clusterType = scalar('"local" or "kubernetes"', (text) =>
 
 export const partitionName = scalar('a name of letters, digits, "-" and "_"', (text) => WORD.exec(text)?.[0]);
 
+export const aliasTarget = scalar('one name', (text) => /^[^\s,]+$/.exec(text)?.[0]);
+
 export const partitionState = scalar(`one of ${PARTITION_STATES.join(', ')}`, (text) =>
   PARTITION_STATES.find((state) => state === text.toUpperCase()),
 );

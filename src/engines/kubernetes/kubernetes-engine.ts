@@ -17,6 +17,7 @@ import { Leases } from './leases.ts';
 import { Pass } from './pass.ts';
 import { Patience } from './patience.ts';
 import { type Sizing, sizings, withGpuShare } from './sizing.ts';
+import { USER_CONTAINER } from './user-pod.ts';
 
 /** While there are leases, their waits run out and failed requests are repeated at this pace. */
 const TEND_INTERVAL_MS = 2000;
@@ -74,6 +75,12 @@ export class KubernetesEngine implements Engine {
       image: spec.image ?? image,
       resources: strict ? spec.resources : withGpuShare(spec.resources, nodes),
     };
+  }
+
+  /** While the API server is away the name is kept, since the job's pods are given it only if it exists. */
+  async hasPriorityClass(name: string): Promise<boolean> {
+    const pod = { containers: [{ name: USER_CONTAINER, image: this.setting.pods.config.image }] };
+    return this.maker.priorityClassOwner(name, pod).then(Boolean, () => true);
   }
 
   schedule(round: Round): void {

@@ -6,7 +6,7 @@ import { shapeOf } from '../../core/placement/shape.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { KubeError } from '../../kube/errors.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
-import { PODS } from '../../kube/resources/pod.ts';
+import { PODS, type PodSpec } from '../../kube/resources/pod.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
@@ -118,21 +118,25 @@ export class LeaseMaker {
     return manifest;
   }
 
-  /** A QOS names one of Kueue's priority classes, or else one of Kubernetes's, or else neither. */
   private async givePriority({ metadata, spec: { template } }: KubeJob, qos: string | undefined): Promise<void> {
-    if (!qos || qos === NORMAL_QOS || qos.startsWith('system-')) return;
-    if (this.setting.kueue()?.hasPriorityClass(qos)) {
-      metadata.labels = { ...metadata.labels, [KUEUE_KEYS.priorityClass]: qos };
-      return;
-    }
+    if (!qos) return;
+    const owner = await this.priorityClassOwner(qos, template.spec);
+    if (owner === 'kueue') metadata.labels = { ...metadata.labels, [KUEUE_KEYS.priorityClass]: qos };
+    if (owner === 'kubernetes') template.spec.priorityClassName = qos;
+  }
+
+  /** A QOS names one of Kueue's priority classes, or else one of Kubernetes's, or else neither. */
+  async priorityClassOwner(qos: string, pod: PodSpec): Promise<'kueue' | 'kubernetes' | undefined> {
+    if (qos === NORMAL_QOS || qos.startsWith('system-')) return undefined;
+    if (this.setting.kueue()?.hasPriorityClass(qos)) return 'kueue';
     // We may not read priority classes, but the API server will say whether a pod could have this one.
-    const trial = { metadata: { name: `${metadata.name}-trial` }, spec: { ...template.spec, priorityClassName: qos } };
+    const trial = { metadata: { name: 'sluice-priority-trial' }, spec: { ...pod, priorityClassName: qos } };
     try {
       await this.setting.client.create(PODS, trial, { dryRun: true });
     } catch (error) {
       if (!(error instanceof KubeError) || error.isTransient) throw error;
-      if (/priorityClass/i.test(error.message)) return;
+      if (/priorityClass/i.test(error.message)) return undefined;
     }
-    template.spec.priorityClassName = qos;
+    return 'kubernetes';
   }
 }

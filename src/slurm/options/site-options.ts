@@ -9,11 +9,19 @@ export interface OptionFlag extends Flag {
   option?: OptionName;
 }
 
-export const RENAMED_OPTIONS: ReadonlyMap<string, OptionName> = new Map([
+const RENAMED_OPTIONS: ReadonlyMap<string, OptionName> = new Map([
   ['workdir', 'chdir'],
   ['share', 'oversubscribe'],
   ['mem_bind', 'mem-bind'],
 ]);
+
+/** For a first reading, which only tells options from operands. */
+export function withFormerNames(flags: readonly Flag[]): Flag[] {
+  const former = [...RENAMED_OPTIONS].flatMap(([long, name]) =>
+    flags.filter((flag) => flag.long === name).map(({ argument }) => ({ long, argument })),
+  );
+  return [...flags, ...former];
+}
 
 interface Mention extends Pick<Repair, 'place' | 'line'> {
   /** Whether the next word is the option's argument, where that can be told. */

@@ -5,7 +5,7 @@ import { CommandError } from '../errors.ts';
 import { describeBadMoment, parseMoment } from '../moment.ts';
 import { strictly } from '../repair.ts';
 import type { WarningSignal } from '../request.ts';
-import { parseSignal } from '../signals.ts';
+import { parseSignal, SIGNALS } from '../signals.ts';
 import { parseLooseMegabytes, parseMegabytes } from '../size.ts';
 import { BAD_OPTION_STATUS, type Reading, unusable, type Value } from './option.ts';
 
@@ -107,6 +107,12 @@ export const priority: Value<number> = required('N|TOP', (written, reading) => {
 });
 
 export const signalNumber: Value<number> = parsed('SIGNAL', parseSignal);
+
+/** Those that a process can catch. */
+export const signalList: Value<number[]> = parsed('SIGNALS', (written, reading) => {
+  const signals = written.split(',').map((name) => signalNumber.read(name, reading));
+  return signals.includes(SIGNALS.KILL) || signals.includes(SIGNALS.STOP) ? undefined : signals;
+});
 
 /** `R:` concerns reservations, which do not exist here. `B:` needs a batch script. */
 export const warningSignal: Value<WarningSignal> = parsed('[B:]SIGNAL[@SECONDS]', (written, { command }) => {

@@ -9,6 +9,7 @@ import { exportEnvironment } from '../../../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../../../slurm/options/job-options.ts';
 import { absolutePath } from '../../../slurm/options/job-spec.ts';
 import type { CommandLine } from '../../../slurm/options/settings.ts';
+import type { Tolerate } from '../../../slurm/repair.ts';
 import type { Environment } from '../../../slurm/request.ts';
 import { optionContext } from '../../job-request.ts';
 
@@ -39,8 +40,8 @@ function readMultiProgram(file: string): MultiProgram {
   return new MultiProgram(file, text);
 }
 
-export function readInvocation(line: CommandLine, words: string[]): Invocation {
-  const context = optionContext();
+export function readInvocation(line: CommandLine, words: string[], tolerate: Tolerate): Invocation {
+  const context = optionContext(tolerate);
   const namedJob = line.settings.findLast((setting) => setting.name === 'jobid')?.text;
   if (namedJob !== undefined && namedJob !== context.environment.SLURM_JOB_ID) {
     context.environment = withoutEnclosingJob(context.environment);

@@ -4,7 +4,7 @@ import type { StepLaunch, TaskExit } from '../../../protocol/step-api.ts';
 import { SUCCESS, worseExit } from '../../../slurm/exit.ts';
 import type { Exit } from '../../../slurm/job.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
-import { SIGNALS } from '../../../slurm/signals.ts';
+import { SIGNALS, signalName } from '../../../slurm/signals.ts';
 import { failureLines, hasFailed, statusLines } from '../../../slurm/task-report.ts';
 import { afterSeconds } from '../../allocation/allocation.ts';
 import type { LeadLink } from '../../allocation/lead-link.ts';
@@ -74,6 +74,7 @@ export class StepWatch {
   }
 
   private handleSignals(): Disposable {
+    const ignored = this.values['ignore-signals'] ?? [];
     return handleSignals({
       SIGINT: () => this.interrupt(),
       SIGTERM: () => this.force(),
@@ -85,6 +86,7 @@ export class StepWatch {
       SIGUSR1: () => this.signal(SIGNALS.USR1),
       SIGUSR2: () => this.signal(SIGNALS.USR2),
       SIGALRM: () => undefined,
+      ...Object.fromEntries(ignored.map((signal) => [`SIG${signalName(signal)}`, (): void => undefined])),
     });
   }
 

@@ -109,6 +109,14 @@ export const HARDWARE_OPTIONS = {
     help: 'Most network switches to span: on Kubernetes, 1 keeps the nodes together',
   },
   segment: { value: positive, use: recorded(), help: 'Size of the groups of nodes in a block topology' },
+  'consolidate-segments': { value: flag, use: recorded(), help: 'Keep those groups in one larger block' },
+  'spread-segments': { value: flag, use: recorded(), help: 'Give each of those groups a block of its own' },
+  resources: { value: text('LIST'), use: recorded(), help: "Amounts of a site's hierarchical resources" },
+  'mem-update': {
+    value: text('MARGIN@DELAY'),
+    use: recorded(),
+    help: 'Give back the memory that is not in use after a while',
+  },
   'resv-ports': {
     value: optional(integer(0), 0),
     use: recorded(),

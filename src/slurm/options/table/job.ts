@@ -143,6 +143,6 @@ export const JOB_OPTIONS = {
     help: 'Kinds of profiling data to collect',
   },
   stepmgr: { value: flag, use: recorded(), help: "Let the job's first node manage its steps, as it always does here" },
-  uid: { value: text('USER'), use: refused(OWN_USER_ONLY, 'sbatch'), help: 'Run as another user' },
-  gid: { value: text('GROUP'), use: refused(OWN_USER_ONLY, 'sbatch'), help: 'Run with another group' },
+  uid: { value: text('USER'), use: refused(OWN_USER_ONLY), help: 'Run as another user' },
+  gid: { value: text('GROUP'), use: refused(OWN_USER_ONLY), help: 'Run with another group' },
 } satisfies OptionGroup;

@@ -1,7 +1,7 @@
 import { CommandError } from '../../errors.ts';
 import { parseMpiType } from '../../mpi.ts';
 import { honoured, type OptionGroup, recorded, refused } from '../option.ts';
-import { flag, integer, optional, positive, required, text } from '../values.ts';
+import { flag, integer, optional, positive, required, signalList, text } from '../values.ts';
 
 export const NO_HETEROGENEOUS_JOBS = 'heterogeneous jobs are not supported; submit each component as a job of its own';
 
@@ -86,6 +86,7 @@ export const STEP_OPTIONS = {
     variables: ['SLURM_DISABLE_STATUS'],
     help: 'Pass Ctrl-C on to the tasks instead of reporting on them',
   },
+  'ignore-signals': { value: signalList, use: honoured('srun'), help: 'Signals that srun itself passes over' },
   'quit-on-interrupt': { value: flag, use: honoured('srun'), help: 'End the step at the first Ctrl-C' },
   mpi: {
     value: mpiType,
@@ -160,6 +161,16 @@ export const STEP_OPTIONS = {
     use: honoured('srun'),
     variables: ['SLURM_TASK_EPILOG'],
     help: 'Run this after each task',
+  },
+  async: {
+    value: flag,
+    use: refused('srun stays with its step; start it with "&" and end the script with "wait"', 'srun'),
+    help: 'Queue the step and return at once',
+  },
+  'wait-for-children': {
+    value: flag,
+    use: refused('a task ends with its first process; have that wait for the others', 'srun'),
+    help: 'Keep a task until all that it started has ended',
   },
   'het-group': {
     aliases: ['pack-group'],

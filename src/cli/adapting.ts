@@ -1,0 +1,87 @@
+// The client's part in adapting: what must be settled before a request can be sent, or sent to the right cluster.
+// The cluster is asked whether it is strict only when something needs adapting, so a clean command pays nothing.
+import { ControllerClient } from '../clusters/controller-client.ts';
+import { clusterExists, currentCluster } from '../clusters/home.ts';
+import { Translator } from '../core/adapting/names.ts';
+import { printError } from '../platform/stdio.ts';
+import type { ClusterConfig } from '../slurm/cluster.ts';
+import { type JobOptions, withoutOptions } from '../slurm/options/job-options.ts';
+import type { JobCommand, SlurmCommand } from '../slurm/options/option.ts';
+import { type CommandLine, parseCommandLine } from '../slurm/options/settings.ts';
+import type { Repair, Tolerate } from '../slurm/repair.ts';
+
+export type StrictnessCheck = () => Promise<boolean>;
+
+export async function configOf(cluster: string): Promise<ClusterConfig> {
+  const client = new ControllerClient(cluster);
+  return (await client.call('describe').finally(() => client.close())).config;
+}
+
+export async function isStrict(cluster: string): Promise<boolean> {
+  return (await configOf(cluster)).strict;
+}
+
+function isStrictAmong(clusters: readonly string[] = []): Promise<boolean> {
+  return isStrict(clusters.find(clusterExists) ?? currentCluster());
+}
+
+/** Not even `--quiet` hides that a job is not quite what was asked for. */
+export function printNotices(command: JobCommand, notices: Iterable<string>): void {
+  for (const notice of notices) printError(`${command}: ${notice.replace(/\p{Cc}/gu, '?')}\n`);
+}
+
+/**
+ * Reads with every repair allowed. If there were any, a strict cluster fails as Slurm would have at the first.
+ * @param isRefused Gets the result, unless reading failed.
+ */
+export async function withRepairs<Result>(
+  command: JobCommand,
+  read: (tolerate: Tolerate) => Result,
+  isRefused: (result?: Result) => Promise<boolean>,
+): Promise<Result> {
+  const repairs: Repair[] = [];
+  let result: Result | undefined;
+  let failure: unknown;
+  try {
+    result = read((repair) => repairs.push(repair));
+  } catch (error) {
+    failure = error;
+  }
+  if (repairs[0] && (await isRefused(result))) throw repairs[0].refusal;
+  // An option may have been read more than once.
+  printNotices(command, new Set(repairs.map(({ place, message }) => (place ? `${place}: ${message}` : message))));
+  if (result === undefined) throw failure;
+  return result;
+}
+
+export function readCommandLine(command: SlurmCommand, args: readonly string[]): Promise<CommandLine> {
+  return withRepairs(
+    command,
+    (tolerate) => parseCommandLine(command, args, tolerate),
+    (line) => isStrictAmong(line?.settings.findLast(({ name }) => name === 'clusters')?.text.split(',')),
+  );
+}
+
+/** If `--clusters` names none of the user's, the current cluster's aliases decide. */
+async function withKnownCluster(options: JobOptions): Promise<JobOptions> {
+  const { clusters = [] } = options.values;
+  if (clusters.length === 0 || clusters.some((name) => name === 'all' || clusterExists(name))) return options;
+  const { strict, aliases } = await configOf(currentCluster());
+  if (strict) return options;
+  const translator = new Translator(aliases);
+  const known = translator.list('clusters', clusters, (name) => (clusterExists(name) ? name : undefined));
+  printNotices(options.command, translator.notices);
+  if (known.length === 0) return withoutOptions(options, ['clusters']);
+  return { ...options, values: { ...options.values, clusters: known } };
+}
+
+/** @param fixed Stands for the cluster where the options have no say in which it is. */
+export async function readOptions<Result extends { options: JobOptions }>(
+  command: JobCommand,
+  read: (tolerate: Tolerate) => Result,
+  fixed?: StrictnessCheck,
+): Promise<Result> {
+  if (fixed) return withRepairs(command, read, fixed);
+  const result = await withRepairs(command, read, (known) => isStrictAmong(known?.options.values.clusters));
+  return { ...result, options: await withKnownCluster(result.options) };
+}

@@ -1,0 +1,25 @@
+import type { ClusterConfig } from '../../slurm/cluster.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { Resources } from '../../slurm/request.ts';
+import { among, Translator } from './names.ts';
+import { adaptGpus, adaptNodeList, hardwareOf } from './resources.ts';
+
+/** Whether a step requires a node or a type of GPU that its job lacks. No other name matters to a step. */
+export function namesWhatJobLacks({ requiredNodes = [], gpus }: Resources, { nodes }: Job): boolean {
+  const hasType = !gpus?.type || nodes.some((node) => node.gpus.some((gpu) => gpu.type === gpus.type));
+  return !hasType || !new Set(requiredNodes).isSubsetOf(new Set(nodes.map((node) => node.name)));
+}
+
+/** What the cluster has and the job does not is the script's own mistake, and stays to be refused. */
+export function adaptStep(
+  asked: Resources,
+  job: Job,
+  config: ClusterConfig,
+): { resources: Resources; notices: string[] } {
+  if (config.strict) return { resources: asked, notices: [] };
+  const translator = new Translator(config.aliases);
+  const node = among([...job.nodes, ...config.nodes].map(({ name }) => name));
+  const resources = adaptNodeList(asked, node, translator);
+  resources.gpus &&= adaptGpus(resources.gpus, hardwareOf(config.nodes).gpuType, translator);
+  return { resources, notices: translator.notices };
+}

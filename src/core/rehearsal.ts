@@ -1,0 +1,40 @@
+// A made-up cluster that one job fills exactly.
+import { CommandError } from '../slurm/errors.ts';
+import type { JobSpec, Resources } from '../slurm/request.ts';
+import { MAX_NODES } from './cluster-file/values.ts';
+import { needsOnNode, shapeOf } from './placement/shape.ts';
+
+/** Nobody waits long for a rehearsal to end. */
+const KILL_WAIT_SECONDS = 5;
+
+/** The options that make a job wait for something other than resources. */
+const WAITS = ['hold', 'begin', 'deadline', 'dependency'] as const;
+
+/** The text of its cluster file. Memory that the job leaves open is this machine's. */
+export function rehearsalFile(resources: Resources): string {
+  const shape = shapeOf({ ...resources, constraint: undefined });
+  const count = shape.minNodes;
+  if (count > MAX_NODES) throw new CommandError(`a rehearsal may have at most ${MAX_NODES} nodes, not ${count}`);
+  const evenShare = Math.ceil((shape.tasks ?? count) / count / shape.grain) * shape.grain;
+  const { cpus, memory, gpus } = needsOnNode(
+    shape,
+    shape.tasksPerNode ?? evenShare,
+    Math.ceil(shape.pooledGpus / count),
+  );
+  const type = /^[\w.-]+$/.exec(resources.gpus?.type ?? '')?.[0];
+  const nodes = {
+    names: `rehearsal[1-${count}]`,
+    cpus,
+    memory: memory || undefined,
+    gpus: type ? `${type}:${gpus}` : gpus,
+  };
+  return JSON.stringify({ enforce: false, killWait: KILL_WAIT_SECONDS, nodes: [nodes] }, undefined, 2);
+}
+
+/** Nothing else will ever happen on that cluster, so the job must not wait. */
+export function startingAtOnce(asked: JobSpec): { spec: JobSpec; notices: string[] } {
+  const spec = { ...asked, priority: undefined };
+  const given = WAITS.filter((name) => asked[name]);
+  for (const name of given) spec[name] = undefined;
+  return { spec, notices: given.map((name) => `--${name} is dropped: a rehearsal starts at once`) };
+}

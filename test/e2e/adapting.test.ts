@@ -1,0 +1,110 @@
+import { describe, expect, test } from 'bun:test';
+import { isAlive } from '../support/processes.ts';
+import { useSandbox } from '../support/sandbox.ts';
+import { until } from '../support/until.ts';
+
+const CLUSTER = `
+name: here
+nodes:
+  - { names: 'node[1-2]', cpus: 2, memory: 4G, gpus: 'a100:2' }
+aliases:
+  gpuTypes: { v100: a100 }
+  clusters: { summit: here }
+`;
+
+const FOREIGN = `\ufeff#SBATCH -p gpu_p2 -A xyz@gpu --qos=long -C volta -M far
+#SBATCH --gres=gpu:v100:1 --mem=1.5G -w r1n[1-2]
+#SBATCH --site-flag on
+echo "$SLURM_JOB_PARTITION $SLURM_JOB_NUM_NODES $SLURM_MEM_PER_NODE é"
+`.replaceAll('\n', '\r\n');
+
+describe('a cluster that adapts', () => {
+  const sandbox = useSandbox();
+
+  test("runs another site's script, and says each change once", async () => {
+    await sandbox.createCluster(CLUSTER);
+    sandbox.write('my job', FOREIGN);
+    const queued = await sandbox.run(['sbatch', '--wait', '-o', 'out', 'my job']);
+    expect(queued).toMatchObject({ status: 0, stdout: 'Submitted batch job 1\n' });
+    expect(queued.stderr.trimEnd().split('\n')).toHaveLength(12);
+    expect(queued.stderr).toContain('sbatch: my job: line 2: --mem=1.5G is read as 1536M\n');
+    expect(sandbox.read('out')).toBe('compute 2 1536 é\n');
+
+    const run = await sandbox.run(['sluice', 'run', 'my job']);
+    expect(run).toMatchObject({ status: 0, stdout: 'compute 2 1536 é\n' });
+    expect(run.stderr).toStartWith(queued.stderr.replaceAll('sbatch:', 'sluice:'));
+  });
+
+  test('adapts the command lines of srun, its steps and salloc', async () => {
+    const step = ['srun', '-N1', '-w', 'r1n1', '--gres=gpu:v100:1', '--mem=0.5G', '--volume=/a', 'hostname'];
+    for (const command of [step, ['salloc', '-p', 'x', '--gpus=k80:1', '--mem=0.5G', '--workdir=/', ...step]]) {
+      const { status, stdout, stderr } = await sandbox.run(command);
+      expect({ status, stdout }).toEqual({ status: 0, stdout: 'node1\n' });
+      expect(stderr.match(/^srun: .*(unknown here|read as|dropped)/gm)).toHaveLength(4);
+    }
+  });
+
+  test("leaves a step's own mistake to be refused", async () => {
+    const { status, stderr } = await sandbox.run(['salloc', '-w', 'node1', 'srun', '-w', 'node2', 'true']);
+    expect(status).toBe(1);
+    expect(stderr).toContain('Requested node configuration is not available');
+  });
+
+  test('adapts a forecast, and follows the alias of a cluster', async () => {
+    const { stderr } = await sandbox.run(['sbatch', '--test-only', '-M', 'summit', '-p', 'x', '--wrap', 'true']);
+    expect(stderr).toMatch(/cluster "summit".*using "here"\n.*partition "x".*\n.*to start at/);
+  });
+
+  test('is not the judge of a job that goes to a strict one', async () => {
+    await sandbox.output(['sluice', 'cluster', 'create', 'exact', '--strict']);
+    const refusals = [
+      [['sbatch', '-M', 'exact', 'my job'], 'does not look like a batch script'],
+      [['sluice', 'batch', '--cluster', 'exact', '--workdir=/', 'true'], "unrecognized option '--workdir=/'"],
+      [['srun', '-M', 'exact', '--mem=1.5G', 'true'], 'Invalid --mem specification'],
+    ] as const;
+    for (const [command, cause] of refusals) {
+      const { status, stderr } = await sandbox.run([...command]);
+      expect(status).not.toBe(0);
+      expect(stderr).toContain(cause);
+    }
+  });
+});
+
+describe('a rehearsal', () => {
+  const sandbox = useSandbox();
+  const isRemoved = async () => !(await sandbox.output(['sluice', 'cluster', 'list'])).includes('rehearsal');
+
+  test('has the shape that the script asks for, and its output and status', async () => {
+    sandbox.write(
+      'train.sh',
+      `#!/bin/sh
+#SBATCH -N3 --gres=gpu:h100:8 -c 96 --mem=900G -p theirs -d afterok:77
+srun sh -c 'echo $SLURM_PROCID $SLURM_CPUS_ON_NODE $CUDA_VISIBLE_DEVICES' | sort
+exit 3
+`,
+    );
+    const { status, stdout, stderr } = await sandbox.run(['sluice', 'run', '--rehearse', 'train.sh']);
+    expect(stdout).toBe([0, 1, 2].map((rank) => `${rank} 96 0,1,2,3,4,5,6,7\n`).join(''));
+    expect(stderr).toContain('3 pretend nodes of 96 CPUs, 900G and 8 GPUs');
+    expect(status).toBe(3);
+    expect(await isRemoved()).toBe(true);
+  });
+
+  async function interrupted(signal: NodeJS.Signals) {
+    const command = sandbox.spawn(['sluice', 'run', '--rehearse', '--wrap', 'echo $$ >pid; echo up; exec sleep 600']);
+    await command.waitForOutput('up\n');
+    command.kill(signal);
+    return { ...(await command.finished), pid: Number(sandbox.read('pid')) };
+  }
+
+  test('leaves nothing after Ctrl-C', async () => {
+    const { status, pid } = await interrupted('SIGINT');
+    expect([status, isAlive(pid), await isRemoved()]).toEqual([130, false, true]);
+  });
+
+  test('leaves nothing even when it is killed', async () => {
+    const { pid } = await interrupted('SIGKILL');
+    await until(isRemoved, 'the removal');
+    expect(isAlive(pid)).toBe(false);
+  });
+});
