@@ -86,6 +86,7 @@ describe('placement', () => {
     for (const job of [beside, close]) await jobs.waitForStatus(job, /^PENDING (Resources|Priority)$/);
     await admin.output(['scancel', whole]);
     expect(await jobs.machinesOf(close)).toEqual(['node1', 'node2']);
+    await jobs.waitForStatus(beside, /^COMPLETED/);
     await jobs.cancel(close);
   });
 

@@ -35,6 +35,8 @@ export function kubeNode(name: string, { labels = {}, allocatable = {}, spec = {
 export class SimulatedKubernetes {
   now = 1_000_000;
   readonly drained = new Set<string>();
+  /** The machines that the pod of an exclusive job has not left yet. */
+  readonly fenced = new Set<string>();
   /** Those that have not been released. Each also holds its `manifest`, `pods` and `workload`. */
   readonly leases = new Map();
   private readonly agents = new Map();
@@ -50,6 +52,7 @@ export class SimulatedKubernetes {
     get: (name: string) => this.leases.get(name),
     exists: (name: string) => this.leases.has(name),
     podsOf: (name: string, count: number) => Array.from({ length: count }, (_, at) => this.leases.get(name)?.pods[at]),
+    isFenced: (machine: string) => this.fenced.has(machine),
     release: ({ name }) => this.leases.delete(name),
     create: (name: string, plan, manifest) => {
       const object = {

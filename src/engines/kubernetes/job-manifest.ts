@@ -8,7 +8,7 @@ import { ROLE_LABEL } from '../../protocol/installation.ts';
 import type { Job } from '../../slurm/job.ts';
 import { DEFAULT_ACCELERATOR, HOST_LABEL, type Machine, type Queue, TPU } from './inventory.ts';
 import { KUEUE_KEYS } from './kueue.ts';
-import { LEASE_LABEL, PLAN_ANNOTATION, type Plan } from './lease.ts';
+import { EXCLUSIVE_LABEL, LEASE_LABEL, PLAN_ANNOTATION, type Plan } from './lease.ts';
 import type { Sizing } from './sizing.ts';
 import { USER_CONTAINER } from './user-pod.ts';
 
@@ -97,7 +97,7 @@ export function jobManifest(design: JobDesign, pod: PodTemplate): KubeJob {
   const labels = { [ROLE_LABEL]: 'job', [LEASE_LABEL]: name };
   const ours = mergePodTemplate(pod, {
     metadata: {
-      labels,
+      labels: { ...labels, ...(job.spec.resources.exclusive && { [EXCLUSIVE_LABEL]: 'true' }) },
       ...(topology?.isKueues && { annotations: { [KUEUE_KEYS.requiredTopology]: topology.key } }),
     },
     spec: {

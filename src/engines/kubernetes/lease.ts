@@ -7,6 +7,7 @@ import type { JobSpec } from '../../slurm/request.ts';
 import type { Sizing } from './sizing.ts';
 
 export const LEASE_LABEL = 'sluice/allocation';
+export const EXCLUSIVE_LABEL = 'sluice/exclusive';
 export const PLAN_ANNOTATION = 'sluice/plan';
 
 /** What a lease is for. It is kept on the Kubernetes Job, so that a restarted controller finds it again. */

@@ -9,7 +9,7 @@ import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
 import { ROLE_LABEL } from '../../protocol/installation.ts';
 import { messageOf } from '../../slurm/errors.ts';
-import { LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts';
+import { EXCLUSIVE_LABEL, LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts';
 
 const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
 /** The Job controller says why it made no pods only in events, so after this long we ask for ourselves. */
@@ -74,6 +74,13 @@ export class Leases {
       pods.toReversed().map((pod) => [Number(pod.metadata.annotations?.[INDEX_ANNOTATION]), pod]),
     );
     return Array.from({ length: count }, (_, index) => byIndex.get(index));
+  }
+
+  /** Whether the pod of an exclusive job is on a machine, if only while it is being ended. */
+  isFenced(machine: string): boolean {
+    return this.pods
+      .items()
+      .some(({ metadata, spec }) => spec.nodeName === machine && metadata.labels?.[EXCLUSIVE_LABEL]);
   }
 
   create(name: string, plan: Plan, manifest: () => Promise<KubeJob>): Lease {

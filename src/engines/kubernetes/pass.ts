@@ -13,7 +13,7 @@ import type { Patience } from './patience.ts';
 import { Planner, type PlannerSetting } from './planner.ts';
 
 export interface PassSetting extends PlannerSetting {
-  leases: Pick<Leases, 'all' | 'get' | 'podsOf' | 'release'>;
+  leases: Pick<Leases, 'all' | 'get' | 'podsOf' | 'isFenced' | 'release'>;
   patience: Patience;
   observe(name: string, podCount: number): Observation;
 }

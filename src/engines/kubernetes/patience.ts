@@ -14,7 +14,10 @@ type Verdict = Extract<Progress, { kind: 'failed' | 'lost' }> | (Wait & { kind: 
 const PATIENCE_SECONDS = {
   /** Kueue admits a job while those that it has preempted are still in their grace period. */
   unplaced: { sluice: 20, kueue: 90, autoscaler: 900 },
-  /** One pod keeps nothing from others. It is ordered anew only in case the machines have changed. */
+  /**
+   * One pod keeps nothing from others. It is ordered anew in case the machines have changed, or sooner if it met
+   * anti-affinity, after which the scheduler is slow to try again.
+   */
   lonePod: 300,
   stuck: 30,
   refusal: 5,
@@ -57,7 +60,8 @@ export class Patience {
 
     const { since, message } = this.note(lease, progress, now);
     const { unplaced, lonePod, stuck } = PATIENCE_SECONDS;
-    const limit = progress.kind === 'stuck' ? stuck : Math.max(unplaced[placer], seen.pods.length > 1 ? 0 : lonePod);
+    const mayStay = seen.pods.length === 1 && !message.includes('anti-affinity');
+    const limit = progress.kind === 'stuck' ? stuck : Math.max(unplaced[placer], mayStay ? lonePod : 0);
     if (now - since < limit) return { kind: 'waiting', reason: progress.reason, message };
     return progress.kind === 'stuck' ? { kind: 'failed', message } : giveUp(REST_SECONDS.unplaced, progress);
   }

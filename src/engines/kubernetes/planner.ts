@@ -4,7 +4,7 @@ import { emptyNode, fit, type Share } from '../../core/placement/fit.ts';
 import { shapeOf } from '../../core/placement/shape.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { Resources } from '../../slurm/request.ts';
-import type { Situation } from '../engine.ts';
+import { type Situation, STARTING_REASON } from '../engine.ts';
 import type { Wait } from './diagnosis.ts';
 import type { KubernetesInventory, Machine, Queue } from './inventory.ts';
 import { type Lease, leaseNameOf, type Plan } from './lease.ts';
@@ -22,7 +22,7 @@ const MAX_REUSE_SECONDS = 600;
 
 export interface PlannerSetting {
   inventory: KubernetesInventory;
-  leases: Pick<Leases, 'get' | 'podsOf'>;
+  leases: Pick<Leases, 'get' | 'podsOf' | 'isFenced'>;
   maker: Pick<LeaseMaker, 'make'>;
   reusePods: boolean;
   strict: boolean;
@@ -91,7 +91,10 @@ export class Planner {
     for (const option of options.filter(({ queue }) => !isDelegated(queue))) {
       if (this.isGathering && option.sizing.shares.length > 1) continue;
       const start = this.backfill.startNow(option.sizing.uniform, [option.venue]);
-      if (start) return this.place(job, option, start.shares);
+      if (!start) continue;
+      // A pod that another's anti-affinity has turned away is not tried again for minutes, even once that one is gone.
+      if (start.shares.some(({ machine }) => this.setting.leases.isFenced(machine))) return { reason: STARTING_REASON };
+      return this.place(job, option, start.shares);
     }
     // With no count of what is free, only the smallest size of a range is sure to be admitted some day.
     const last = new Map(options.map(({ queue, sizing }) => [queue, sizing]));

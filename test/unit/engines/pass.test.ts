@@ -53,6 +53,16 @@ describe('without Kueue', () => {
     expect(cluster.names()).toEqual([`job${ahead}`]);
   });
 
+  test("a job's pod is made only once that of an exclusive job has left its machine", () => {
+    const cluster = new SimulatedKubernetes();
+    cluster.fenced.add('n1');
+    expect(cluster.job(cluster.submit()).reason).toBe('Prolog');
+    expect(cluster.names()).toEqual([]);
+    cluster.fenced.clear();
+    cluster.schedule();
+    expect(cluster.names()).toEqual(['job1']);
+  });
+
   test('reuse can be turned off', () => {
     const cluster = new SimulatedKubernetes({ file: 'reusePods: false' });
     cluster.submit({}, { array: '0-9%1' });
