@@ -45,7 +45,7 @@ export class Agent {
     private readonly pod?: Pod,
   ) {
     const { name, address, controllerAddress, directory } = settings;
-    this.host = new Host(directory, pod);
+    this.host = new Host(directory, pod, settings.defaultVariables);
     this.uplink = new Uplink(directory, {
       identity: pod ? { name, address } : { name },
       dial: () => pod?.dialController() ?? connect(controllerAddress),

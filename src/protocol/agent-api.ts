@@ -14,6 +14,8 @@ export interface AgentSettings {
   directory: string;
   /** Starts the controller again if it has died. Not to be run after `retire`. */
   reviveCommand?: string[];
+  /** Set in every process of a job that does not set them itself. */
+  defaultVariables?: Record<string, string>;
 }
 
 /** One attempt at running a job. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
+import type { Environment } from '../../slurm/request.ts';
 import type { Pod } from '../pod/pod.ts';
 import { SlurmNames } from './slurm-names.ts';
 
@@ -24,6 +25,7 @@ export class Host {
   constructor(
     directory: string,
     readonly pod?: Pod,
+    readonly defaultVariables?: Environment,
   ) {
     if (!pod && process.env[MEMORY_METHOD_VARIABLE] !== 'sampling') this.cgroup = MemoryCgroup.own();
     this.supervisor = new Supervisor(directory);

@@ -60,7 +60,13 @@ export class Share {
   completeEnvironment(environment: Environment): Environment {
     const { job, hideGpus, environment: fixed } = this.settings;
     const hidden: Environment = hideGpus ? { CUDA_VISIBLE_DEVICES: '' } : {};
-    const own = { ...hidden, ...environment, ...fixed, [LEAD_AGENT_VARIABLE]: job.nodes[0]?.address ?? '' };
+    const own = {
+      ...this.host.defaultVariables,
+      ...hidden,
+      ...environment,
+      ...fixed,
+      [LEAD_AGENT_VARIABLE]: job.nodes[0]?.address ?? '',
+    };
     return this.host.pod?.environmentOf(own) ?? own;
   }
 

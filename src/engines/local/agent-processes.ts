@@ -51,6 +51,7 @@ export class AgentProcesses {
       controllerAddress,
       directory,
       reviveCommand,
+      defaultVariables: this.naming.defaultVariables,
     };
     const command = this.naming.onNode(machine, [join(commandDirectory(), 'sluice-agent'), JSON.stringify(settings)]);
     this.children.set(machine, startDaemon(command, log, environment));

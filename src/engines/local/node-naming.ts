@@ -2,10 +2,13 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findTool, outputOf } from '../../platform/run-tool.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
+import type { Environment } from '../../slurm/request.ts';
 
 /** How nodes get names that resolve inside a job. */
 export interface NodeNaming {
   notices: string[];
+  /** What MPI libraries must be told to work between such nodes. */
+  defaultVariables?: Environment;
   nameInJobs(machine: string): string;
   /** The command that runs `command` as that node. */
   onNode(machine: string, command: readonly string[]): string[];
@@ -15,6 +18,11 @@ const OWN_NAMES: NodeNaming = { notices: [], nameInJobs: (machine) => machine, o
 
 /** Takes the host name, the hosts file, and the command. */
 const BECOME_NODE = 'hostname "$1" && mount --bind "$2" /etc/hosts && shift 2 && exec "$@"';
+
+/** UCX sees that all nodes are one machine, and would reach into the files and memory of other user namespaces. */
+const FOR_USER_NAMESPACES = { UCX_POSIX_USE_PROC_LINK: 'n', UCX_RNDV_THRESH: 'inf' };
+/** Open MPI names its shared memory after the host, so that of two nodes would collide. */
+const FOR_ONE_HOST_NAME = { OMPI_MCA_btl: 'self,tcp' };
 
 /** Every address in 127.0.0.0/8 is this machine. One for each node lets an address lead back to the right name. */
 function loopbackAddresses({ nodes }: ClusterConfig): Map<string, string> {
@@ -38,6 +46,7 @@ function inNamespaces(hostsFile: string, withUserNamespace: boolean): NodeNaming
   const becomeNode = [...unshare, ...asUser, '/bin/sh', '-c', BECOME_NODE, 'sh'];
   return {
     ...OWN_NAMES,
+    defaultVariables: withUserNamespace ? FOR_USER_NAMESPACES : undefined,
     onNode: (machine, command) => [...becomeNode, machine, hostsFile, ...dropCapabilities, ...command],
   };
 }
@@ -48,7 +57,12 @@ function byLoopbackAddress(config: ClusterConfig): NodeNaming {
   const notice =
     'this system forbids the namespaces that give virtual nodes their host names, so jobs see the nodes as ' +
     `loopback addresses (${first?.join(' is ')}), and \`hostname\` gives this machine's name`;
-  return { ...OWN_NAMES, notices: [notice], nameInJobs: (machine) => addresses.get(machine) ?? machine };
+  return {
+    ...OWN_NAMES,
+    notices: [notice],
+    defaultVariables: FOR_ONE_HOST_NAME,
+    nameInJobs: (machine) => addresses.get(machine) ?? machine,
+  };
 }
 
 /** Tries the real thing, since no setting says reliably what a kernel, a container or AppArmor will allow. */
