@@ -27,12 +27,19 @@ export interface Contribution {
   data: string;
 }
 
+export interface Abort {
+  /** Absent if a rank asked for it, since that has given its own reason. */
+  complaint?: string;
+  /** For `srun` to exit with. As on Slurm, only PMIx passes it on. */
+  status?: number;
+}
+
 /** What the ranks on one node need of the rest of their step. */
 export interface Coordinator {
   /** Answers when all parties have called, with the data of each, in the order of their nodes. */
   gather(contribution: Contribution): Promise<string[]>;
-  /** Kills the step. A rank that asks for this has given its own reason. */
-  abort(params: { complaint?: string }): void;
+  /** Kills the step. */
+  abort(abort: Abort): void;
 }
 
 /** What an agent asks of `sluice-pmix`, which calls the Coordinator in return, and ends when the connection does. */

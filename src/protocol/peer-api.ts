@@ -1,7 +1,7 @@
 import type { Job } from '../slurm/job.ts';
 import type { StepLayout, Usage } from '../slurm/step.ts';
 import type { Launch } from './agent-api.ts';
-import type { Contribution, MpiRequest } from './mpi.ts';
+import type { Abort, Contribution, MpiRequest } from './mpi.ts';
 import type { StepLaunch, Stream, TaskExit, TerminalSize } from './step-api.ts';
 
 /** What every node of a run needs to know. The script stays with the lead. */
@@ -38,7 +38,7 @@ export interface PeerApi {
 /** The calls of a step's `Coordinator`, which is its lead. */
 export interface MpiEvents {
   gather(params: { step: number; contribution: Contribution }): Promise<string[]>;
-  abortRanks(params: { step: number; complaint?: string }): void;
+  abortRanks(params: { step: number; abort: Abort }): void;
 }
 
 /** What a node's agent tells the lead. */

@@ -87,8 +87,8 @@ export interface StepClientApi {
   /** Takes bytes; none means that the stream has ended. The agent reads on only as these are answered. */
   output(params: { task: number; stream: Stream }): void;
   tasksExited(params: { exits: TaskExit[] }): void;
-  /** The job, or only this connection's step, is being ended from outside. */
-  ending(params: { scope: 'job' | 'step'; cause: EndCause }): void;
+  /** The job, or only this connection's step, is being ended from outside, or by an MPI rank with this status. */
+  ending(params: { scope: 'job' | 'step'; cause: EndCause; status?: number }): void;
   /** From `scontrol notify`. */
   message(params: { text: string }): void;
 }

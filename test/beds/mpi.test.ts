@@ -52,12 +52,11 @@ test.each(FLAVOURS)('two %s steps at once are two worlds', async (flavour, type)
   expect(output.match(/^rank . of 2, .* sum 1$/gm)).toHaveLength(4);
 });
 
-test.each(['abort', 'vanish'])(
-  'with PMIx, a rank that chooses to %s ends the step and leaves no files',
-  async (how) => {
-    const run = await sandbox.run(isolated('srun', '-N2', '-n4', '--mpi=pmix', './openmpi', how));
-    expect(run).toMatchObject({ stdout: '', stderr: expect.stringContaining('Job step aborted') });
-    expect(run.status).not.toBe(0);
-    await until(() => sharedMemory().length === 0, 'the shared memory to be removed');
-  },
-);
+test.each([
+  ['abort', 7],
+  ['vanish', 137],
+])('with PMIx, a rank that chooses to %s ends the step and leaves no files', async (how, status) => {
+  const run = await sandbox.run(isolated('srun', '-N2', '-n4', '--mpi=pmix', './openmpi', how));
+  expect(run).toMatchObject({ status, stdout: '', stderr: expect.stringContaining('Job step aborted') });
+  await until(() => sharedMemory().length === 0, 'the shared memory to be removed');
+});

@@ -34,6 +34,10 @@ test.each([[[]], [['--mpi=none']]])('with %j a task gets no socket', async (opti
   expect(await sandbox.output(['srun', ...options, 'bash', '-c', probe])).toBe('nothing');
 });
 
+test('tasks are told the type', async () => {
+  expect(await sandbox.output(['srun', '--mpi=pmi2', 'printenv', 'SLURM_MPI_TYPE'])).toBe('pmi2');
+});
+
 test('an unknown type is refused', async () => {
   const stderr = "srun: error: Invalid MPI type 'pmi3', --mpi=list for acceptable types\n";
   expect(await sandbox.run(['srun', '--mpi=pmi3', 'true'])).toMatchObject({ status: 1, stderr });

@@ -74,7 +74,7 @@ export class Run {
       taskOutput: async ({ step, task, stream }, bytes) => this.steps.get(step)?.deliver(task, stream, bytes),
       taskExits: ({ step, exits }) => this.steps.get(step)?.tasksExited(exits),
       gather: async ({ step, contribution }) => this.steps.get(step)?.gather(contribution) ?? [],
-      abortRanks: ({ step, complaint }) => this.steps.get(step)?.abortRanks(complaint),
+      abortRanks: ({ step, abort }) => this.steps.get(step)?.abortRanks(abort),
     };
     this.share = new Share(host, settings, job.nodes[0]?.name ?? '', events);
     for (const { name, address } of job.nodes.slice(1)) {

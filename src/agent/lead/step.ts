@@ -1,7 +1,7 @@
 import { currentSecond } from '../../platform/clock.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
-import type { Contribution, MpiRequest } from '../../protocol/mpi.ts';
+import type { Abort, Contribution, MpiRequest } from '../../protocol/mpi.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -88,10 +88,10 @@ export class LeadStep {
   }
 
   /** As for MPI_Abort. A step that is being ended keeps its time to do so, though its ranks drop out one by one. */
-  abortRanks(complaint: string | undefined): void {
+  abortRanks({ complaint, status }: Abort): void {
     if (this.killed || this.killTimer) return;
     if (complaint) this.client.tell('message', { text: `error: ${complaint}` });
-    this.client.tell('ending', { scope: 'step', cause: 'cancelled' });
+    this.client.tell('ending', { scope: 'step', cause: 'cancelled', status });
     this.abort();
   }
 

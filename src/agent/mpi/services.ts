@@ -26,7 +26,7 @@ export class MpiServices {
     };
     const coordinator: Coordinator = {
       gather: (contribution) => this.lead.gather({ step, contribution }),
-      abort: ({ complaint }) => this.lead.abortRanks({ step, complaint }),
+      abort: (abort) => this.lead.abortRanks({ step, abort }),
     };
     const service =
       request.interface === 'pmix'

@@ -38,8 +38,8 @@ type Arguments = NonNullable<FFIFunction['args']>;
 export interface PmixHost {
   /** Given what the local ranks of a fence have put, gives that of all its nodes. A rank may be a wildcard. */
   fence(ranks: number[], data: Uint8Array): Promise<Uint8Array>;
-  /** A rank has asked for this, or has ended without finalizing. */
-  abort(): void;
+  /** A rank has asked for this with a status, or has ended without finalizing. */
+  abort(status?: number): void;
 }
 
 const callbacks: JSCallback[] = [];
@@ -93,7 +93,7 @@ function onLostClient(host: PmixHost): Pointer | null {
 function packModule(host: PmixHost): Buffer {
   const module = allocate(MODULE.slots * POINTER_BYTES);
   const handlers = [
-    [MODULE.abort, callback([], () => host.abort())],
+    [MODULE.abort, callback(['ptr', 'ptr', 'i32'], (_from, _object, status: number) => host.abort(status))],
     [MODULE.fence, onFence(host)],
     [MODULE.jobControl, onJobControl()],
   ] as const;

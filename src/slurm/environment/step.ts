@@ -11,11 +11,12 @@ export const PRESERVE_VARIABLE = 'SLUICE_PRESERVE_ENV';
 const LAUNCH_ADDRESS = '127.0.0.1';
 
 /** What tasks learn from the `srun` that starts them, rather than from their place in the step. */
-export function launchVariables({ values }: JobOptions, resources: Resources, umask: number): Variables {
+export function launchVariables({ values, settings }: JobOptions, resources: Resources, umask: number): Variables {
   return {
     ...shapeVariables(resources),
     SLURM_JOB_NAME: values['job-name'],
     SLURM_TRES_BIND: gpuBinding(resources, values['gpu-bind']) ?? values['tres-bind'],
+    SLURM_MPI_TYPE: settings.mpi?.text,
     SLURM_LABELIO: values.label && 1,
     SLURM_UMASK: umask.toString(8).padStart(4, '0'),
     SLURM_LAUNCH_NODE_IPADDR: LAUNCH_ADDRESS,

@@ -25,7 +25,7 @@ function hostFor(world: World, agent: AgentLink): PmixHost {
       const parts = await agent.call('gather', { ...barrierOf(world, ranks), data });
       return Buffer.concat(parts.map((part) => Buffer.from(part, 'base64')));
     },
-    abort: () => agent.tell('abort', {}),
+    abort: (status) => agent.tell('abort', { status }),
   };
 }
 

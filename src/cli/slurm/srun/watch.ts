@@ -33,6 +33,8 @@ export class StepWatch {
   private lastInterrupt = -Infinity;
   /** Stands in for the tasks' status once their output could not be written. */
   private outputStatus?: number;
+  /** What a rank gave to MPI_Abort. */
+  private abortStatus?: number;
 
   constructor(
     private readonly lead: LeadLink,
@@ -51,7 +53,10 @@ export class StepWatch {
         await this.output.deliver(task, stream, bytes).catch((error: unknown) => this.loseOutput(error));
       },
       tasksExited: ({ exits }) => this.tasksExited(exits),
-      ending: () => this.noteAbort(),
+      ending: ({ status }) => {
+        this.abortStatus ??= status;
+        this.noteAbort();
+      },
       message: ({ text }) => this.output.say(text),
     });
     try {
@@ -66,6 +71,7 @@ export class StepWatch {
 
   private conclude(): StepOutcome {
     const exit = this.ends.map((end) => end.exit).reduce(worseExit, SUCCESS);
+    if (this.abortStatus) return { exit, status: this.abortStatus & 0xff };
     if (this.ends.some((end) => end.outOfMemory)) return { exit, status: 1 };
     if (this.phase !== 'aborted' && (exit.signal === SIGNALS.TERM || exit.signal === SIGNALS.KILL)) {
       this.output.say(`Force Terminated ${this.step.label}`);
