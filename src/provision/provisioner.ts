@@ -1,5 +1,6 @@
 import type { ClusterOverview } from '../clusters/cluster.ts';
 import type { ClusterEdits } from '../core/cluster-file/edit.ts';
+import type { ClusterConfig } from '../slurm/cluster.ts';
 import type { Job } from '../slurm/job.ts';
 
 /** Someone who may use a cluster. */
@@ -59,6 +60,8 @@ export interface Provisioner {
   stop(name: string): Promise<void>;
   /** A cluster that was stopped stays stopped. */
   inspect(name: string): Promise<ManagedCluster>;
+  /** Its settings, nodes and partitions. Starts nothing. */
+  config(name: string): Promise<ClusterConfig>;
   /** The text of the cluster's own file. */
   clusterFile(name: string): Promise<string>;
   /** Starts nothing, and answers soon whatever state the cluster is in. */

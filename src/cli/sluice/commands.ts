@@ -81,6 +81,10 @@ export const COMMANDS: Group = {
   commands: {
     run: { summary: 'Run a script or a command as a job, and show its output', load: () => import('./run.ts') },
     batch: { summary: 'Queue a script or a command as a job', load: () => import('./batch.ts') },
+    check: {
+      summary: 'Show what scripts ask for and find their mistakes, running nothing',
+      load: () => import('./check.ts'),
+    },
     job,
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },

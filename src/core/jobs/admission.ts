@@ -75,7 +75,7 @@ export function judgeSpec(
   return { spec, partition: names.join(','), timeLimit, requested };
 }
 
-function readArray(text: string, { maxArraySize, strict }: ClusterConfig): Omit<ArrayPlace, 'jobId'> {
+export function readArray(text: string, { maxArraySize, strict }: ClusterConfig): Omit<ArrayPlace, 'jobId'> {
   const { ranges = [], throttle } = parseArraySpec(text) ?? {};
   const [min, max] = [ranges[0]?.first, ranges.at(-1)?.last];
   if (min === undefined || max === undefined || max >= maxArraySize) {

@@ -137,6 +137,7 @@ export const provisioner: Provisioner = {
   inspect,
   summarize,
   forget,
+  config: async (name) => (await askController(name, knownSite(name))).config,
   clusterFile: async (name) => (await administered(name)).release.text,
 
   async start(name, progress) {

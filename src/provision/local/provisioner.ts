@@ -33,6 +33,7 @@ export const provisioner: Provisioner = {
   start: async (name) => placed(await startCluster(name)),
   stop: (name) => stopController(name, { cancelJobs: false }),
   inspect: async (name) => placed(await inspectCluster(name)),
+  config: async (name) => storedConfig(name),
   clusterFile: async (name) => readIfPresent(clusterPaths(name).file) ?? '',
   summarize: async (name) => summarize(name),
   jobsAtStake: activeJobs,

@@ -9,7 +9,7 @@ import { standIn } from './site-options.ts';
 import { NO_HETEROGENEOUS_JOBS } from './table/step.ts';
 
 /** `#SLURM` is the older spelling. */
-const MARKER = /^#(SBATCH|SLURM)/;
+export const DIRECTIVE_MARKER = /^#(SBATCH|SLURM)/;
 const COMPONENT_SEPARATOR = /^(hetjob|packjob)$/i;
 
 /**
@@ -33,7 +33,7 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolera
   const words: Word[] = [];
   for (const line of lines) {
     if (line.isCommand) break;
-    for (const word of directiveWords(line, MARKER)) words.push(word);
+    for (const word of directiveWords(line, DIRECTIVE_MARKER)) words.push(word);
   }
   // Slurm's own complaints do not say where the fault is.
   const placeOf = command === 'sluice' ? (position: number): string | undefined => words[position]?.place : undefined;
