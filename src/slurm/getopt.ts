@@ -17,11 +17,12 @@ export interface GivenFlag<F extends Flag> {
 /** The arguments that are still to be read, each with its index. */
 type Rest = Iterator<[number, string], undefined>;
 
-/** A long option that is not among the flags. */
+/** A long option that is not among the flags, or could be several of them. */
 export interface Unrecognized {
   name: string;
   /** It was written with `=`. */
   hasArgument: boolean;
+  isAmbiguous: boolean;
   position: number;
   refusal: CommandError;
 }
@@ -84,13 +85,17 @@ function readLong<F extends Flag>(
   const name = equals < 0 ? word.slice(2) : word.slice(2, equals);
   const exact = flags.find(({ long }) => long === name);
   const candidates = exact ? [exact] : flags.filter(({ long }) => long.startsWith(name));
-  const refusal = (): UsageError => new UsageError(`unrecognized option '${word}'`, settings);
-  const flag = candidates[0] ?? settings.standIn?.({ name, hasArgument: equals >= 0, position, refusal: refusal() });
-  if (!flag) throw refusal();
-  if (candidates.length > 1) {
+  const isAmbiguous = candidates.length > 1;
+  const refusal = (): UsageError => {
+    if (!isAmbiguous) return new UsageError(`unrecognized option '${word}'`, settings);
     const possibilities = candidates.map(({ long }) => `'--${long}'`).join(' ');
-    throw new UsageError(`option '${word}' is ambiguous; possibilities: ${possibilities}`, settings);
-  }
+    return new UsageError(`option '${word}' is ambiguous; possibilities: ${possibilities}`, settings);
+  };
+  const flag =
+    candidates.length === 1
+      ? candidates[0]
+      : settings.standIn?.({ name, hasArgument: equals >= 0, isAmbiguous, position, refusal: refusal() });
+  if (!flag) throw refusal();
   if (equals >= 0) {
     if (flag.argument === 'none') throw new UsageError(`option '--${flag.long}' doesn't allow an argument`, settings);
     return { flag, value: word.slice(equals + 1) };

@@ -1,4 +1,4 @@
-// Options that Slurm has removed, and those that a site has added with plugins of its own.
+// Options that Slurm has removed, short ones written with two dashes, and those that a site has added.
 import type { Flag, Unrecognized } from '../getopt.ts';
 import { nearest } from '../nearest.ts';
 import type { Repair, Tolerate } from '../repair.ts';
@@ -33,16 +33,17 @@ interface Mention extends Pick<Repair, 'place' | 'line'> {
  * looks like a slip of the hand, or if its argument could be taken for the program to run.
  */
 export function standIn(
-  { name, hasArgument, refusal }: Unrecognized,
+  { name, hasArgument, isAmbiguous, refusal }: Unrecognized,
   flags: readonly OptionFlag[],
   { takesNextWord, ...where }: Mention,
   tolerate: Tolerate,
 ): OptionFlag | undefined {
-  const renamed = flags.find(({ long }) => long === RENAMED_OPTIONS.get(name));
+  const renamed = flags.find(({ long, short }) => long === RENAMED_OPTIONS.get(name) || short === name);
   if (renamed) {
     tolerate({ kind: 'renamed-option', message: `--${name} is read as --${renamed.long}`, ...where, refusal });
     return renamed;
   }
+  if (isAmbiguous) return undefined;
   const meant = nearest(
     name,
     flags.map(({ long }) => long),

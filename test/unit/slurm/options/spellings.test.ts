@@ -74,6 +74,7 @@ describe('repaired', () => {
     ['#SBATCH -t 5\n#SBATCH --mem=1.5G\n', ['interpreter:1', 'size:2'], memory(1536), 'not look like a batch script'],
     ['#!/bin/sh\n#SBATCH --mem 4GiB\n', ['size:2'], memory(4096), 'Invalid --mem specification'],
     ['#!/bin/sh\n#SBATCH --workdir /w\n', ['renamed-option:2'], { workDirectory: '/w' }, "option '--workdir'"],
+    ['#!/bin/sh\n#SBATCH --c 8\n', ['renamed-option:2'], { resources: { cpusPerTask: 8 } }, 'is ambiguous'],
     ['#!/bin/sh\n#SBATCH --share\n', ['renamed-option:2'], { resources: { oversubscribe: true } }, "'--share'"],
     ['#!/bin/sh\n#SBATCH --image=docker:a -t5\n', ['unknown-option:2'], { timeLimit: 5 }, "'--image=docker:a'"],
     ['#!/bin/sh\n#SBATCH --volume /a:/b -t5\n', ['unknown-option:2'], { timeLimit: 5 }, "'--volume'"],
@@ -96,6 +97,7 @@ describe('beyond repair', () => {
   test.each([
     ['job.sh', '#!/bin/sh\n#SBATCH -J two words\n', 'Invalid directive found in batch script: words'],
     ['job.sh', '#!/bin/sh\n#SBATCH -N1\n#SBATCH hetjob\n', 'line 3: heterogeneous jobs are not supported'],
+    ['job.sh', '#!/bin/sh\n#SBATCH --cpus 8\n', 'is ambiguous'],
     ['job.sh', '#!/bin/sh\n#SBATCH --mem=1,5G\n', 'Invalid --mem specification'],
     ['job.sh', '\udcff\udcfe#\0!\0', 'UTF-16'],
     ['train.py', 'import torch\n', 'must start with #!'],
