@@ -50,10 +50,14 @@ export function variesWithinStep(pattern: string): boolean {
 
 export function batchStreamPaths(job: Job): { stdin: string; stdout: string; stderr: string } {
   const { workDirectory, stdin = '/dev/null', stderr } = job.spec;
-  const stdout = job.spec.stdout ?? (job.array ? 'slurm-%A_%a.out' : 'slurm-%j.out');
+  const stdout = job.spec.stdout ?? defaultOutputPattern(job.array !== undefined);
   const locate = (pattern: string): string => {
     const path = expandFilePattern(pattern, { job });
     return pattern.startsWith('/') ? path : `${workDirectory.replace(/\/$/, '')}/${path}`;
   };
   return { stdin: locate(stdin), stdout: locate(stdout), stderr: locate(stderr ?? stdout) };
+}
+
+export function defaultOutputPattern(isArray: boolean): string {
+  return isArray ? 'slurm-%A_%a.out' : 'slurm-%j.out';
 }

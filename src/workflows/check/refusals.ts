@@ -19,9 +19,11 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
   [/^Invalid numeric value|not a valid node count/, 'write a whole number'],
   [/mutually exclusive/, 'keep only one of them'],
   [/is ambiguous/, "write the option's whole name"],
+  [/--gpus-per-task used without/, "add --ntasks, here or on sbatch's command line"],
   [/job array/, 'write indices that the cluster allows'],
   [/dependency/, "write a kind and a job's id, such as afterok:123, or give the option on sbatch's command line"],
   [/invalid partition/i, 'name a partition that "sluice info" lists'],
+  [/^Node count/, 'make --nodes, --ntasks and --ntasks-per-node agree'],
   [/configuration is not available|partition's limit/, 'ask for less, or choose another partition or cluster'],
 ];
 const GENERAL_FIX = 'correct or remove the option; "sbatch --help" lists what each takes';
@@ -31,7 +33,7 @@ const REPAIR_FIXES: Record<Repair['kind'], string> = {
   'line-ends': 'save the file with Unix (LF) line ends',
   interpreter: 'make a line such as #!/bin/bash the very first',
   size: 'write a whole number with K, M, G or T',
-  'renamed-option': "write the option's present name",
+  'renamed-option': 'write the option by that name',
   'unknown-option': 'correct or remove the option',
 };
 

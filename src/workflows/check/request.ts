@@ -1,4 +1,6 @@
-import { requestedTotals } from '../../core/placement/shape.ts';
+import { requestedTotals, shapeOf } from '../../core/placement/shape.ts';
+import { formatRanges, parseArraySpec } from '../../slurm/array.ts';
+import { defaultOutputPattern } from '../../slurm/file-pattern.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { JobSpec, MemoryRequest } from '../../slurm/request.ts';
 
@@ -48,7 +50,8 @@ export function describeRequest(spec: JobSpec): Request {
   const { memory, gpus = {}, requiredNodes, excludedNodes } = resources;
   const totals = requestedTotals(resources, []);
   const memoryPer = (unit: MemoryRequest['per']): number | null => (memory?.per === unit ? memory.megabytes : null);
-  const { stdout = spec.array === undefined ? 'slurm-%j.out' : 'slurm-%A_%a.out', stderr = stdout } = spec;
+  const array = spec.array && parseArraySpec(spec.array);
+  const { stdout = defaultOutputPattern(Boolean(array)), stderr = stdout } = spec;
   return {
     name: spec.name,
     nodes: totals.nodes,
@@ -57,7 +60,7 @@ export function describeRequest(spec: JobSpec): Request {
     gpus: totals.gpus,
     memoryMb: totals.memory || null,
     maxNodes: orNull(resources.maxNodes),
-    tasksPerNode: orNull(resources.tasksPerNode),
+    tasksPerNode: orNull(shapeOf(resources).tasksPerNode),
     cpusPerTask: orNull(resources.cpusPerTask),
     gpusPerNode: orNull(gpus.perNode),
     gpusPerTask: orNull(gpus.perTask),
@@ -67,7 +70,7 @@ export function describeRequest(spec: JobSpec): Request {
     memoryPerGpuMb: memoryPer('gpu'),
     exclusive: Boolean(resources.exclusive),
     timeLimitMinutes: orNull(spec.timeLimit),
-    array: orNull(spec.array),
+    array: array ? formatRanges(array.ranges, array.throttle) : null,
     dependency: orNull(spec.dependency),
     partition: orNull(spec.partitions?.join(',')),
     account: orNull(spec.account),

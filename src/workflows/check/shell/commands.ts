@@ -13,7 +13,7 @@ export interface ShellCommand {
 interface Block {
   closer?: string;
   isFunction: boolean;
-  /** The index of the first command that an `&` here would send to the background. */
+  /** Where, among the commands in the foreground, those start that an `&` here would take out of it. */
   listStart: number;
 }
 
@@ -30,6 +30,7 @@ const CONTINUES_LIST = new Set(['&&', '||', '|', '|&']);
 
 class CommandReader {
   readonly commands: ShellCommand[] = [];
+  private readonly foreground: ShellCommand[] = [];
   private readonly outer: Block[] = [];
   private block: Block = { isFunction: false, listStart: 0 };
   private current?: ShellCommand;
@@ -54,19 +55,20 @@ class CommandReader {
     const program = path.slice(path.lastIndexOf('/') + 1);
     this.current = { program, args: [], line, background: false, inFunction: this.block.isFunction };
     this.commands.push(this.current);
+    this.foreground.push(this.current);
     this.awaitsBody = program === 'function';
   }
 
   private endList(background: boolean): void {
-    if (background) for (const command of this.commands.slice(this.block.listStart)) command.background = true;
-    this.block.listStart = this.commands.length;
+    if (background) for (const command of this.foreground.splice(this.block.listStart)) command.background = true;
+    this.block.listStart = this.foreground.length;
   }
 
   private openOrClose(text: string): boolean {
     const closer = CLOSERS.get(text);
     if (closer) {
       this.outer.push(this.block);
-      this.block = { closer, isFunction: this.block.isFunction || this.awaitsBody, listStart: this.commands.length };
+      this.block = { closer, isFunction: this.block.isFunction || this.awaitsBody, listStart: this.foreground.length };
       this.awaitsBody = false;
     } else if (text === this.block.closer) this.block = this.outer.pop() ?? this.block;
     else return false;

@@ -93,7 +93,8 @@ class Scanner {
     if (this.take(/"/y)) return this.doubleQuoted();
     const special = this.escape() ?? this.substitution();
     if (special !== undefined) return special;
-    return this.take(PARENTHESES) ? this.skipParentheses() : this.take(PLAIN);
+    const opening = this.take(PARENTHESES);
+    return opening ? opening.slice(0, -1) + this.skipParentheses() : this.take(PLAIN);
   }
 
   private doubleQuoted(): string {
