@@ -44,9 +44,10 @@ describe('a job that cannot start', () => {
   });
 
   test("fails with the registry's message if its image cannot be pulled, wherever the user looks", async () => {
-    const image = '--container-image=registry.invalid/none:1';
-    const job = await jobs.submit('true', image);
-    const commands = [admin.run(['sluice', 'run', image, 'true']), admin.run(['srun', image, 'true'])];
+    const alice = await bed.user('alice');
+    await alice.output(['sluice', 'config', 'set', 'batch-image', 'registry.invalid/none:1']);
+    const job = await alice.submit('--wrap', 'true');
+    const commands = [alice.run(['sluice', 'run', 'true']), alice.run(['srun', 'true'])];
     await jobs.waitForStatus(job, /^PENDING .*cannot pull the image$/);
     await jobs.waitForStatus(job, /^FAILED JobLaunchFailure$/);
 
