@@ -38,6 +38,8 @@ export interface BatchRequest {
 export interface JobQuery {
   jobs?: JobRef[];
   name?: string;
+  /** Only the caller's. */
+  mine?: boolean;
   /** Only jobs that are active, and arrays that have an active element. */
   active?: boolean;
   /** Only this many of the newest. An array counts as one. */

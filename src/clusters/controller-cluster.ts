@@ -1,3 +1,4 @@
+import { CALLER } from '../core/jobs/filter.ts';
 import type { Caller } from '../protocol/channel.ts';
 import type { ActionResult, ControllerApi, Forecast, JobFilter, JobWithSteps } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
@@ -56,8 +57,8 @@ export abstract class ControllerCluster implements Cluster {
     return this.controller.call('forecast', { spec });
   }
 
-  async jobs({ jobs, name, active, last }: JobQuery): Promise<Job[]> {
-    const filter: JobFilter = { jobs, names: name === undefined ? undefined : [name] };
+  async jobs({ jobs, name, mine, active, last }: JobQuery): Promise<Job[]> {
+    const filter: JobFilter = { jobs, names: name === undefined ? undefined : [name], users: mine ? [CALLER] : undefined };
     if (!active && last === undefined) return this.history(filter);
     // Filters match single records, so the submissions are chosen first and then fetched whole.
     const found = active ? await this.controller.call('queue', filter) : await this.newest(filter, last ?? 0);

@@ -32,7 +32,8 @@ export function groupBySubmission(jobs: readonly Job[]): Records[] {
 }
 
 async function findByName(cluster: Cluster, name: string): Promise<JobRef> {
-  const named = await cluster.jobs({ name });
+  const mine = await cluster.jobs({ name, mine: true });
+  const named = mine.length > 0 ? mine : await cluster.jobs({ name });
   const active = named.filter(isActive);
   const ids = [...new Set((active.length > 0 ? active : named).map(submissionId))];
   const [id] = ids;
@@ -42,7 +43,7 @@ async function findByName(cluster: Cluster, name: string): Promise<JobRef> {
   throw new CommandError(`${ids.length} jobs are named ${JSON.stringify(name)} (${shown}): give an id`);
 }
 
-/** Takes an id, or the name of only one job, or else of only one active job. */
+/** Takes an id, or the name of only one job, or else of only one active job. The caller's own come first. */
 export async function findJob(cluster: Cluster, text: string): Promise<JobRef> {
   const ref = parseJobRef(text);
   if (!ref || ref.step !== undefined) return findByName(cluster, text);

@@ -1,7 +1,9 @@
 // Asking for a job without a script, waiting for it and holding it, as `srun` and `salloc` do.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
+import { STARTING_REASON } from '../../engines/engine.ts';
 import { handleSignals } from '../../platform/foreground.ts';
 import { CommandError, isControllerRefusal, Refusal, type RefusalCode, refusalText } from '../../slurm/errors.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
@@ -37,6 +39,9 @@ const OBSTACLES: readonly (readonly [RegExp, RefusalCode])[] = [
 /** The longest that a timer can wait. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** A job that has been given room is said to be queued only if its pods take this long. */
+const SILENT_START_SECONDS = 30;
+
 export function afterSeconds(seconds: number, action: () => void): Disposable {
   const timer = setTimeout(action, Math.min(seconds * 1000, MAX_TIMER_MS));
   return { [Symbol.dispose]: () => clearTimeout(timer) };
@@ -53,6 +58,17 @@ async function submit(client: ControllerClient, options: JobOptions, spec: JobSp
     if (!isControllerRefusal(error)) throw error;
     throw new CommandError([...error.details, `${wording.refused}: ${error.message}`].join('\n'));
   }
+}
+
+/** Why the job really waits, once it does. Nothing if it starts first. */
+async function awaitObstacle(client: ControllerClient, job: Job, signal: AbortSignal): Promise<string | undefined> {
+  let latest: Job | undefined = job;
+  for (let seconds = 0; latest?.state === 'PENDING'; seconds++) {
+    if (latest.reason !== STARTING_REASON || seconds >= SILENT_START_SECONDS) return latest.reason;
+    await sleep(1000, undefined, { signal });
+    [latest] = await client.call('queue', { jobs: [{ id: job.id }] });
+  }
+  return undefined;
 }
 
 async function claim(client: ControllerClient, jobId: number, hold: boolean): Promise<Allocation | 'cancelled'> {
@@ -83,15 +99,22 @@ export async function allocate(
   const { immediate = 0, 'no-shell': detached } = options.values;
   const givingUp = Promise.withResolvers<Abandonment>();
   const interrupt = (): void => givingUp.resolve('interrupted');
-  const { id, state, reason } = await submit(client, options, spec, wording);
+  const job = await submit(client, options, spec, wording);
+  const { id } = job;
   using cleanUp = new DisposableStack();
   cleanUp.use(handleSignals({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: interrupt, SIGQUIT: interrupt }));
-  if (immediate > 1) cleanUp.use(afterSeconds(immediate, () => givingUp.resolve('impatient')));
-  if (state === 'PENDING') {
+  const waiting = cleanUp.adopt(new AbortController(), (controller) => controller.abort());
+  let wasQueued = false;
+  const announce = (reason?: string): void => {
+    if (reason === undefined || waiting.signal.aborted) return;
+    wasQueued = true;
+    if (immediate > 1) cleanUp.use(afterSeconds(immediate, () => givingUp.resolve('impatient')));
     const obstacle = OBSTACLES.find(([pattern]) => pattern.test(reason));
     if (obstacle) say(refusalText(obstacle[1]));
     for (const line of wording.queued(id)) say(line);
-  }
+  };
+  // Any trouble with the controller is reported by the claim.
+  awaitObstacle(client, job, waiting.signal).then(announce, () => undefined);
 
   const outcome = await Promise.race([claim(client, id, !detached), givingUp.promise]);
   if (typeof outcome === 'string') {
@@ -99,7 +122,7 @@ export async function allocate(
     else await client.call('act', { filter: { jobs: [{ id }] }, action: { kind: 'cancel' } });
     throw wording.abandoned(id, outcome);
   }
-  if (state === 'PENDING') say(`job ${id} has been allocated resources`);
+  if (wasQueued) say(`job ${id} has been allocated resources`);
   return outcome;
 }
 

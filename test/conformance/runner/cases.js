@@ -16,3 +16,9 @@ export function selectCases({ cases: folder, filters, tag: wanted, skip }) {
     .filter(({ tags }) => wanted.length === 0 || wanted.some((tag) => tags.includes(tag)))
     .filter(({ tags }) => !skip.some((tag) => tags.includes(tag)));
 }
+
+/** The reason for leaving out each case that the file names. */
+export function readExceptions(file) {
+  const lines = readFileSync(file, 'utf8').matchAll(/^([^#\s]\S*) +(.+)$/gm);
+  return new Map(Array.from(lines, ([, name, reason]) => [name, reason]));
+}

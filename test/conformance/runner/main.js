@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { selectCases } from './cases.js';
+import { readExceptions, selectCases } from './cases.js';
 import { clusterAnswers, waitForIdleCluster } from './cluster.js';
 import { readOptions, refuse } from './options.js';
 import { interruptCases, runCase } from './run-case.js';
@@ -36,14 +36,20 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
 
 const options = readOptions();
 if (!existsSync(options.cases)) refuse(`no such directory: ${options.cases}`);
-const cases = selectCases(options);
+if (options.except && !existsSync(options.except)) refuse(`no such file: ${options.except}`);
+const exceptions = options.except ? readExceptions(options.except) : new Map();
+const selected = selectCases(options);
+const cases = selected.filter(({ name }) => !exceptions.has(name));
 if (cases.length === 0) refuse('no case selected');
 
 if (options.list) {
   for (const { name, tags } of cases) console.log([name, ...tags].join(' '));
 } else {
   if (options.record && !clusterAnswers()) refuse('sinfo failed: there is no cluster to record from');
+  const leftOut = selected.filter(({ name }) => exceptions.has(name));
+  for (const { name } of leftOut) console.log(`left out ${name}: ${exceptions.get(name)}`);
   const failed = await runCases(cases, options);
+  if (leftOut.length > 0) console.log(`${leftOut.length} left out`);
   if (failed.length > 0) console.log(`failed: ${failed.join(' ')}`);
   console.log(`${cases.length - failed.length} passed, ${failed.length} failed`);
   process.exitCode = failed.length > 0 ? 1 : 0;

@@ -11,6 +11,7 @@ const USAGE = `usage: run [options] [FILTER...]
   --timeout SEC   time limit for one case (default 120; doubled for slow cases)
   --tag TAG       run only cases with this tag (repeatable)
   --skip TAG      leave out cases with this tag (repeatable)
+  --except FILE   leave out the cases that FILE lists, one "area/name reason" a line
   --record        write each case's output to its .out file instead of comparing
   --keep          keep the working directories of failed cases
   --list          print the selected cases and stop`;
@@ -21,6 +22,7 @@ const OPTIONS = {
   timeout: { type: 'string', default: '120' },
   tag: { type: 'string', multiple: true, default: [] },
   skip: { type: 'string', multiple: true, default: [] },
+  except: { type: 'string' },
   record: { type: 'boolean' },
   keep: { type: 'boolean' },
   list: { type: 'boolean' },

@@ -1,3 +1,4 @@
+import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
@@ -7,10 +8,11 @@ import { formatSpan, formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
 
-function formatJobs(jobs: readonly JobSummary[], now: number): string {
+function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean): string {
   return formatTable(jobs, {
     ID: (job) => job.id,
     NAME: (job) => job.name,
+    ...(isShared && { USER: (job: JobSummary) => job.user }),
     QUEUE: (job) => job.queue,
     STATE: formatState,
     COMPLETIONS: formatCompletions,
@@ -33,19 +35,20 @@ export const verb: Verb = {
     { long: 'active', argument: 'none', help: 'only jobs that wait or run' },
     { long: 'last', short: 'n', argument: 'required', valueName: 'N', help: 'only the newest N' },
     { long: 'name', argument: 'required', valueName: 'NAME', help: 'only jobs with this name' },
+    { long: 'mine', argument: 'none', help: 'only your own jobs' },
     JSON_FLAG,
   ],
   async run(line) {
     const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
     const last = isCapped ? TABLE_ROWS + 1 : readLast(line);
-    const query = { active: line.has('active'), name: line.value('name'), last };
+    const query = { active: line.has('active'), name: line.value('name'), mine: line.has('mine'), last };
     const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
     const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
     const now = currentSecond();
     const { cluster } = line;
     line.report(
       shown.map((records) => summarize(cluster, records, now)),
-      (jobs) => formatJobs(jobs, now),
+      (jobs) => formatJobs(jobs, now, isRemote(cluster)),
     );
     if (shown.length < groups.length) say(`these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`);
     return 0;

@@ -8,7 +8,7 @@ export const SOME_JOBS = { usage: 'JOB...', least: 1, most: Number.POSITIVE_INFI
 
 export const NAMING_JOBS = `
 JOB is an id (7), elements of an array (7_3, 7_[1-4]), or a name that only one job has, or only
-one active job.`;
+one active job. Your own jobs are searched first.`;
 
 export function theJob(cluster: Cluster, line: CommandLine): Promise<JobRef> {
   return findJob(cluster, line.operands[0] ?? '');

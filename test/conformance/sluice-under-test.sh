@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# What run-on-sluice and run-on-kubernetes share.
+sluice=${SLUICE_TEST_COMMANDS:-$("$(dirname "${BASH_SOURCE[0]}")/../../bin/sluice" --command-folder)}/sluice
+
+refuse() {
+  echo "${0##*/}: $*" >&2
+  exit 2
+}
+
+# One case cancels all of the user's jobs, so a real Slurm must be out of reach.
+use_test_cluster() {
+  local name
+  export SLURM_CONF=/dev/null
+  eval "$("$sluice" env --cluster test)"
+  for name in sacct sacctmgr salloc sbatch scancel scontrol sinfo squeue srun sstat; do
+    [[ $(command -v "$name") -ef $sluice ]] || refuse "$name is not the sluice under test"
+  done
+}
