@@ -5,6 +5,8 @@ export interface Flag {
   short?: string;
   /** An optional argument must be attached: `--flag=value` or `-fvalue`. */
   argument: 'none' | 'required' | 'optional';
+  /** It cannot be abbreviated, and so makes no other flag's abbreviation ambiguous. */
+  inFullOnly?: boolean;
 }
 
 export interface GivenFlag<F extends Flag> {
@@ -84,7 +86,7 @@ function readLong<F extends Flag>(
   const equals = word.indexOf('=');
   const name = equals < 0 ? word.slice(2) : word.slice(2, equals);
   const exact = flags.find(({ long }) => long === name);
-  const candidates = exact ? [exact] : flags.filter(({ long }) => long.startsWith(name));
+  const candidates = exact ? [exact] : flags.filter(({ long, inFullOnly }) => !inFullOnly && long.startsWith(name));
   const isAmbiguous = candidates.length > 1;
   const refusal = (): UsageError => {
     if (!isAmbiguous) return new UsageError(`unrecognized option '${word}'`, settings);

@@ -28,7 +28,9 @@ test('--export-file may name a descriptor', async () => {
 
 test('--clusters picks the first that exists', async () => {
   expect(await sandbox.submit('-H', '-M', 'nowhere,local', '--wrap', 'true')).toMatch(/^\d+;local$/);
-  const { status, stderr } = await sandbox.run(['sbatch', '-M', '../nowhere', '--wrap', 'true']);
+  await sandbox.output(['sluice', 'cluster', 'create', 'exact', '--strict']);
+  const env = { SLUICE_CLUSTER: 'exact' };
+  const { status, stderr } = await sandbox.run(['sbatch', '-M', '../nowhere', '--wrap', 'true'], { env });
   expect(status).toBe(1);
   expect(stderr).toStartWith("sbatch: error: No cluster '../nowhere' known by database.\n");
 });

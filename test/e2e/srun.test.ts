@@ -166,3 +166,12 @@ test.each([
   ]);
   expect(outcome).toEqual({ status: 0, stdout: '', stderr: '' });
 });
+
+test('a step with --ignore-signals outlives such a signal to srun', async () => {
+  const task = 'echo up; until [ -e go ]; do sleep 0.05; done';
+  const step = sandbox.spawn(['srun', '--ignore-signals=TERM', 'sh', '-c', task]);
+  await step.waitForOutput('up');
+  step.kill('SIGTERM');
+  sandbox.write('go', '');
+  expect((await step.finished).status).toBe(0);
+});

@@ -78,6 +78,13 @@ describe('placement', () => {
     await jobs.cancel(...submitted);
   });
 
+  test("another site's names are dropped, a QOS that is no priority class among them", async () => {
+    const { stderr } = await admin.run(['sbatch', '--test-only', '-p', 'theirs', '-q', 'long', '--wrap', 'true']);
+    expect(stderr).toMatch(
+      /partition "theirs" .* using "compute"\n.*QOS "long" is unknown here: dropped\n.*to start at/,
+    );
+  });
+
   test('--switches waits for one rack, and --exclusive for a whole machine', async () => {
     const whole = await jobs.submit(WAIT, '--exclusive', '-w', 'node1');
     const beside = await jobs.submit('true', '-w', 'node1');

@@ -52,6 +52,8 @@ export interface Option<T = unknown> {
   long?: string;
   short?: string;
   aliases?: readonly string[];
+  /** The version that added it, if later than the one that we follow. It must then be written in full. */
+  since?: string;
   value: Value<T>;
   use: Use;
   /**

@@ -41,8 +41,8 @@ export interface CommandLine<F extends Flag = never> {
 /** By name, which is the order in which the candidates for an ambiguous prefix are listed. */
 export function flagsOf(command: JobCommand): OptionFlag[] {
   return optionsOf(command)
-    .flatMap(({ name, long, option: { short, aliases = [], value } }) => [
-      { option: name, long, short, argument: value.argument },
+    .flatMap(({ name, long, option: { short, aliases = [], value, since } }) => [
+      { option: name, long, short, argument: value.argument, inFullOnly: since !== undefined },
       ...aliases.map((alias) => ({ option: name, long: alias, argument: value.argument })),
     ])
     .sort((a, b) => (a.long < b.long ? -1 : 1));

@@ -18,7 +18,7 @@ const RENAMED_OPTIONS: ReadonlyMap<string, OptionName> = new Map([
 /** For a first reading, which only tells options from operands. */
 export function withFormerNames(flags: readonly Flag[]): Flag[] {
   const former = [...RENAMED_OPTIONS].flatMap(([long, name]) =>
-    flags.filter((flag) => flag.long === name).map(({ argument }) => ({ long, argument })),
+    flags.filter((flag) => flag.long === name).map(({ argument }) => ({ long, argument, inFullOnly: true })),
   );
   return [...flags, ...former];
 }

@@ -11,7 +11,7 @@ export const COMMAND_OPTIONS = {
     variables: ['SBATCH_IGNORE_PBS'],
     help: 'Pass over #PBS and #BSUB lines',
   },
-  parsable: { value: flag, use: { ...honoured('sbatch'), ...recorded('srun') }, help: "Print only the job's id" },
+  parsable: { value: flag, use: honoured('sbatch'), help: "Print only the job's id" },
   wait: {
     short: 'W',
     value: flag,

@@ -25,6 +25,7 @@ export const CONTAINER_OPTIONS = {
     variables: ['SBATCH_CONTAINER_ID', 'SALLOC_CONTAINER_ID', 'SRUN_CONTAINER_ID'],
     help: 'Name of that OCI container',
   },
+  'container-type': { since: '26.05', value: text('TYPE'), use: NO_CONTAINERS, help: 'Kind of that container' },
   'container-image': {
     value: text('IMAGE'),
     use: { ...NO_CONTAINERS, ...honoured('sbatch') },

@@ -86,7 +86,12 @@ export const STEP_OPTIONS = {
     variables: ['SLURM_DISABLE_STATUS'],
     help: 'Pass Ctrl-C on to the tasks instead of reporting on them',
   },
-  'ignore-signals': { value: signalList, use: honoured('srun'), help: 'Signals that srun itself passes over' },
+  'ignore-signals': {
+    since: '26.05',
+    value: signalList,
+    use: honoured('srun'),
+    help: 'Signals that srun itself passes over',
+  },
   'quit-on-interrupt': { value: flag, use: honoured('srun'), help: 'End the step at the first Ctrl-C' },
   mpi: {
     value: mpiType,
@@ -163,11 +168,20 @@ export const STEP_OPTIONS = {
     help: 'Run this after each task',
   },
   async: {
+    since: '26.05',
     value: flag,
     use: refused('srun stays with its step; start it with "&" and end the script with "wait"', 'srun'),
     help: 'Queue the step and return at once',
   },
+  'step-parsable': {
+    long: 'parsable',
+    since: '26.05',
+    value: flag,
+    use: recorded('srun'),
+    help: "With --async, print only the step's id",
+  },
   'wait-for-children': {
+    since: '25.05',
     value: flag,
     use: refused('a task ends with its first process; have that wait for the others', 'srun'),
     help: 'Keep a task until all that it started has ended',

@@ -60,9 +60,10 @@ describe('as Slurm reads them', () => {
     expect(repairs).toEqual([]);
   });
 
-  test('options that are newer than the Slurm we follow are recorded', () => {
+  test('options that are newer than the Slurm we follow are known, and spoil no abbreviation', () => {
     const { recorded } = readSpec('--consolidate-segments --spread-segments --resources=power:2 --mem-update=10@5');
     expect(Object.keys(recorded ?? {})).toHaveLength(4);
+    expect(readSpec('--cons=fast').resources.constraint).toBe('fast');
   });
 });
 
