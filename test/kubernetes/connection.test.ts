@@ -26,13 +26,13 @@ test('srun --pty gives a laptop a terminal in a pod', async () => {
   shell.resize(91, 33);
   shell.write('until [ "$(stty size)" = "33 91" ]; do sleep 0.1; done; echo "on $(hostname)"; exit 3\r');
   const { status, stdout } = await shell.finished;
-  expect(stdout).toMatch(/on job[\d-]+-0/);
+  expect(stdout).toMatch(/on job\d+-0\s/);
   expect(status).toBe(3);
 });
 
 test('salloc holds nodes for a laptop, and its steps carry data both ways', async () => {
   const script = 'srun hostname | sort; head -c 20000000 /dev/zero | srun -N1 -n1 cat | wc -c';
-  expect(await bob.output(['salloc', '-N2', 'sh', '-c', script])).toMatch(/^job[\d-]+-0\njob[\d-]+-1\n20000000$/);
+  expect(await bob.output(['salloc', '-N2', 'sh', '-c', script])).toMatch(/^job\d+-0\njob\d+-1\n20000000$/);
 });
 
 test('a waiting command and a session outlive the controller', async () => {

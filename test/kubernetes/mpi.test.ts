@@ -22,7 +22,7 @@ test('each launcher runs an all-reduce across pods', async () => {
   const shape = ['--nodes=2', '--ntasks-per-node=2', '--time=2'];
   const { stdout, stderr } = await alice.run(['sluice', 'run', '--image', MPI_IMAGE, ...shape, 'job.sh']);
   const world = [0, 1, 2, 3].map((rank) => `rank ${rank} of 4, one of 2 on node${rank >> 1}: sum 6\n`).join('');
-  expect(stdout.replace(/job[-\d]+-/g, 'node'), stderr).toBe(LAUNCHES.map((launch) => `${launch}\n${world}`).join(''));
+  expect(stdout.replace(/job\d+-/g, 'node'), stderr).toBe(LAUNCHES.map((launch) => `${launch}\n${world}`).join(''));
 });
 
 test.each([

@@ -5,6 +5,7 @@ import type { Condition } from '../../kube/resource.ts';
 import type { ContainerStatus } from '../../kube/resources/container.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
 import type { Pod } from '../../kube/resources/pod.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
 import { STARTING_REASON } from '../engine.ts';
 
 export interface Observation {
@@ -46,6 +47,8 @@ export const QUOTA_REASON = 'QOSResourceLimit, waiting for quota';
 const NEVER_FITS_REASON = 'QOSResourceLimit, exceeds the quota';
 const PULL_REASON = `${STARTING_REASON}, cannot pull the image`;
 
+const KILLED_STATUS = 128 + SIGNALS.KILL;
+
 const PULL_TROUBLES = new Set(['ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable']);
 const FINAL_TROUBLES = new Set(['InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
 /** A registry or a kubelet that limits the rate of pulls will get round to this one. */
@@ -82,7 +85,8 @@ function podLoss(pod: Pod, { isMachineDown }: Observation): Omit<Loss, 'leadIsGo
   }
   if (pod.metadata.deletionTimestamp) return { cause: 'nodeFailure', message: `its pod on ${nodeName} was deleted` };
   if (!hasEnded(pod)) return undefined;
-  if (ending?.reason === 'OOMKilled')
+  // With cgroup v1 the reason stays from any process that was ever killed in it, such as an earlier array element's.
+  if (ending?.reason === 'OOMKilled' && ending.exitCode === KILLED_STATUS)
     return { cause: 'outOfMemory', message: `its pod on ${nodeName} ran out of memory` };
   return {
     cause: 'nodeFailure',
@@ -144,7 +148,12 @@ export function containerTrouble({ state, image }: ContainerStatus): Progress | 
 export function diagnoseStart(seen: Observation): Progress {
   const pods = seen.pods.filter((pod) => pod !== undefined);
   if (!seen.job) return { kind: 'lost' };
-  if (seen.job.spec.suspend) return pods.length > 0 ? { kind: 'lost' } : admission(seen.workload);
+  if (seen.job.spec.suspend) {
+    if (pods.length === 0) return admission(seen.workload);
+    // Each kind has a watch of its own, so we may hear of the pods before we hear that their Job was admitted.
+    const isEvicted = pods.some((pod) => pod.metadata.deletionTimestamp) || find(seen.workload, 'Evicted', 'True');
+    return isEvicted ? { kind: 'lost' } : { kind: 'waiting', reason: STARTING_REASON };
+  }
 
   const isDisturbed = (pod: Pod): boolean =>
     Boolean(

@@ -72,6 +72,12 @@ describe('while it runs', () => {
       'outOfMemory',
       false,
     ],
+    [
+      'its agent fails in a container in which an earlier job was killed for memory',
+      { pods: [podWith({ terminated: { exitCode: 1, reason: 'OOMKilled' } })] },
+      'nodeFailure',
+      true,
+    ],
   ])('%s', (_, changes, cause, leadIsGone) => {
     expect(diagnoseLoss(seen(changes))).toMatchObject({ cause, leadIsGone });
   });

@@ -128,6 +128,15 @@ describe('with Kueue', () => {
     expect(cluster.job(id)).toMatchObject({ state: 'RUNNING', restarts: 1 });
   });
 
+  test('a Job is kept if its pods are heard of before its admission, and given up if it is evicted', () => {
+    const cluster = withKueue();
+    cluster.submit();
+    cluster.report('job1', { workload: WORKLOADS.waiting, pods: [podOn('n1')] });
+    expect(cluster.names()).toEqual(['job1']);
+    cluster.report('job1', { workload: WORKLOADS.preempted });
+    expect(cluster.names()).toEqual([]);
+  });
+
   test('Kueue sees only the head of a long queue, and any job of another class', () => {
     const cluster = withKueue();
     for (let count = 0; count < 3000; count++) cluster.enqueue();

@@ -18,24 +18,24 @@ const USER_ROLE = 'sluice-user';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const KUEUE = 'kueue.x-k8s.io';
-const READ = ['get', 'list', 'watch'];
+const WATCH = ['list', 'watch'];
 
 function rule(group: string, resources: string[], verbs: string[]): PolicyRule {
   return { apiGroups: [group], resources, verbs };
 }
 
 const CONTROLLER_RULES = [
-  rule('batch', ['jobs'], [...READ, 'create', 'patch', 'delete']),
-  rule('', ['pods'], [...READ, 'create', 'patch', 'delete']),
-  rule('', ['events'], READ),
-  rule('', ['persistentvolumeclaims'], [...READ, 'create', 'patch', 'delete']),
+  rule('batch', ['jobs'], [...WATCH, 'create', 'patch', 'delete']),
+  rule('', ['pods'], [...WATCH, 'get', 'create', 'patch', 'delete']),
+  rule('', ['events'], ['list']),
+  rule('', ['persistentvolumeclaims'], [...WATCH, 'get', 'create', 'patch', 'delete']),
   rule('', ['configmaps'], ['get', 'list', 'delete']),
-  rule(KUEUE, ['workloads', 'localqueues'], READ),
+  rule(KUEUE, ['workloads', 'localqueues'], WATCH),
 ];
 
 const CLUSTER_RULES = [
-  rule('', ['nodes'], READ),
-  rule(KUEUE, ['clusterqueues', 'resourceflavors', 'workloadpriorityclasses'], READ),
+  rule('', ['nodes'], WATCH),
+  rule(KUEUE, ['clusterqueues', 'resourceflavors', 'workloadpriorityclasses'], WATCH),
 ];
 
 const USER_RULES = [

@@ -1,0 +1,47 @@
+import { expect, test } from 'bun:test';
+import { Leases } from '../../../src/engines/kubernetes/leases.ts';
+import { until } from '../../support/until.ts';
+
+const JOB = { metadata: { name: 'job1', uid: 'one', resourceVersion: '2' }, spec: { suspend: true } };
+
+/** A Kubernetes whose watch and whose answer to a creation each come when the test says. */
+function racingKubernetes() {
+  const [event, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+  const deleted: string[] = [];
+  const client = {
+    snapshot: async () => ({ items: [], version: '1' }),
+    async *watch({ kind }) {
+      if (kind === 'Job') yield { type: 'ADDED', object: await event.promise };
+      await Promise.withResolvers().promise;
+    },
+    create: () => answer.promise,
+    delete: async (_, name: string) => deleted.push(name),
+  };
+  return { client, event, answer, deleted };
+}
+
+async function orderedLease() {
+  const kubernetes = racingKubernetes();
+  const changes = { count: 0 };
+  const leases = new Leases(kubernetes.client, () => changes.count++);
+  await leases.synced;
+  return { ...kubernetes, changes, leases, lease: leases.create('job1', { shares: [{}] }, async () => JOB) };
+}
+
+test('a Job that the watch brings before the answer to its creation is kept, in its later state', async () => {
+  const { event, answer, deleted, changes, lease } = await orderedLease();
+  event.resolve({ ...JOB, spec: { suspend: false } });
+  await until(() => changes.count === 1);
+  answer.resolve(JOB);
+  await until(() => changes.count === 2);
+  expect(lease).toMatchObject({ phase: 'live', object: { spec: { suspend: false } } });
+  expect(deleted).toEqual([]);
+});
+
+test('a Job that is released while it is being made is deleted once it exists', async () => {
+  const { answer, deleted, leases, lease } = await orderedLease();
+  leases.release(lease);
+  answer.resolve(JOB);
+  await until(() => deleted.length > 0);
+  expect(deleted).toEqual(['job1']);
+});
