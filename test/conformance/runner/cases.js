@@ -17,7 +17,7 @@ export function selectCases({ cases: folder, filters, tag: wanted, skip }) {
     .filter(({ tags }) => !skip.some((tag) => tags.includes(tag)));
 }
 
-/** The reason for leaving out each case that the file names. */
+/** Why each case that the file names cannot pass. */
 export function readExceptions(file) {
   const lines = readFileSync(file, 'utf8').matchAll(/^([^#\s]\S*) +(.+)$/gm);
   return new Map(Array.from(lines, ([, name, reason]) => [name, reason]));

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { readExceptions, selectCases } from './cases.js';
 import { clusterAnswers, waitForIdleCluster } from './cluster.js';
 import { readOptions, refuse } from './options.js';
@@ -38,19 +39,20 @@ const options = readOptions();
 if (!existsSync(options.cases)) refuse(`no such directory: ${options.cases}`);
 if (options.except && !existsSync(options.except)) refuse(`no such file: ${options.except}`);
 const exceptions = options.except ? readExceptions(options.except) : new Map();
-const selected = selectCases(options);
-const cases = selected.filter(({ name }) => !exceptions.has(name));
+const unknown = [...exceptions.keys()].filter((name) => !existsSync(join(options.cases, `${name}.sh`)));
+if (unknown.length > 0) refuse(`${options.except} names no such case: ${unknown.join(' ')}`);
+if (options.except && options.record) refuse('--record and --except exclude each other');
+const cases = selectCases(options).map((one) => ({ ...one, excuse: exceptions.get(one.name) }));
 if (cases.length === 0) refuse('no case selected');
 
 if (options.list) {
   for (const { name, tags } of cases) console.log([name, ...tags].join(' '));
 } else {
   if (options.record && !clusterAnswers()) refuse('sinfo failed: there is no cluster to record from');
-  const leftOut = selected.filter(({ name }) => exceptions.has(name));
-  for (const { name } of leftOut) console.log(`left out ${name}: ${exceptions.get(name)}`);
   const failed = await runCases(cases, options);
-  if (leftOut.length > 0) console.log(`${leftOut.length} left out`);
+  const excused = cases.filter(({ name, excuse }) => excuse && !failed.includes(name)).length;
+  if (excused > 0) console.log(`${excused} differ as listed`);
   if (failed.length > 0) console.log(`failed: ${failed.join(' ')}`);
-  console.log(`${cases.length - failed.length} passed, ${failed.length} failed`);
+  console.log(`${cases.length - failed.length - excused} passed, ${failed.length} failed`);
   process.exitCode = failed.length > 0 ? 1 : 0;
 }

@@ -82,18 +82,20 @@ function describeDifference(recording, box) {
   return (diff.stdout ?? fs.readFileSync(box.stdout, 'utf8')) + errors.map((line) => `stderr: ${line}\n`).join('');
 }
 
-/** Runs a case, prints the verdict, and tells whether it passed. */
-export async function runCase({ name, script, recording, tags }, options) {
+/** Runs a case, prints the verdict, and tells whether that is as it should be: a case with an excuse must fail. */
+export async function runCase({ name, script, recording, tags, excuse }, options) {
   const box = makeBox();
   const began = Date.now();
   const judge = options.record ? record : compare;
-  const problem =
+  const difference =
     (await runScript(script, box, options.timeout * (tags.includes('slow') ? 2 : 1))) ??
     judge(fs.readFileSync(box.stdout), recording);
+  const problem = excuse ? !difference && `passes, but is listed for ${excuse}` : difference;
 
   const title = `${name} (${((Date.now() - began) / 1000).toFixed(1)} s)`;
   const kept = problem && options.keep ? `kept ${box.root}\n` : '';
   if (problem) console.log(`FAIL ${title}: ${problem}\n${describeDifference(recording, box)}${kept}`);
+  else if (excuse) console.log(`listed ${title}: ${difference}, because of ${excuse}`);
   else console.log(`${options.record ? 'recorded' : 'ok'} ${title}`);
   if (!kept) fs.rmSync(box.root, { recursive: true, force: true, maxRetries: 5 });
   return !problem;
