@@ -64,8 +64,9 @@ function installer({ runtimeImage, bundleHash }: RuntimeOptions): Container {
     command: ['/usr/local/bin/bun', ...installArguments(`${BUNDLE_MOUNT}/${BUNDLE_FILE}`, bundleHash)],
     workingDir: RUNTIME_ROOT,
     env: [{ name: 'BUN_RUNTIME_TRANSPILER_CACHE_PATH', value: '0' }],
+    // A pod keeps an init container's request for life, so any CPU here would bar a whole-node job from its node.
     // The limit leaves room for the page cache of one copy of Bun, which stays charged to this container.
-    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { memory: '512Mi' } },
+    resources: { requests: { cpu: '0', memory: '64Mi' }, limits: { memory: '512Mi' } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     terminationMessagePolicy: 'FallbackToLogsOnError',
     volumeMounts: [

@@ -29,6 +29,8 @@ const FEATURE_LABELS = [
 const FEATURE_PREFIX = 'feature.sluice/';
 /** The rest is left for daemon pods and for our agents, which a job's memory does not include. */
 const JOBS_SHARE_OF_MEMORY = 0.9;
+/** Daemon pods get the odd part of a CPU, and on a large node, which has more of them, this share too. */
+const DAEMONS_SHARE_OF_CPUS = 0.02;
 
 export interface Machine extends KnownNode {
   /** The value of its host name label, which need not be its name. */
@@ -83,7 +85,7 @@ function machineOf(node: Node, override: NodeOverride | undefined): Machine {
   }));
   return {
     name,
-    cpus: override?.cpus ?? Math.floor(amount('cpu')),
+    cpus: override?.cpus ?? Math.floor(amount('cpu')) - Math.floor(amount('cpu') * DAEMONS_SHARE_OF_CPUS),
     memory: override?.memory ?? Math.floor((amount('memory') * JOBS_SHARE_OF_MEMORY) / 1024 ** 2),
     gpus: override?.gpus ?? gpus,
     features: override ? (override.features ?? []) : featuresOf(labels),

@@ -95,6 +95,11 @@ describe('sizing', () => {
     ]);
   });
 
+  test('leaves room for daemon pods beside a job for the whole of a large node', () => {
+    const { nodes } = inventory([kubeNode('large', { allocatable: { cpu: '207410m' } })]);
+    expect(nodes).toMatchObject([{ cpus: 203 }]);
+  });
+
   test('gives a GPU job its share of the node, unless it names its own', () => {
     const { nodes } = inventory([gpuNode]);
     const gpus = { perJob: 1 };

@@ -86,7 +86,7 @@ export class StorageService {
       }
       return { ...added, changed: added.changed || !existing };
     } catch (error) {
-      if (!existing) await client.delete(PERSISTENT_VOLUME_CLAIMS, claim.metadata.name, { uid: claim.metadata.uid });
+      if (!existing) await this.removeClaim(claim);
       throw new Error(`cannot create storage ${storage.name}: ${messageOf(error)}`, { cause: error });
     }
   }
@@ -158,7 +158,6 @@ export class StorageService {
 
   /** Storage that has been detached can still be deleted, by the name that it was created with. */
   private async delete(requester: Requester, name: string, report: Report): Promise<StorageChange> {
-    const { client, catalog } = this.setting;
     const storage = this.changeable(requester, name);
     const source = storage?.source ?? { kind: 'claim', claim: claimNameFor(name) };
     const claim = source.kind === 'claim' ? await this.claim(source.claim) : undefined;
@@ -169,9 +168,8 @@ export class StorageService {
     this.checkMayChange(requester, { name, ...ownershipOf(claim) });
     await this.vacate(claim, name, report);
     // No job may be given it from here on, whatever becomes of the claim.
-    catalog.remove(name);
-    await client.delete(PERSISTENT_VOLUME_CLAIMS, source.claim, { uid: claim.metadata.uid });
-    const isGone = await awaitRemoval(client, PERSISTENT_VOLUME_CLAIMS, claim);
+    this.setting.catalog.remove(name);
+    const isGone = await this.removeClaim(claim);
     return { changed: true, notices: isGone ? [] : [`claim ${source.claim} goes when its last pod has ended`] };
   }
 
@@ -218,6 +216,13 @@ export class StorageService {
 
   private claim(name: string): Promise<PersistentVolumeClaim | undefined> {
     return this.setting.client.get(PERSISTENT_VOLUME_CLAIMS, name);
+  }
+
+  /** Gives whether it has gone in time. Until it has, its name cannot be used again. */
+  private async removeClaim(claim: PersistentVolumeClaim): Promise<boolean> {
+    const { client } = this.setting;
+    await client.delete(PERSISTENT_VOLUME_CLAIMS, claim.metadata.name, { uid: claim.metadata.uid });
+    return awaitRemoval(client, PERSISTENT_VOLUME_CLAIMS, claim);
   }
 
   private annotate(

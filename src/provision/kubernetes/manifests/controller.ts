@@ -72,7 +72,7 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     command: [`${RUNTIME_COMMANDS}/sluice-kubernetes-controller`],
     env: [{ name: BUNDLE_VARIABLE, value: bundleHash }],
     ports: [{ name: 'gateway', containerPort: GATEWAY_PORT }],
-    resources: { requests: { memory: controller.memory, ...(controller.cpu && { cpu: controller.cpu }) } },
+    resources: { requests: { memory: controller.memory, cpu: controller.cpu ?? '0' } },
     readinessProbe: { tcpSocket: { port: GATEWAY_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
     // If it fails, its status holds the end of its log.
