@@ -11,7 +11,7 @@ const USAGE = `usage: run [options] [FILTER...]
   --timeout SEC   time limit for one case (default 120; doubled for slow cases)
   --tag TAG       run only cases with this tag (repeatable)
   --skip TAG      leave out cases with this tag (repeatable)
-  --except FILE   the cases that FILE lists, one "area/name reason" a line, must not pass
+  --except FILE   the cases that FILE lists, one "area/name reason" a line, must print other output
   --record        write each case's output to its .out file instead of comparing
   --keep          keep the working directories of failed cases
   --list          print the selected cases and stop`;

@@ -82,20 +82,19 @@ function describeDifference(recording, box) {
   return (diff.stdout ?? fs.readFileSync(box.stdout, 'utf8')) + errors.map((line) => `stderr: ${line}\n`).join('');
 }
 
-/** Runs a case, prints the verdict, and tells whether that is as it should be: a case with an excuse must fail. */
+/** Runs a case, prints the verdict, and tells whether it was good. With an excuse it must end, with other output. */
 export async function runCase({ name, script, recording, tags, excuse }, options) {
   const box = makeBox();
   const began = Date.now();
   const judge = options.record ? record : compare;
-  const difference =
-    (await runScript(script, box, options.timeout * (tags.includes('slow') ? 2 : 1))) ??
-    judge(fs.readFileSync(box.stdout), recording);
-  const problem = excuse ? !difference && `passes, but is listed for ${excuse}` : difference;
+  const stop = await runScript(script, box, options.timeout * (tags.includes('slow') ? 2 : 1));
+  const difference = stop ?? judge(fs.readFileSync(box.stdout), recording);
+  const problem = excuse ? (stop ?? (!difference && `passes, but is listed for ${excuse}`)) : difference;
 
   const title = `${name} (${((Date.now() - began) / 1000).toFixed(1)} s)`;
   const kept = problem && options.keep ? `kept ${box.root}\n` : '';
   if (problem) console.log(`FAIL ${title}: ${problem}\n${describeDifference(recording, box)}${kept}`);
-  else if (excuse) console.log(`listed ${title}: ${difference}, because of ${excuse}`);
+  else if (excuse) console.log(`listed ${title}: ${excuse}`);
   else console.log(`${options.record ? 'recorded' : 'ok'} ${title}`);
   if (!kept) fs.rmSync(box.root, { recursive: true, force: true, maxRetries: 5 });
   return !problem;
