@@ -61,6 +61,22 @@ test('srun takes the folder along too, and a job that its task submits inherits 
   expect(await alice.output(command, { cwd, env: { KEPT: 'kept' } })).toBe('[]\ndata');
 });
 
+test('a job that waits for another gets its folder although the laptop is gone, in an image without glibc', async () => {
+  const laptop = bed.newcomer('alice');
+  await laptop.output(['sluice', 'cluster', 'attach', '--namespace', bed.namespace]);
+  await laptop.output(['sluice', 'config', 'set', 'batch-image', 'testbed/busybox:1']);
+  laptop.write('input.txt', 'data\n');
+  const first = await laptop.submit('--hold', '--wrap', 'true');
+  const second = await laptop.submit(
+    `--dependency=afterok:${first}`,
+    '--wrap',
+    'srun cat /etc/testbed-image input.txt',
+  );
+  await laptop.remove();
+  await alice.output(['scontrol', 'release', first]);
+  expect(await alice.output(['sluice', 'job', 'logs', '-f', second])).toBe('busybox\ndata');
+});
+
 test('output reaches kubectl, and is whole although the controller restarts', async () => {
   const script = 'echo before; until [ -e /tmp/go ]; do sleep 0.2; done; echo after';
   const run = alice.spawn(['sluice', 'run', '-Q', '--wrap', script], { cwd: tree() });

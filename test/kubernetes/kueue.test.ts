@@ -58,7 +58,7 @@ describe.skipIf(versions.length === 0)('with Kueue (skipped where the test bed h
     const first = await jobs.submit(WAIT, '-N2');
     await jobs.waitForStatus(first, /^RUNNING/);
     const second = await jobs.submit('true');
-    const huge = await jobs.submit('true', '-N3');
+    const huge = await jobs.submit('true', '-c3');
     await jobs.waitForStatus(second, /^PENDING QOSResourceLimit, waiting for quota$/);
     await jobs.waitForStatus(huge, /^PENDING QOSResourceLimit, exceeds the quota$/);
     expect(await jobs.describe(second)).toContain('insufficient unused quota for cpu');
@@ -76,7 +76,7 @@ describe.skipIf(versions.length === 0)('with Kueue (skipped where the test bed h
   });
 
   test.each(versions)('%s tells the same of a waiting job and of the quota', async (version) => {
-    const [running, waiting] = [await jobs.submit(WAIT, '-c2'), await jobs.submit('true', '-N3')];
+    const [running, waiting] = [await jobs.submit(WAIT, '-c2'), await jobs.submit('true', '-c3')];
     await jobs.waitForOutput(['sluice', 'info', '--localqueue'], /team +1 +1 .* 2\/2/);
     await jobs.waitForStatus(waiting, /exceeds/);
     const client = KubeClient.fromKubeconfig().inNamespace(name);

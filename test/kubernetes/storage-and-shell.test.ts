@@ -102,6 +102,15 @@ describe('shell', () => {
     expect(output).toMatch(/^hello\n.*debian-alt/);
   });
 
+  test('storage that is not mounted by itself is in a job that names it', async () => {
+    await bob.output(storage('create', 'extra', '--auto-mount', 'false'));
+    await bob.output(['sluice', 'config', 'set', 'batch-working-directory', '/data']);
+    const look = (...options: string[]): Promise<string> =>
+      bob.output(['sluice', 'run', ...options, '--wrap', 'pwd; if [ -w /extra ]; then echo mounted; fi']);
+    expect(await Promise.all([look(), look('--storage', 'extra')])).toEqual(['/data', '/data\nmounted']);
+    await bob.output(storage('detach', 'extra'));
+  });
+
   test('a background process outlives its session, and keeps the pod from being replaced', async () => {
     await alice.output(shell('while echo tick; do touch /tmp/alive; sleep 0.2; done &'));
     await alice.output(['sluice', 'config', 'set', 'shell-image', 'testbed/busybox:1']);
