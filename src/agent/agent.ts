@@ -128,6 +128,7 @@ export class Agent {
       },
       notify: ({ run, message }) => find(run)?.notify(message),
       measure: ({ run }) => find(run)?.measure() ?? [],
+      observe: ({ run }) => find(run)?.observe(),
       retire: () => {
         this.retired = true;
       },

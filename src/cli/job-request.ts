@@ -1,6 +1,7 @@
 // What sbatch, srun, salloc and the sluice verbs need from this process to turn their options into a job.
 
 import { currentSecond } from '../platform/clock.ts';
+import { gitCommitOf } from '../platform/git-commit.ts';
 import { currentDirectory, hostName, readEnvironment } from '../platform/process-state.ts';
 import { readText } from '../platform/read-text.ts';
 import { printError } from '../platform/stdio.ts';
@@ -37,7 +38,9 @@ export function warnerFor({ command, values }: JobOptions): Warn {
 
 /** @param words The command line, from the program's name on. */
 export function submitter(words: readonly string[], name: string, command?: string): Submitter {
-  return { name, command, submitDirectory: currentDirectory(), submitHost: hostName(), submitLine: words.join(' ') };
+  const submitDirectory = currentDirectory();
+  const commit = gitCommitOf(submitDirectory);
+  return { name, command, submitDirectory, commit, submitHost: hostName(), submitLine: words.join(' ') };
 }
 
 export function chosenCluster({ values: { clusters } }: JobOptions): string {

@@ -2,6 +2,7 @@ import type { ActionResult, ClusterStatus, Forecast, JobWithSteps } from '../pro
 import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { ClusterConfig, NodeStatus } from '../slurm/cluster.ts';
 import type { Exit, Job, JobRef } from '../slurm/job.ts';
+import type { Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 
@@ -60,6 +61,8 @@ export interface JobDetails {
   payload?: BatchPayload;
   /** The storage that the cluster adds to what the job would see anyway. */
   mounts: Mount[];
+  /** Only for one job or one element, and only where the cluster watches its jobs. */
+  observations?: Observation[];
 }
 
 export interface JobOutcome {
@@ -122,8 +125,8 @@ export interface Cluster {
   /** Active and ended jobs, oldest first, an array's elements together. */
   jobs(query: JobQuery): Promise<Job[]>;
   details(job: JobRef): Promise<JobDetails>;
-  /** The output so far or, with `follow`, until the job has ended. */
-  output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  /** The output so far or, with `follow`, until the job has ended. All but a stream's last `tail` bytes may be left out. */
+  output(job: JobRef, options: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent>;
   copy(request: CopyRequest, progress: Progress): Promise<void>;
   /** Gives the worst outcome among an array's elements. */
   awaitEnd(job: JobRef): Promise<JobOutcome>;

@@ -58,7 +58,11 @@ export abstract class ControllerCluster implements Cluster {
   }
 
   async jobs({ jobs, name, mine, active, last }: JobQuery): Promise<Job[]> {
-    const filter: JobFilter = { jobs, names: name === undefined ? undefined : [name], users: mine ? [CALLER] : undefined };
+    const filter: JobFilter = {
+      jobs,
+      names: name === undefined ? undefined : [name],
+      users: mine ? [CALLER] : undefined,
+    };
     if (!active && last === undefined) return this.history(filter);
     // Filters match single records, so the submissions are chosen first and then fetched whole.
     const found = active ? await this.controller.call('queue', filter) : await this.newest(filter, last ?? 0);
@@ -68,12 +72,14 @@ export abstract class ControllerCluster implements Cluster {
 
   async details(job: JobRef): Promise<JobDetails> {
     const records = await this.controller.call('history', { jobs: [job], withSteps: true });
-    const spec = records[0]?.job.spec;
+    const [first, second] = records;
+    const spec = first?.job.spec;
     const payload = spec?.origin === 'sbatch' ? await this.payload(job) : undefined;
     return {
       records,
       earlier: await this.earlierAttempts(job, records),
       payload,
+      observations: first && !second ? await this.observations(first.job) : undefined,
       mounts: spec ? await this.mounts(spec) : [],
     };
   }
@@ -94,6 +100,11 @@ export abstract class ControllerCluster implements Cluster {
     const restarts = new Map(latest.flatMap(({ job }) => (job.restarts > 0 ? [[job.id, job.restarts]] : [])));
     const all = restarts.size > 0 ? await this.history({ jobs: [ref], allAttempts: true }) : [];
     return all.filter((job) => job.restarts < (restarts.get(job.id) ?? 0));
+  }
+
+  /** A controller that has not been updated yet does not know the call. */
+  private observations({ id }: Job): Promise<JobDetails['observations']> {
+    return this.controller.call('observations', { jobId: id }).catch(() => undefined);
   }
 
   /** Nothing for another user's job. */

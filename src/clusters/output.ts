@@ -32,11 +32,11 @@ export interface OutputSource {
 export type OutputSources = (job: Job, stream: Stream) => OutputSource;
 
 /** The files themselves. One that two streams or elements share is read once. */
-export function outputFiles(): OutputSources {
+export function outputFiles(tail?: number): OutputSources {
   const files = new Map<string, GrowingFile>();
   return (job, stream) => {
     const path = batchStreamPaths(job)[stream];
-    const file = files.get(path) ?? new GrowingFile(path);
+    const file = files.get(path) ?? new GrowingFile(path).skipToLast(tail);
     files.set(path, file);
     return file;
   };

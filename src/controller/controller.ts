@@ -158,11 +158,22 @@ export class Controller {
       grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
       defer: (...why) => queue.defer(...why),
       fail: (demand, message) => queue.fail(demand, message),
+      amend: (job, nodes) => this.amend(job, nodes),
       interrupt: (job, loss) => {
         // The engine has already counted what this may free.
         if (runs.interrupt(job, loss)) queueMicrotask(() => this.requestPass());
       },
     };
+  }
+
+  private amend(job: Job, nodes: Job['nodes']): void {
+    const isIt = (entry?: Entry): boolean => entry?.job.id === job.id && entry.job.restarts === job.restarts;
+    const active = this.queue.index.get(job.id);
+    const entry = isIt(active)
+      ? active
+      : [...this.store.ended({ refs: [{ id: job.id }], allAttempts: true })].find(isIt);
+    job.nodes = nodes;
+    if (entry) this.store.save({ ...entry, job: { ...entry.job, nodes } });
   }
 
   private onChange(entry: Entry): void {

@@ -109,7 +109,8 @@ export class Runs {
     for (const report of reports) {
       const entry = this.entryOf(report.kind === 'step' ? report.step : report.run);
       if (!entry) continue;
-      if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time);
+      if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time, report.failure);
+      else if (report.kind === 'use') store.uses.save(report.run, report.use);
       else if (report.kind === 'ended') this.finish(entry, report);
       else store.saveStep(report.step);
     }

@@ -34,6 +34,8 @@ export interface KubernetesConfig extends Omit<ClusterConfig, 'type' | 'virtual'
   reusePods: boolean;
   /** The node label whose value `--switches` keeps the same. */
   topologyKey: string;
+  /** The node labels that name the network's levels, widest first. Default: those that are recognized. */
+  networkLabels?: string[];
   controller: { storageClass?: string; storageSize: string; cpu?: string; memory: string };
   users: UserMapping[];
   /** Default: every node, as Kubernetes describes it. */

@@ -48,6 +48,7 @@ export function resolveKubernetes(name: string, file: KubernetesFile): Kubernete
     runtimeImage: file.runtimeImage ?? KUBERNETES_DEFAULTS.runtimeImage,
     reusePods: file.reusePods ?? true,
     topologyKey: file.topologyKey ?? 'topology.kubernetes.io/zone',
+    networkLabels: file.networkLabels,
     // It requests no CPU, so that a job for a whole node fits beside it.
     controller: { storageSize: '10Gi', memory: '256Mi', ...file.controller },
     users: file.users ?? [],

@@ -37,6 +37,8 @@ export interface Round extends Situation {
   defer(demand: Demand, reason: string, expectedStart?: number, message?: string): void;
   /** Ends a job that can never be started. */
   fail(demand: Demand, message: string): void;
+  /** Adds facts to the nodes of a job that has been granted, and may since have ended. */
+  amend(job: Job, nodes: AllocatedNode[]): void;
   /** Ends a job whose allocation is being taken away. Saying so again is harmless. */
   interrupt(job: Job, loss: { cause: EndCause; message: string; leadIsGone: boolean }): void;
 }

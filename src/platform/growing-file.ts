@@ -29,6 +29,12 @@ export class GrowingFile {
     return this.look() !== undefined;
   }
 
+  /** Reading starts this many bytes before the present end. */
+  skipToLast(bytes: number | undefined): this {
+    if (bytes !== undefined) this.offset = Math.max(0, (this.look()?.size ?? 0) - bytes);
+    return this;
+  }
+
   /** By this many bytes, or else to the start. */
   rewind(bytes = this.offset): void {
     this.offset = Math.max(0, this.offset - bytes);

@@ -1,5 +1,6 @@
 import type { EndCause } from '../core/jobs/entry.ts';
 import type { Exit, Job } from '../slurm/job.ts';
+import type { JobUse, Observation } from '../slurm/observation.ts';
 import type { BatchPayload } from '../slurm/request.ts';
 import type { Step, StepId } from '../slurm/step.ts';
 import type { SignalScope } from './controller-api.ts';
@@ -44,7 +45,9 @@ export type Report =
   /** A step, the batch script included, has started or ended. */
   | { kind: 'step'; step: Step }
   /** The agent itself has begun to end the run, and processes remain. */
-  | { kind: 'ending'; run: RunId; cause: EndCause; time: number }
+  | { kind: 'ending'; run: RunId; cause: EndCause; time: number; failure?: string }
+  /** All that it has used so far. */
+  | { kind: 'use'; run: RunId; use: JobUse }
   /** No process of the run remains on any node. */
   | { kind: 'ended'; run: RunId; cause?: EndCause; exit: Exit; time: number };
 
@@ -79,6 +82,7 @@ export interface AgentApi {
   notify(params: { run: RunId; message: string }): void;
   /** The running steps, with their usage up to now. */
   measure(params: { run: RunId }): Step[];
+  observe(params: { run: RunId }): Observation | undefined;
   /** The controller is stopping on purpose: exit once idle, unless a controller returns first. */
   retire(): void;
 }

@@ -4,6 +4,7 @@ import type { JobChanges } from '../core/jobs/update.ts';
 import type { ClusterConfig, NodeStatus, PartitionState } from '../slurm/cluster.ts';
 import type { RefusalCode } from '../slurm/errors.ts';
 import type { Exit, Job, JobRef, User } from '../slurm/job.ts';
+import type { Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
@@ -107,6 +108,8 @@ export interface ControllerApi {
   runningSteps(params: { filter: JobFilter; measure?: boolean }): JobWithSteps[];
   /** Active and ended jobs, in order of id, an array's elements together and by index. */
   history(filter: HistoryFilter): JobWithSteps[];
+  /** Of each of one job's attempts. Its owner and administrators get the latest from its agent. */
+  observations(params: { jobId: number }): Observation[];
   payload(params: { job: JobRef }): BatchPayload;
   act(params: { filter: QueueFilter; action: JobAction }): ActionResult[];
   nodes(): NodeStatus[];

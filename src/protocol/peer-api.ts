@@ -1,4 +1,5 @@
 import type { Job } from '../slurm/job.ts';
+import type { NodeUse } from '../slurm/observation.ts';
 import type { StepLayout, Usage } from '../slurm/step.ts';
 import type { Launch } from './agent-api.ts';
 import type { Abort, Contribution, MpiRequest } from './mpi.ts';
@@ -11,6 +12,19 @@ export interface TasksOutcome {
   usage: Usage;
   /** How many of their processes were killed for lack of memory. */
   oomKills: number;
+}
+
+export interface GpuLoad {
+  percent: number;
+  /** In megabytes. */
+  memory: number;
+  model: string;
+}
+
+export interface MeterReading extends Pick<NodeUse, 'cpuSeconds' | 'facts' | 'lustre'> {
+  /** The peak since the last reading, in megabytes. */
+  memory: number;
+  gpus: GpuLoad[];
 }
 
 /**
@@ -33,6 +47,8 @@ export interface PeerApi {
   /** Puts a line into the standard error of the node's first task. */
   announce(params: { step: number; text: string }): void;
   measureTasks(params: { step: number }): Usage | undefined;
+  /** What the run has used here, in all its steps. */
+  readMeter(params: { withGpus: boolean }): MeterReading;
 }
 
 /** The calls of a step's `Coordinator`, which is its lead. */

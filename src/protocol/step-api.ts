@@ -56,6 +56,8 @@ export interface TaskExit {
   task: number;
   exit: Exit;
   outOfMemory?: boolean;
+  /** When it failed, in milliseconds since the epoch. */
+  failedAt?: number;
 }
 
 /** What `srun` and `salloc` ask of a job's lead agent. A connection carries at most one step. */

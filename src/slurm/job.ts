@@ -1,3 +1,4 @@
+import type { MachineFacts } from './observation.ts';
 import type { JobSpec } from './request.ts';
 import type { JobState } from './states.ts';
 
@@ -39,6 +40,7 @@ export interface AllocatedNode {
   memory: number;
   gpus: Gpu[];
   tasks: number;
+  facts?: MachineFacts;
 }
 
 /** Evenly spaced array indices, both ends included. */

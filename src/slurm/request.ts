@@ -91,6 +91,8 @@ export interface JobSpec {
   submitDirectory: string;
   submitHost: string;
   submitLine: string;
+  /** The git commit that was checked out in the submit directory. */
+  commit?: string;
   /** File name patterns as written: relative ones are relative to `workDirectory`. */
   stdin?: string;
   stdout?: string;

@@ -52,6 +52,14 @@ export interface Usage {
   pids?: number[];
 }
 
+export interface TaskFailure {
+  node: string;
+  task: number;
+  exit: Exit;
+  /** In milliseconds since the epoch, by its node's clock. */
+  time: number;
+}
+
 export interface Step {
   jobId: number;
   restarts: number;
@@ -69,5 +77,9 @@ export interface Step {
   startTime: number;
   endTime?: number;
   exit: Exit;
+  /** The first task to fail by itself, rather than because the step was being ended. */
+  firstFailure?: TaskFailure;
+  /** Why it could not be started. */
+  launchError?: string;
   usage?: Usage;
 }

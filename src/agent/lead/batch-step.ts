@@ -68,7 +68,12 @@ export class BatchStep {
     } catch (error) {
       log(`job ${this.job.id} cannot start: ${messageOf(error)}`);
       this.launchFailed = true;
-      return { ...this.record, ...stepOutcome(LAUNCH_FAILURE_EXIT, 0), endTime: currentSecond() };
+      return {
+        ...this.record,
+        ...stepOutcome(LAUNCH_FAILURE_EXIT, 0),
+        launchError: messageOf(error),
+        endTime: currentSecond(),
+      };
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }

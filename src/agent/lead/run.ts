@@ -11,6 +11,7 @@ import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import { isFailure, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
+import type { Observation } from '../../slurm/observation.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepId, StepRequest } from '../../slurm/step.ts';
@@ -23,6 +24,7 @@ import { JobClock } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
 import type { Client, LeadStep } from './step.ts';
 import { StepTable } from './step-table.ts';
+import { UseLog } from './use-log.ts';
 
 /** How long the `srun` or `salloc` that asked for a job has to come for it. */
 const HOLDER_PATIENCE_SECONDS = 30;
@@ -46,6 +48,7 @@ export class Run {
   private readonly clock: JobClock;
   private readonly share: Share;
   private readonly steps: StepTable;
+  private readonly useLog: UseLog;
   private readonly remotes = new Map<string, RemotePeer>();
   private readonly holders = new Set<Client>();
   readonly killWait: number;
@@ -81,9 +84,15 @@ export class Run {
       const open = (): Promise<Wire> => host.pod?.dialPeer(address) ?? connect(address);
       this.watchPeer(name, new RemotePeer(name, settings, open, { ...events, leaving: () => this.evict() }));
     }
+    const peer = (node: string): Peer => this.remotes.get(node) ?? localPeer(this.share);
+    this.useLog = new UseLog({
+      nodes: job.nodes.map(({ name }) => name),
+      peer,
+      send: (use) => report({ kind: 'use', run: this.id, use }),
+    });
     this.steps = new StepTable({
       job: () => this.job,
-      peer: (node): Peer => this.remotes.get(node) ?? localPeer(this.share),
+      peer,
       killWait: cluster.killWait,
       clock: this.clock,
       changed: (record) => this.stepChanged(record),
@@ -156,6 +165,10 @@ export class Run {
     return batch ? [batch, ...steps] : steps;
   }
 
+  observe(): Observation {
+    return { restarts: this.id.restarts, use: this.useLog.use, waitingSteps: this.steps.describeWaiting() };
+  }
+
   /** Ends the run at the controller's word. */
   terminate(cause: EndCause): void {
     if (this.host.pod && isEviction(cause)) this.evict();
@@ -176,9 +189,9 @@ export class Run {
   }
 
   /** Ends the run for a reason that the controller does not know yet. */
-  abort(cause: EndCause): void {
+  abort(cause: EndCause, failure?: string): void {
     if (this.phase !== 'running') return;
-    this.report({ kind: 'ending', run: this.id, cause, time: currentSecond() });
+    this.report({ kind: 'ending', run: this.id, cause, time: currentSecond(), failure });
     this.end(cause);
   }
 
@@ -246,7 +259,7 @@ export class Run {
     void peer.gone.then(() => {
       if (this.phase === 'running') log(`job ${this.id.jobId} has lost the agent of ${node}`);
       if (this.host.pod) this.evict();
-      else this.abort('nodeFailure');
+      else this.abort('nodeFailure', `node ${node} stopped answering`);
     });
   }
 
@@ -265,8 +278,6 @@ export class Run {
     if (this.eviction && !this.eviction.isExplained) return;
     this.phase = 'saving';
     if (this.eviction) this.cause = this.eviction.cause;
-    for (const peer of this.remotes.values()) peer.close();
-    void this.share.close();
     // A job that fails after one of its steps ran out of memory has failed for that reason.
     if (!this.cause && this.stepRanOutOfMemory && isFailure(this.exit)) this.cause = 'outOfMemory';
     const exit = this.cause === 'outOfMemory' ? OUT_OF_MEMORY_EXIT : this.exit;
@@ -275,6 +286,10 @@ export class Run {
 
   /** Whoever learns that a run has ended may count on its files being complete. */
   private async reportEnd(report: Report): Promise<void> {
+    const lastReading = this.useLog.finish(this.share.meter.hasLustre);
+    if (lastReading) await lastReading;
+    for (const peer of this.remotes.values()) peer.close();
+    void this.share.close();
     if (this.keeper) await this.keeper.finish();
     this.phase = 'ended';
     this.report(report);

@@ -1,10 +1,15 @@
 import { placeStep } from '../../core/step-placement.ts';
+import { currentSecond } from '../../platform/clock.ts';
 import { Refusal } from '../../slurm/errors.ts';
+import type { WaitingStep } from '../../slurm/observation.ts';
 import type { Step, StepRequest } from '../../slurm/step.ts';
 import type { JobClock } from './job-clock.ts';
 import { type Client, LeadStep, type StepContext } from './step.ts';
 
+const MOST_WAITING_DESCRIBED = 10;
+
 interface Waiter extends Omit<PromiseWithResolvers<LeadStep>, 'promise'> {
+  since: number;
   request: StepRequest;
   client: Client;
 }
@@ -35,7 +40,9 @@ export class StepTable {
     const step = this.admit(request, client);
     if (step) return step;
     if (!wait) throw new Refusal('nodesBusy');
-    return new Promise((resolve, reject) => this.waiting.add({ request, client, resolve, reject }));
+    return new Promise((resolve, reject) =>
+      this.waiting.add({ request, client, since: currentSecond(), resolve, reject }),
+    );
   }
 
   /** In order of arrival, though one that fits may pass one that does not. */
@@ -52,6 +59,26 @@ export class StepTable {
     }
   }
 
+  /** The first in line. */
+  describeWaiting(): WaitingStep[] {
+    const open = [...this.waiting].filter(({ client }) => client.isOpen).slice(0, MOST_WAITING_DESCRIBED);
+    return open.map(({ request, since }) => ({ request, since, heldBy: this.obstaclesTo(request) }));
+  }
+
+  /** The steps that would each keep it out alone or, if it takes several together, those whose end would let it in. */
+  private obstaclesTo(request: StepRequest): number[] {
+    const running = this.all();
+    const isKeptOut = (steps: readonly LeadStep[]): boolean => this.place(request, steps) === 'busy';
+    const alone = running.filter((step) => isKeptOut([step]));
+    const last = alone.length > 0 ? alone : running.filter((step) => !isKeptOut(running.filter((one) => one !== step)));
+    return (last.length > 0 || !isKeptOut(running) ? last : running).map(({ layout }) => layout.id);
+  }
+
+  private place(request: StepRequest, beside: readonly LeadStep[]): ReturnType<typeof placeStep> {
+    const others = beside.map((step) => ({ request: step.request, nodes: step.layout.nodes }));
+    return placeStep(this.context.job(), request, others);
+  }
+
   refuseWaiting(): void {
     for (const waiter of this.waiting) waiter.reject(new Refusal('alreadyDone'));
     this.waiting.clear();
@@ -60,8 +87,7 @@ export class StepTable {
   private admit(request: StepRequest, client: Client): LeadStep | undefined {
     const { context } = this;
     const job = context.job();
-    const others = this.all().map((step) => ({ request: step.request, nodes: step.layout.nodes }));
-    const nodes = placeStep(job, request, others);
+    const nodes = this.place(request, this.all());
     if (nodes === 'busy' || job.state === 'SUSPENDED') return undefined;
 
     const id = this.nextId++;

@@ -4,11 +4,11 @@ import { type Channel, Disconnected } from '../../protocol/channel.ts';
 import type { Abort, Contribution, MpiRequest } from '../../protocol/mpi.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
-import { Refusal } from '../../slurm/errors.ts';
+import { messageOf, Refusal } from '../../slurm/errors.ts';
 import { KILLED, SUCCESS, worseExit } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
-import type { Step, StepLayout, StepNode, StepRequest } from '../../slurm/step.ts';
+import type { Step, StepLayout, StepNode, StepRequest, TaskFailure } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
 import { Barriers } from './barriers.ts';
 import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
@@ -41,6 +41,9 @@ export class LeadStep {
   private barriers?: Barriers;
   private noticeGiven = false;
   private killed = false;
+  private firstFailure?: TaskFailure;
+  /** When its tasks were first told to end, in milliseconds. */
+  private endingSince = Infinity;
   private killTimer?: NodeJS.Timeout;
 
   constructor(
@@ -103,7 +106,12 @@ export class LeadStep {
     const failure = results.find((result) => result.status === 'rejected');
     const exit = failure ? LAUNCH_FAILURE_EXIT : [...this.exits.values()].reduce(worseExit, SUCCESS);
     const oomKills = outcomes.reduce((sum, outcome) => sum + outcome.oomKills, 0);
-    this.finish({ ...stepOutcome(exit, oomKills), usage: combineUsage(outcomes.map((outcome) => outcome.usage)) });
+    this.finish({
+      ...stepOutcome(exit, oomKills),
+      firstFailure: this.firstFailure,
+      launchError: failure && messageOf(failure.reason),
+      usage: combineUsage(outcomes.map((outcome) => outcome.usage)),
+    });
     if (failure) throw failure.reason;
   }
 
@@ -130,10 +138,12 @@ export class LeadStep {
 
   tasksExited(exits: TaskExit[]): void {
     for (const { task, exit } of exits) this.exits.set(task, exit);
+    for (const exit of exits) this.noteFailure(exit);
     this.client.tell('tasksExited', { exits });
   }
 
   signal(signal: number, reach: 'program' | 'family' = 'program'): void {
+    if (signal === SIGNALS.TERM || signal === SIGNALS.KILL) this.endingSince = Math.min(this.endingSince, Date.now());
     if (signal === SIGNALS.TERM) this.giveNotice('cancelled');
     if (signal === SIGNALS.KILL) this.stopWaitingForClient();
     void this.onEachNode((peer, step) => peer.call('signalProcesses', { step, signal, reach }));
@@ -170,6 +180,12 @@ export class LeadStep {
   async measure(): Promise<Step> {
     const usages = await this.onEachNode((peer, step) => peer.call('measureTasks', { step }));
     return { ...this.record, usage: combineUsage(usages.filter((usage) => usage !== undefined)) };
+  }
+
+  /** Exits arrive in batches, so one that comes late may have been first. */
+  private noteFailure({ node, task, exit, failedAt: time }: TaskExit): void {
+    if (time === undefined || time >= Math.min(this.firstFailure?.time ?? Infinity, this.endingSince)) return;
+    this.firstFailure = { node, task, exit, time };
   }
 
   /** Nothing if the node was lost, which the run learns by itself. */

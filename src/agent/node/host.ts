@@ -5,6 +5,7 @@ import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Pod } from '../pod/pod.ts';
+import { Gauges } from './gauges.ts';
 import { SlurmNames } from './slurm-names.ts';
 
 /** Set to `sampling` in the agent's environment, it keeps memory limits from using cgroups. */
@@ -14,6 +15,7 @@ const MEMORY_METHOD_VARIABLE = 'SLUICE_AGENT_MEMORY';
 export class Host {
   readonly supervisor: Supervisor;
   readonly slurmNames: SlurmNames;
+  readonly gauges: Gauges;
   /** Holds a folder for each running batch script. */
   readonly scripts: string;
   /** Holds a folder for each step that uses PMIx. */
@@ -29,6 +31,7 @@ export class Host {
   ) {
     if (!pod && process.env[MEMORY_METHOD_VARIABLE] !== 'sampling') this.cgroup = MemoryCgroup.own();
     this.supervisor = new Supervisor(directory);
+    this.gauges = new Gauges(this.supervisor);
     this.slurmNames = new SlurmNames(commandDirectory(), directory);
     this.scripts = join(directory, 'scripts');
     this.mpiFiles = join(directory, 'mpi');

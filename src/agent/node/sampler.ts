@@ -40,10 +40,12 @@ export class Sampler {
   /**
    * @param jobLimit In bytes; infinite if there is none for us to keep.
    * @param isConfined A little above it lies a container's limit, at which the kernel may kill the agent too.
+   * @param held Told the bytes that the job holds at each sample.
    */
   constructor(
     private readonly jobLimit: number,
-    private readonly isConfined = false,
+    private readonly isConfined: boolean,
+    private readonly held: (bytes: number) => void,
   ) {}
 
   add(group: TaskGroup): void {
@@ -75,6 +77,7 @@ export class Sampler {
       if (!group.cgroup) headroom = Math.min(headroom, enforce(suspects, group.plan.memoryLimit));
       everyone.push(...suspects);
     }
+    this.held(totalOf(everyone));
     return headroom < 0 ? headroom : Math.min(headroom, enforce(everyone, this.jobLimit));
   }
 

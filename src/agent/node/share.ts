@@ -10,6 +10,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { StepId, StepLayout } from '../../slurm/step.ts';
 import { MpiServices } from '../mpi/services.ts';
 import type { Host } from './host.ts';
+import { Meter } from './meter.ts';
 import { within } from './program.ts';
 import { Sampler } from './sampler.ts';
 import { type GroupPlan, TaskGroup } from './task-group.ts';
@@ -26,6 +27,7 @@ export interface ShareEvents extends MpiEvents {
 export class Share {
   readonly node: AllocatedNode;
   readonly mpi: MpiServices;
+  readonly meter: Meter;
   private readonly groups = new Map<StepId, TaskGroup>();
   private readonly running = new Set<Promise<unknown>>();
   private readonly cgroup?: MemoryCgroup;
@@ -44,7 +46,10 @@ export class Share {
     host.pod?.learnNodes(settings.job);
     const limit = this.memoryLimit(node.memory);
     if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
-    this.sampler = new Sampler(this.cgroup ? Infinity : limit, host.pod !== undefined);
+    this.meter = new Meter(host, node, this.groups);
+    this.sampler = new Sampler(this.cgroup ? Infinity : limit, host.pod !== undefined, (bytes) =>
+      this.meter.noteMemory(bytes),
+    );
   }
 
   group(step: StepId): TaskGroup | undefined {
@@ -77,7 +82,9 @@ export class Share {
     this.running.add(outcome);
     this.sampler.add(group);
     try {
-      return await outcome;
+      const ended = await outcome;
+      this.meter.noteEnded(ended.usage);
+      return ended;
     } finally {
       this.groups.delete(step);
       this.running.delete(outcome);
@@ -138,6 +145,7 @@ export function shareHandlers(current: () => Share): Omit<Handlers<PeerApi>, 'jo
     resizeTerminal: ({ step, size }) => current().group(step)?.stdio.resize(size),
     signalProcesses: ({ step, signal, reach }) => current().group(step)?.signal(signal, reach),
     announce: ({ step, text }) => current().group(step)?.announce(text),
+    readMeter: ({ withGpus }) => current().meter.read(withGpus),
     measureTasks: ({ step }) => current().group(step)?.measure(),
   };
 }

@@ -2,6 +2,7 @@ import type { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import type { Reach } from '../../platform/processes/supervisor.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { TaskExit } from '../../protocol/step-api.ts';
+import { isFailure } from '../../slurm/exit.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Usage } from '../../slurm/step.ts';
 import { combineUsage } from '../usage.ts';
@@ -104,8 +105,9 @@ export class TaskGroup {
 
   private async watch(task: Task): Promise<void> {
     const exit = await task.exited;
-    const outOfMemory = (exit.code !== 0 || exit.signal !== 0) && this.oomKills() > 0;
-    this.unreported.push({ node: task.plan.node, task: task.plan.rank, exit, outOfMemory });
+    const failedAt = isFailure(exit) ? Date.now() : undefined;
+    const outOfMemory = isFailure(exit) && this.oomKills() > 0;
+    this.unreported.push({ node: task.plan.node, task: task.plan.rank, exit, outOfMemory, failedAt });
     this.gathering ??= setTimeout(() => this.reportExits(), EXIT_GATHERING_MS);
   }
 

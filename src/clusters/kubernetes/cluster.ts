@@ -28,13 +28,13 @@ export class KubernetesCluster extends ControllerCluster {
     super(name, client);
   }
 
-  async *output(ref: JobRef, { follow }: { follow: boolean }): AsyncIterable<OutputEvent> {
+  async *output(ref: JobRef, { follow, tail }: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent> {
     const [storage, { caller }] = await Promise.all([listStorage(this.client), this.client.call('describe')]);
     // For any other job, this process might be denied a file that the controller would show, or the reverse.
     const isOurs = ({ name, uid }: User): boolean => name === caller.user.name && uid === process.getuid?.();
     const isHere = ({ user, spec }: Job, path: string): boolean =>
       isOurs(user) && isOnThisMachine(mountedBy(storage, spec), path);
-    const reader = new OutputReader(this.client, ref, keptOutput(this.client, isHere));
+    const reader = new OutputReader(this.client, ref, keptOutput(this.client, isHere, tail));
     yield* follow ? reader.follow() : reader.soFar();
   }
 

@@ -44,8 +44,12 @@ class KeptStream implements OutputSource {
 }
 
 /** @param isHere Whether the file that a job writes at a path can be read directly. */
-export function keptOutput(files: Caller<FilesApi>, isHere: (job: Job, path: string) => boolean): OutputSources {
-  const direct = outputFiles();
+export function keptOutput(
+  files: Caller<FilesApi>,
+  isHere: (job: Job, path: string) => boolean,
+  tail?: number,
+): OutputSources {
+  const direct = outputFiles(tail);
   const kept = new Map<string, KeptStream>();
   return (job, stream) => {
     if (isHere(job, batchStreamPaths(job)[stream])) return direct(job, stream);

@@ -16,8 +16,8 @@ export class LocalCluster extends ControllerCluster {
     super(name, new ControllerClient(name));
   }
 
-  output(job: JobRef, { follow }: { follow: boolean }): AsyncIterable<OutputEvent> {
-    const reader = new OutputReader(this.controller, job, outputFiles());
+  output(job: JobRef, { follow, tail }: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent> {
+    const reader = new OutputReader(this.controller, job, outputFiles(tail));
     return follow ? reader.follow() : reader.soFar();
   }
 

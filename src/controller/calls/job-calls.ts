@@ -1,15 +1,22 @@
 import { CALLER, narrowTo } from '../../core/jobs/filter.ts';
+import { ifPrompt } from '../../platform/patience.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { ControllerApi, JobFilter, JobWithSteps } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { JobRef } from '../../slurm/job.ts';
+import type { Observation } from '../../slurm/observation.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import type { Controller } from '../controller.ts';
 import { visibleJob, visibleRecord } from '../permissions.ts';
 import { manages, type Principal, requireThat } from '../principal.ts';
 import { runOf } from '../runs.ts';
 
-type JobCalls = Pick<ControllerApi, 'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'payload' | 'act'>;
+const AGENT_PATIENCE_MS = 5000;
+
+type JobCalls = Pick<
+  ControllerApi,
+  'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'observations' | 'payload' | 'act'
+>;
 
 function usersOf({ users, ownByDefault }: JobFilter, { user, admin }: Principal): string[] | undefined {
   if (users) return users.map((name) => (name === CALLER ? user.name : name));
@@ -32,6 +39,19 @@ function runningSteps(
       return visibleRecord({ job, steps }, principal);
     }),
   );
+}
+
+async function observations(
+  { queue, runs, store }: Controller,
+  principal: Principal,
+  id: number,
+): Promise<Observation[]> {
+  const entry = queue.index.get(id);
+  const asked =
+    entry && manages(principal, entry.job) && runs.agentOf(entry)?.call('observe', { run: runOf(entry.job) });
+  const live = asked ? await ifPrompt(asked, AGENT_PATIENCE_MS) : undefined;
+  const stored = store.uses.of(id);
+  return live ? [...stored.filter(({ restarts }) => restarts !== live.restarts), live] : stored;
 }
 
 function payloadOf({ finder, store }: Controller, principal: Principal, ref: JobRef): BatchPayload {
@@ -61,6 +81,7 @@ export function jobCalls(controller: Controller, principal: Principal, closed: P
       await runs.caughtUp;
       return finder.history(resolved(filter)).map((record) => visibleRecord(record, principal));
     },
+    observations: ({ jobId }) => observations(controller, principal, jobId),
     payload: ({ job }) => payloadOf(controller, principal, job),
     act: ({ filter, action }) => actions.act(resolved(filter), action, principal),
   };

@@ -7,6 +7,7 @@ import type { BatchPayload } from '../../slurm/request.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { Step } from '../../slurm/step.ts';
 import type { Journal } from './journal.ts';
+import { UseStore } from './use-store.ts';
 
 export interface EndedQuery {
   /** May give more of an array's elements than these name. */
@@ -40,9 +41,11 @@ function readEntry(row: EntryRow): Entry {
 
 /** Jobs, their steps and their scripts, for good. */
 export class JobStore implements Ledger {
+  readonly uses: UseStore;
   private lastJobId: number;
 
   constructor(private readonly journal: Journal) {
+    this.uses = new UseStore(journal);
     this.lastJobId = this.rows<{ id: number | null }>('SELECT max(id) AS id FROM jobs')[0]?.id ?? 0;
   }
 

@@ -31,6 +31,7 @@ const MIGRATIONS = [
   CREATE TABLE submissions (family INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE, payload TEXT);
   CREATE TABLE documents (name TEXT PRIMARY KEY, value TEXT NOT NULL);
   `,
+  'CREATE TABLE uses (job INTEGER NOT NULL, restarts INTEGER NOT NULL, use TEXT NOT NULL, PRIMARY KEY (job, restarts))',
 ];
 
 /** Brings a store to the current version. One from a newer sluice is refused untouched. */

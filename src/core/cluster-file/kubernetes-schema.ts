@@ -28,6 +28,7 @@ export const KUBERNETES_KEYS = {
   runtimeImage: value.image.optional(),
   reusePods: yesOrNo.optional(),
   topologyKey: value.labelKey.optional(),
+  networkLabels: value.labelKeys.optional(),
   controller: mapping({
     storageClass: value.objectName.optional(),
     storageSize: value.size.optional(),

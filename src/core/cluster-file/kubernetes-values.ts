@@ -27,6 +27,10 @@ export const labelKey = matching(
   /^([a-z0-9][a-z0-9.-]*\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/,
 );
 
+export const labelKeys = commaList('labels such as [example.com/block, example.com/rack]', (text) =>
+  items(text).every((key) => labelKey.safeParse(key).success) ? items(text) : undefined,
+);
+
 /** A bare number would be bytes, which nobody means. */
 export const size = matching('a size such as 512Mi or 10Gi', /^(?=.*[1-9])\d+(\.\d+)?[MGTP]i?$/);
 

@@ -16,7 +16,7 @@ const ACCELERATORS = [TPU.resource, DEFAULT_ACCELERATOR, 'amd.com/gpu'];
 /** Kueue takes the Jobs that name no queue into a LocalQueue of this name. */
 const DEFAULT_QUEUE = 'default';
 
-const MODEL_LABELS = ['cloud.google.com/gke-accelerator', 'nvidia.com/gpu.product'];
+export const MODEL_LABELS = ['cloud.google.com/gke-accelerator', 'nvidia.com/gpu.product'];
 /** Their values are a node's features. */
 const FEATURE_LABELS = [
   ...MODEL_LABELS,

@@ -16,6 +16,7 @@ import { LeaseMaker, type MakerSetting } from './lease-maker.ts';
 import { Leases } from './leases.ts';
 import { Pass } from './pass.ts';
 import { Patience } from './patience.ts';
+import { Provenance } from './provenance.ts';
 import { type Sizing, sizings, withGpuShare } from './sizing.ts';
 import { USER_CONTAINER } from './user-pod.ts';
 
@@ -30,6 +31,7 @@ export class KubernetesEngine implements Engine {
   private readonly leases: Leases;
   private readonly maker: LeaseMaker;
   private readonly patience = new Patience();
+  private readonly provenance: Provenance;
   private kueue?: Kueue;
   private current: KubernetesInventory;
   private isStale = false;
@@ -41,6 +43,11 @@ export class KubernetesEngine implements Engine {
     this.leases = new Leases(setting.client, () => this.listener?.());
     this.nodes = new Informer(setting.client, NODES, this.watching());
     this.maker = new LeaseMaker({ ...setting, leases: this.leases, kueue: () => this.kueue });
+    this.provenance = new Provenance({
+      node: (name) => this.nodes.get(name),
+      pods: (lease, count) => this.leases.podsOf(lease, count),
+      networkLabels: setting.pods.config.networkLabels,
+    });
     this.current = this.takeInventory();
   }
 
@@ -99,7 +106,7 @@ export class KubernetesEngine implements Engine {
         observe,
         sizings: (job, queue) => this.sizings(job, queue),
       },
-      round,
+      this.provenance.follow(round),
     ).run();
     if (!leases.isEmpty || patience.isAnyResting) this.tending ??= setTimeout(() => this.tend(), TEND_INTERVAL_MS);
   }

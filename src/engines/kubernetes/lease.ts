@@ -51,6 +51,6 @@ export function agentName(lease: Lease, index: number): string {
   return `${lease.name}-${index}`;
 }
 
-export function leaseNameOf({ nodes: [lead] }: Job): string {
+export function leaseNameOf({ nodes: [lead] }: Pick<Job, 'nodes'>): string {
   return lead?.agent?.replace(/-\d+$/, '') ?? '';
 }

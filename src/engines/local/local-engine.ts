@@ -1,5 +1,6 @@
 import { BACKFILL_DEPTH, Backfill } from '../../core/placement/backfill.ts';
 import type { Share } from '../../core/placement/fit.ts';
+import { readGpuModel, readInstance } from '../../platform/machine-facts.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import type { AllocatedNode } from '../../slurm/job.ts';
 import type { Engine, Inventory, Round } from '../engine.ts';
@@ -9,6 +10,8 @@ import { type NodeNaming, nodeNaming } from './node-naming.ts';
 /** Runs jobs on this machine, as one node or as several virtual ones. */
 export class LocalEngine implements Engine {
   readonly notices: readonly string[];
+  private readonly instance = readInstance();
+  private readonly gpuModel = readGpuModel();
   private readonly naming: NodeNaming;
   private readonly agents: AgentProcesses;
 
@@ -54,6 +57,12 @@ export class LocalEngine implements Engine {
       ...share,
       name: this.naming.nameInJobs(share.machine),
       address: this.agents.addressOf(share.machine),
+      facts: this.factsOf(share),
     }));
+  }
+
+  private factsOf({ gpus }: Share): AllocatedNode['facts'] {
+    const gpuModel = gpus.length > 0 ? this.gpuModel : undefined;
+    return this.instance.instanceId || gpuModel ? { ...this.instance, gpuModel } : undefined;
   }
 }

@@ -3,7 +3,7 @@ import { type Condition, clusterWide, type KubeObject } from '../resource.ts';
 import type { Taint } from './scheduling.ts';
 
 export interface Node extends KubeObject {
-  spec?: { unschedulable?: boolean; taints?: Taint[] };
+  spec?: { providerID?: string; unschedulable?: boolean; taints?: Taint[] };
   status?: {
     capacity?: Quantities;
     allocatable?: Quantities;

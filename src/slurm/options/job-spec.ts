@@ -7,7 +7,7 @@ import { toResources, unlessEmpty, type Warn } from './resources.ts';
 import { optionsOf } from './table.ts';
 
 /** What a job takes from the command that submits it. `name` applies unless an option gives one. */
-export type Submitter = Pick<JobSpec, 'name' | 'submitDirectory' | 'submitHost' | 'submitLine' | 'command'>;
+export type Submitter = Pick<JobSpec, 'name' | 'submitDirectory' | 'submitHost' | 'submitLine' | 'command' | 'commit'>;
 
 export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn): JobSpec {
   const { values } = options;

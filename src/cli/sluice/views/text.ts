@@ -1,5 +1,7 @@
 // Text for people. Names, comments and paths come from users, so none of them may steer the terminal.
 
+export { counted, formatMemory, formatSpan } from '../../../core/wording.ts';
+
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 /** Control characters, and those that reverse the direction of text. */
 const STEERING = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -46,22 +48,4 @@ export function formatSection(heading: string, text: string): string {
 /** A table as a section, without its headings if it has no rows. */
 export function formatTableSection<Row>(heading: string, rows: readonly Row[], columns: Columns<Row>): string {
   return formatSection(heading, rows.length > 0 ? formatTable(rows, columns) : '');
-}
-
-/** The two largest units: `45s`, `3m20s`, `2h5m`, `4d1h`. */
-export function formatSpan(seconds: number): string {
-  const amounts = { d: seconds / 86_400, h: (seconds / 3600) % 24, m: (seconds / 60) % 60, s: seconds % 60 };
-  const parts = Object.entries(amounts).map(([unit, amount]) => ({ unit, count: Math.floor(amount) }));
-  const largest = parts.findIndex(({ count }) => count > 0);
-  const shown = largest < 0 ? [] : parts.slice(largest, largest + 2).filter(({ count }) => count > 0);
-  return shown.map(({ unit, count }) => `${count}${unit}`).join('') || '0s';
-}
-
-export function formatMemory(megabytes: number): string {
-  if (megabytes < 1024) return megabytes === 0 ? '0' : `${megabytes}M`;
-  return `${Number((megabytes / 1024).toFixed(1))}G`;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

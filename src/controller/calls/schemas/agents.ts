@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { END_CAUSES } from '../../../core/jobs/entry.ts';
 import type { AgentUplink, Hello, Report, RunId } from '../../../protocol/agent-api.ts';
 import { POD_PORT } from '../../../protocol/pod.ts';
-import type { Peak, Step, Usage } from '../../../slurm/step.ts';
+import type { Peak, Step, TaskFailure, Usage } from '../../../slurm/step.ts';
 import { objectOf, type Schemas } from '../checked.ts';
+import { jobUse } from './use.ts';
 import { count, exit, jobState, longText, moment, stepId, text, texts } from './values.ts';
 
 type ReportOf<Kind> = Extract<Report, { kind: Kind }>;
@@ -29,6 +30,8 @@ const step = objectOf<Step>({
   startTime: moment,
   endTime: moment.optional(),
   exit,
+  firstFailure: objectOf<TaskFailure>({ node: text, task: count, exit, time: z.number() }).optional(),
+  launchError: longText.optional(),
   usage: objectOf<Usage>({
     userSeconds: z.number(),
     systemSeconds: z.number(),
@@ -43,7 +46,8 @@ const step = objectOf<Step>({
 const reports = z.array(
   z.union([
     objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
-    objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment }),
+    objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment, failure: text.optional() }),
+    objectOf<ReportOf<'use'>>({ kind: z.literal('use'), run, use: jobUse }),
     objectOf<ReportOf<'ended'>>({ kind: z.literal('ended'), run, cause: cause.optional(), exit, time: moment }),
   ]),
 );

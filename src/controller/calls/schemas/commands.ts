@@ -81,6 +81,7 @@ export const COMMAND_SCHEMAS: Schemas<ControllerApi> = {
     newest: count.optional(),
     withSteps: flag,
   }),
+  observations: z.object({ jobId: count }),
   payload: z.object({ job: jobRef }),
   act: z.object({ filter: queueFilter, action: jobAction }),
   nodes: nothing,

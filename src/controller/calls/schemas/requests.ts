@@ -99,6 +99,7 @@ export const jobSpec = objectOf<JobSpec>({
   workDirectory: text,
   submitDirectory: text,
   submitHost: text,
+  commit: text.max(64).optional(),
   submitLine: longText,
   openMode: z.enum(['append', 'truncate']).optional(),
   command: longText.optional(),

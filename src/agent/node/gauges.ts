@@ -1,0 +1,82 @@
+import { closeSync, openSync } from 'node:fs';
+import { readInstance, readLustre } from '../../platform/machine-facts.ts';
+import { ifPrompt } from '../../platform/patience.ts';
+import { readEnvironment } from '../../platform/process-state.ts';
+import type { Supervisor } from '../../platform/processes/supervisor.ts';
+import { findTool } from '../../platform/run-tool.ts';
+import type { GpuLoad } from '../../protocol/peer-api.ts';
+import type { LustreCounters, MachineFacts } from '../../slurm/observation.ts';
+import { TaskHook } from './task-hook.ts';
+
+const GPU_QUERY = ['--query-gpu=index,utilization.gpu,memory.used,name', '--format=csv,noheader,nounits'];
+/** Where GKE mounts it. */
+const MOUNTED_GPU_TOOL = '/usr/local/nvidia/bin/nvidia-smi';
+const GPU_REST_MS = 10_000;
+const GPU_PATIENCE_MS = 2000;
+const LUSTRE_SEARCH_REST_MS = 60_000;
+
+/** By device. One whose load reads `[N/A]`, as with MIG, is left out. */
+function parseGpuLoads(text: string): Map<string, GpuLoad> {
+  return new Map(
+    [...text.matchAll(/^(\d+), *(\d+), *([^,\n]*), *(.*\S)/gm)].map(([, device = '', percent, memory, model = '']) => [
+      device,
+      { percent: Number(percent), memory: Number(memory) || 0, model },
+    ]),
+  );
+}
+
+/** What is read once for all the jobs of a node. */
+export class Gauges {
+  private gpuTool?: string | null;
+  private gpuQuery?: Promise<Map<string, GpuLoad>>;
+  private nextGpuQuery = 0;
+  private nextLustreSearch = 0;
+  private identity?: MachineFacts;
+
+  constructor(private readonly supervisor: Supervisor) {}
+
+  instance(): MachineFacts {
+    this.identity ??= readInstance();
+    return this.identity;
+  }
+
+  /** Nothing where there are no counters, which then are not looked for with every job. */
+  lustre(): LustreCounters[] | undefined {
+    if (performance.now() < this.nextLustreSearch) return undefined;
+    const counters = readLustre();
+    if (counters.length > 0) return counters;
+    this.nextLustreSearch = performance.now() + LUSTRE_SEARCH_REST_MS;
+    return undefined;
+  }
+
+  /** A query that hangs, as it does on a GPU that has failed, is the last. */
+  async gpus(devices: readonly string[]): Promise<GpuLoad[]> {
+    if (this.gpuTool === undefined) this.gpuTool = findTool('nvidia-smi') ?? findTool(MOUNTED_GPU_TOOL) ?? null;
+    if (this.gpuTool && performance.now() >= this.nextGpuQuery) {
+      this.nextGpuQuery = Infinity;
+      this.gpuQuery = this.queryGpus(this.gpuTool).finally(() => {
+        this.nextGpuQuery = performance.now() + GPU_REST_MS;
+      });
+    }
+    const loads = this.gpuQuery && (await ifPrompt(this.gpuQuery, GPU_PATIENCE_MS));
+    return devices.flatMap((device) => loads?.get(device) ?? []);
+  }
+
+  /** Through the supervisor, which waits for every child of this process. */
+  private async queryGpus(program: string): Promise<Map<string, GpuLoad>> {
+    const nothing = openSync('/dev/null', 'r+');
+    try {
+      const query = new TaskHook(this.supervisor, {
+        program,
+        arguments: [program, ...GPU_QUERY],
+        environment: readEnvironment(),
+        directory: '/',
+        umask: 0o077,
+        stdio: [nothing, nothing, nothing],
+      });
+      return parseGpuLoads((await query.finish()).output);
+    } finally {
+      closeSync(nothing);
+    }
+  }
+}

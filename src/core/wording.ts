@@ -1,0 +1,19 @@
+// Amounts, as sentences for people give them.
+
+/** The two largest units: `45s`, `3m20s`, `2h5m`, `4d1h`. */
+export function formatSpan(seconds: number): string {
+  const amounts = { d: seconds / 86_400, h: (seconds / 3600) % 24, m: (seconds / 60) % 60, s: seconds % 60 };
+  const parts = Object.entries(amounts).map(([unit, amount]) => ({ unit, count: Math.floor(amount) }));
+  const largest = parts.findIndex(({ count }) => count > 0);
+  const shown = largest < 0 ? [] : parts.slice(largest, largest + 2).filter(({ count }) => count > 0);
+  return shown.map(({ unit, count }) => `${count}${unit}`).join('') || '0s';
+}
+
+export function formatMemory(megabytes: number): string {
+  if (megabytes < 1024) return megabytes === 0 ? '0' : `${megabytes}M`;
+  return `${Number((megabytes / 1024).toFixed(1))}G`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
