@@ -42,6 +42,11 @@ function stateDirectory(): string {
   return baseDirectory('state', 'XDG_STATE_HOME', '.local/state');
 }
 
+/** Holds the file that `sluice shell` has its shells read. */
+export function shellDirectory(): string {
+  return join(stateDirectory(), 'shell');
+}
+
 /** Holds the name that `cluster use` chose. */
 export function currentClusterFile(): string {
   return join(configDirectory(), 'current-cluster');

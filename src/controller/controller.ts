@@ -3,6 +3,7 @@ import { isNamedBy } from '../core/jobs/filter.ts';
 import { Lifecycle } from '../core/jobs/lifecycle.ts';
 import { Queue } from '../core/jobs/queue.ts';
 import { start } from '../core/jobs/transitions.ts';
+import { catalogVariable } from '../core/modules/catalog.ts';
 import type { Engine, Inventory, Round, Situation } from '../engines/engine.ts';
 import { currentSecond } from '../platform/clock.ts';
 import type { Launch } from '../protocol/agent-api.ts';
@@ -68,7 +69,7 @@ export class Controller {
       summonAgent: (machine) => engine.summonAgent(machine),
       launchContext: () => ({
         cluster: { name: config.name, enforce: config.enforce, killWait: config.killWait },
-        environment: setting.jobEnvironment,
+        environment: { ...setting.jobEnvironment, ...catalogVariable(config) },
         hideGpus: config.enforce && site.config.nodes.some((node) => node.gpus.length > 0),
       }),
       launched: ({ job }) => this.watchers.poke(job.id),

@@ -1,4 +1,5 @@
 import type { AccountBook } from '../core/accounts/book.ts';
+import type { Shares } from '../core/accounts/shares.ts';
 import type { HistoryFilter, JobFilter, QueueFilter } from '../core/jobs/filter.ts';
 import type { JobChanges } from '../core/jobs/update.ts';
 import type { ClusterConfig, NodeStatus, PartitionState } from '../slurm/cluster.ts';
@@ -116,6 +117,7 @@ export interface ControllerApi {
   changeNodes(change: NodeChange): void;
   changePartition(change: PartitionChange): void;
   accounts(): SavedAccounts;
+  shares(): Shares[];
   /** Refused with `conflict` unless `revision` is the one that `accounts` last gave. */
   saveAccounts(saved: SavedAccounts): void;
   /** Running jobs go on, unless `cancelJobs`, which answers only when they and the agents are gone. */

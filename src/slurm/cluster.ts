@@ -28,6 +28,17 @@ export type AliasKind =
 /** For each kind, other sites' names and what they mean here. */
 export type Aliases = Partial<Record<AliasKind, Record<string, string>>>;
 
+/** What `module load` does for a name. A value may mention other variables, as `$HOME` or `${HOME}`. */
+export interface ModuleEntry {
+  /** `name` or `name/version`. */
+  name: string;
+  /** Chosen when no version is asked for. Otherwise the highest is. */
+  default?: boolean;
+  set?: Record<string, string>;
+  /** For each list such as PATH, the folders to put first, joined by colons. */
+  prepend?: Record<string, string>;
+}
+
 /** A cluster file with every default filled in. */
 export interface ClusterConfig {
   name: string;
@@ -45,6 +56,7 @@ export interface ClusterConfig {
   minJobAge: number;
   defaults: { memPerCpu?: number };
   aliases?: Aliases;
+  modules?: ModuleEntry[];
   nodes: NodeConfig[];
   partitions: Partition[];
 }

@@ -12,7 +12,7 @@ use_test_cluster() {
   local name
   export SLURM_CONF=/dev/null
   eval "$("$sluice" env --cluster test)"
-  for name in sacct sacctmgr salloc sbatch scancel scontrol sinfo squeue srun sstat; do
+  for name in sacct sacctmgr salloc sbatch scancel scontrol sinfo squeue srun sshare sstat; do
     [[ $(command -v "$name") -ef $sluice ]] || refuse "$name is not the sluice under test"
   done
 }

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
+import { SlurmNames } from '../../platform/shell/slurm-names.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Pod } from '../pod/pod.ts';
 import { Gauges } from './gauges.ts';
-import { SlurmNames } from './slurm-names.ts';
 
 /** Set to `sampling` in the agent's environment, it keeps memory limits from using cgroups. */
 const MEMORY_METHOD_VARIABLE = 'SLUICE_AGENT_MEMORY';

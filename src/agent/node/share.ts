@@ -1,4 +1,5 @@
 import type { MemoryCgroup } from '../../platform/memory-cgroup.ts';
+import { within } from '../../platform/program.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { MpiEvents, PeerApi, PeerEvents, RunSettings, TasksOutcome } from '../../protocol/peer-api.ts';
 import { LEAD_AGENT_VARIABLE, type StepLaunch } from '../../protocol/step-api.ts';
@@ -11,7 +12,6 @@ import type { StepId, StepLayout } from '../../slurm/step.ts';
 import { MpiServices } from '../mpi/services.ts';
 import type { Host } from './host.ts';
 import { Meter } from './meter.ts';
-import { within } from './program.ts';
 import { Sampler } from './sampler.ts';
 import { type GroupPlan, TaskGroup } from './task-group.ts';
 

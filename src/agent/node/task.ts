@@ -2,6 +2,13 @@ import { SystemError } from '../../platform/libc.ts';
 import { memoryOf, statusOf, trafficOf } from '../../platform/processes/proc.ts';
 import type { ProcessSpec } from '../../platform/processes/spawn.ts';
 import type { Family, Reach } from '../../platform/processes/supervisor.ts';
+import {
+  findProgram,
+  interpreterOf,
+  usableDirectory,
+  usableTemporaryDirectory,
+  within,
+} from '../../platform/program.ts';
 import type { TaskHooks } from '../../protocol/step-api.ts';
 import { isFailure, KILLED, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
@@ -9,7 +16,6 @@ import type { Environment } from '../../slurm/request.ts';
 import type { Peak, Usage } from '../../slurm/step.ts';
 import { obeyTaskProlog } from '../../slurm/task-prolog.ts';
 import type { Host } from './host.ts';
-import { findProgram, interpreterOf, usableDirectory, usableTemporaryDirectory, within } from './program.ts';
 import type { TaskStdio } from './step-stdio.ts';
 import { TaskHook } from './task-hook.ts';
 
@@ -112,8 +118,7 @@ export class Task {
     const { directory, environment } = setting;
     const [name = '', ...args] = this.plan.command;
     const found = findProgram(name, directory, environment.PATH ?? '');
-    const interpreter = interpreterOf(within(directory, found)) ?? [];
-    const command = this.host.slurmNames.throughLoginShell([...interpreter, found, ...args]) ?? [found, ...args];
+    const command = this.host.slurmNames.throughShell(found, args, directory) ?? [found, ...args];
     try {
       const program = {
         program: command[0] ?? found,
@@ -125,7 +130,8 @@ export class Task {
       return this.family.exited;
     } catch (error) {
       if (!(error instanceof SystemError)) throw error;
-      const culprit = error.errno === NO_SUCH_FILE && interpreter[0] ? `bad interpreter(${interpreter[0]})` : found;
+      const [interpreter] = interpreterOf(within(directory, found)) ?? [];
+      const culprit = error.errno === NO_SUCH_FILE && interpreter ? `bad interpreter(${interpreter})` : found;
       this.stdio.complain(`execve(): ${culprit}: ${error.message}`);
       return Promise.resolve({ code: error.errno, signal: 0 });
     }

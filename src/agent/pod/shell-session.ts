@@ -5,7 +5,9 @@ import { shortHash } from '../../platform/hash.ts';
 import { SystemError } from '../../platform/libc.ts';
 import { pipeFromChild, pipeToChild, type Sink, type Source } from '../../platform/pipes.ts';
 import type { Family, Supervisor } from '../../platform/processes/supervisor.ts';
+import { findProgram, within } from '../../platform/program.ts';
 import { PseudoTerminal } from '../../platform/pseudo-terminal.ts';
+import type { SlurmNames } from '../../platform/shell/slurm-names.ts';
 import { encodeText } from '../../platform/text.ts';
 import { ACCESS_VARIABLE, type PodAccess } from '../../protocol/pod.ts';
 import type { Session, SessionEnd } from '../../protocol/shell-api.ts';
@@ -13,8 +15,6 @@ import type { Stream, TerminalSize } from '../../protocol/step-api.ts';
 import { SendWindow } from '../../protocol/window.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
-import { findProgram, interpreterOf, within } from '../node/program.ts';
-import type { SlurmNames } from '../node/slurm-names.ts';
 
 const NO_SUCH_FILE = 2;
 const UMASK = 0o022;
@@ -127,8 +127,7 @@ export class ShellSession {
       PWD: directory,
     };
     const found = findProgram(name, directory, environment.PATH ?? '');
-    const interpreter = interpreterOf(within(directory, found)) ?? [];
-    const command = host.slurmNames.throughLoginShell([...interpreter, found, ...args]) ?? [found, ...args];
+    const command = host.slurmNames.throughShell(found, args, directory) ?? [found, ...args];
     const stdio = terminal ? this.openTerminal(terminal) : this.openPipes();
     const [program = found] = command;
     const hasTerminal = terminal !== undefined;

@@ -41,7 +41,7 @@ function serviceAddress(): string {
 }
 
 function newController(config: KubernetesConfig, engine: KubernetesEngine, journal: Journal): Controller {
-  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, aliases } = config;
+  const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, aliases, modules } = config;
   const settings = {
     name,
     type,
@@ -52,6 +52,7 @@ function newController(config: KubernetesConfig, engine: KubernetesEngine, journ
     minJobAge,
     defaults,
     aliases,
+    modules,
     virtual: false,
   };
   return new Controller({

@@ -1,11 +1,12 @@
 import { slurmEnvironment } from '../../clusters/local/shell.ts';
 import { requireCluster } from '../../clusters/registry.ts';
+import { quote } from '../../platform/shell/quote.ts';
 import { describeUnknown } from '../../slurm/nearest.ts';
 import { JSON_FLAG, usageError, type Verb } from './verb.ts';
 
 type Assignment = (name: string, value: string) => string;
 
-const posix: Assignment = (name, value) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`;
+const posix: Assignment = (name, value) => `export ${name}=${quote(value)}\n`;
 
 /** Fish splits a PATH at its colons by itself. */
 const fish: Assignment = (name, value) => `set -gx ${name} '${value.replace(/['\\]/g, '\\$&')}';\n`;

@@ -1,12 +1,18 @@
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { constants } from 'node:os';
-import { delimiter } from 'node:path';
+import { delimiter, resolve } from 'node:path';
+import { isatty } from 'node:tty';
+import { MODULES_VARIABLE } from '../../core/modules/catalog.ts';
+import { makePrivateDirectory } from '../../platform/private-directory.ts';
+import { readEnvironment } from '../../platform/process-state.ts';
+import { findProgram } from '../../platform/program.ts';
 import { commandDirectory } from '../../platform/self.ts';
+import { SlurmNames } from '../../platform/shell/slurm-names.ts';
 import { errorCode } from '../../platform/system-error.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { ShellRequest } from '../cluster.ts';
-import { clusterEnvironment } from '../home.ts';
+import { clusterEnvironment, shellDirectory } from '../home.ts';
 
 /** The variables with which the Slurm commands are ours, and act on this cluster. */
 export function slurmEnvironment(cluster: string): Record<string, string> {
@@ -32,12 +38,20 @@ export function runShell(cluster: string, request: ShellRequest): Promise<number
     throw new CommandError(`the shell's working directory ${JSON.stringify(cwd)} does not exist`);
   }
   const [program = '', ...args] = commandOf(request);
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...slurmEnvironment(cluster) }, stdio: 'inherit' });
+  makePrivateDirectory(shellDirectory());
+  const names = new SlurmNames(commandDirectory(), shellDirectory());
+  // A job that opens a shell has the modules of its own cluster, which may be another.
+  const { [MODULES_VARIABLE]: ofJob, ...own } = readEnvironment();
+  const env = { ...own, ...names.variables(own, isatty(0) || !request.command), ...slurmEnvironment(cluster) };
+  const directory = resolve(cwd ?? '.');
+  const found = findProgram(program, directory, env.PATH ?? '');
+  const [file = program, ...words] = names.throughShell(found, args, directory) ?? [program, ...args];
+  const child = spawn(file, words, { cwd, env, stdio: 'inherit' });
   // The terminal sends these to the child too, and what they mean is for the child to say.
   for (const signal of ['SIGINT', 'SIGQUIT'] as const) process.on(signal, () => undefined);
   for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
-  return new Promise((resolve, reject) => {
+  return new Promise((succeed, reject) => {
     child.on('error', (error) => reject(launchFailure(program, error)));
-    child.on('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)));
+    child.on('exit', (code, signal) => succeed(signal ? 128 + constants.signals[signal] : (code ?? 1)));
   });
 }

@@ -1,3 +1,4 @@
+import { sharesOf } from '../../core/accounts/shares.ts';
 import { nodeStatuses } from '../../core/node-status.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import type { Handlers } from '../../protocol/channel.ts';
@@ -5,7 +6,10 @@ import type { ControllerApi } from '../../protocol/controller-api.ts';
 import type { Controller } from '../controller.ts';
 import { type Principal, requireThat } from '../principal.ts';
 
-type SiteCalls = Pick<ControllerApi, 'nodes' | 'changeNodes' | 'changePartition' | 'accounts' | 'saveAccounts'>;
+type SiteCalls = Pick<
+  ControllerApi,
+  'nodes' | 'changeNodes' | 'changePartition' | 'accounts' | 'saveAccounts' | 'shares'
+>;
 
 /** Everyone reads nodes and accounts, and only administrators change them. */
 export function siteCalls(controller: Controller, { user, admin }: Principal): Handlers<SiteCalls> {
@@ -28,6 +32,10 @@ export function siteCalls(controller: Controller, { user, admin }: Principal): H
       controller.requestPass();
     },
     accounts: () => site.readAccounts(),
+    shares: () => {
+      const jobs = finder.history({ allAttempts: true }).map(({ job }) => job);
+      return sharesOf(site.accounts, jobs, currentSecond());
+    },
     saveAccounts: (saved) => {
       requireThat(admin);
       site.saveAccounts(saved);

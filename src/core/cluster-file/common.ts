@@ -5,6 +5,7 @@ import type { AliasKind, ClusterConfig, Partition } from '../../slurm/cluster.ts
 import type { Gpu } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
+import { checkModules, moduleEntry } from './modules.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;
@@ -57,6 +58,7 @@ export const CLUSTER_KEYS = {
   minJobAge: value.wholeNumber(0, MAX_SECONDS).optional(),
   defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
   aliases: aliases.optional(),
+  modules: entries(moduleEntry, 'name').superRefine(checkModules).optional(),
   nodes: entries(nodeGroup, 'names').optional(),
 };
 
@@ -121,9 +123,13 @@ export function withoutConflicts<File>(
 
 export function resolveSettings(
   file: CommonFile = {},
-): Pick<ClusterConfig, 'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults' | 'aliases'> {
+): Pick<
+  ClusterConfig,
+  'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults' | 'aliases' | 'modules'
+> {
   const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
-  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults }, aliases: file.aliases };
+  const { aliases: names, modules } = file;
+  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults }, aliases: names, modules };
 }
 
 export function numberGpus(gpus: readonly Pick<Gpu, 'type'>[]): Gpu[] {

@@ -22,8 +22,8 @@ export function selectColumns<Row>(format: string, columns: readonly Column<Row>
   });
 }
 
-export function formatColumnNames(columns: readonly { title: string }[]): string {
+export function formatColumnNames(columns: readonly { title: string }[], nameWidth = NAME_WIDTH): string {
   const separator = (index: number): string =>
     (index + 1) % NAMES_PER_LINE === 0 || index === columns.length - 1 ? '\n' : ' ';
-  return columns.map(({ title }, index) => title.padEnd(NAME_WIDTH) + separator(index)).join('');
+  return columns.map(({ title }, index) => title.padEnd(nameWidth) + separator(index)).join('');
 }

@@ -99,6 +99,7 @@ export const COMMAND_SCHEMAS: Schemas<ControllerApi> = {
     defaultTime: timeLimit.optional(),
   }),
   accounts: nothing,
+  shares: nothing,
   saveAccounts: z.object({ revision: count, book: accountBook }),
   shutdown: z.object({ cancelJobs: z.boolean() }),
 };

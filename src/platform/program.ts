@@ -1,7 +1,7 @@
 // Finding and checking what a task needs before it can start, with Slurm's fallbacks and messages.
 import { accessSync, closeSync, constants, mkdirSync, openSync, readSync, statSync } from 'node:fs';
-import { describeSystemError } from '../../platform/system-error.ts';
-import { decodeText, encodeText } from '../../platform/text.ts';
+import { describeSystemError } from './system-error.ts';
+import { decodeText, encodeText } from './text.ts';
 
 const FALLBACK_DIRECTORY = '/tmp';
 /** As much of a `#!` line as the kernel reads. */

@@ -1,0 +1,70 @@
+// Shell code that hands a request to Lmod or Environment Modules, and what they do not know to the cluster file.
+
+import { existsSync } from 'node:fs';
+import { LOADED_VARIABLE } from '../../core/modules/loaded.ts';
+import { parseModuleRequest } from '../../core/modules/request.ts';
+import {
+  DEFINE_MODULE_FUNCTIONS,
+  obeyModuleProgram,
+  SYSTEM_PROGRAM_VARIABLES,
+  systemProfile,
+} from '../../platform/shell/module-functions.ts';
+import { quote } from '../../platform/shell/quote.ts';
+import type { Environment } from '../../slurm/request.ts';
+
+/** Names the profile that has been read, so that one which starts nothing is not read for ever. */
+const PROFILE_VARIABLE = 'SLUICE_MODULE_PROFILE';
+
+function quoted(words: readonly string[]): string {
+  return words.map(quote).join(' ');
+}
+
+function byClusterFile(words: readonly string[]): string {
+  return obeyModuleProgram(`entries ${quoted(words)}`);
+}
+
+/** Its variable may have been inherited from a machine that has the program, by one that does not. */
+function startedProgram(environment: Environment): string | undefined {
+  return SYSTEM_PROGRAM_VARIABLES.map((name) => environment[name]).find((path) => path && existsSync(path));
+}
+
+/** Only a login shell has read the profile. Any other reads it on first use, and asks again. */
+function startAndRepeat(profile: string, words: readonly string[], { BASH_ENV }: Environment): string {
+  return [
+    `export ${PROFILE_VARIABLE}=${quote(profile)}`,
+    // The profiles are not written for `set -u`.
+    `case $- in *u*) set +u; . ${quote(profile)} || :; set -u ;; *) . ${quote(profile)} || : ;; esac`,
+    ...(BASH_ENV ? [`BASH_ENV=${quote(BASH_ENV)}`] : []),
+    `{ ${DEFINE_MODULE_FUNCTIONS}; } 2>/dev/null`,
+    `module ${quoted(words)}`,
+  ].join('\n');
+}
+
+function delegate(program: string, words: readonly string[], environment: Environment): string {
+  const real = (args: readonly string[]): string => `eval "$(${quote(program)} sh ${quoted(args)} || echo false)"`;
+  const { verb, spelling = verb, options, operands } = parseModuleRequest(words);
+  const ifKnown = (name: string, code: string, otherwise: string): string =>
+    `if ${real(['is-avail', name])} 2>/dev/null; then ${code}; else ${byClusterFile([otherwise, name])}; fi`;
+
+  if (verb === 'is-loaded' || verb === 'is-avail') return `${real(words)} || ${byClusterFile(words)}`;
+  // One by one, since a module may make the next available.
+  if (['load', 'try-load', 'show'].includes(verb) && operands.length > 0) {
+    return operands.map((name) => ifKnown(name, real([...options, spelling, name]), verb)).join(' && ');
+  }
+  const [next] = operands.slice(-1);
+  if (verb === 'swap' && next) {
+    const unloads = operands.slice(0, -1).map((name) => `module unload ${quote(name)}`);
+    return [...unloads, `module load ${quote(next)}`].join(' && ');
+  }
+  const tolerated = `${real(words)} || ${obeyModuleProgram(`failed ${quoted(words)}`)}`;
+  const concernsEntries = environment[LOADED_VARIABLE] && ['unload', 'purge', 'reset', 'list'].includes(verb);
+  return concernsEntries ? `{ ${tolerated}; } && ${byClusterFile(words)}` : tolerated;
+}
+
+/** Nothing where neither is installed. */
+export function throughInstalledSystem(words: readonly string[], environment: Environment): string | undefined {
+  const program = startedProgram(environment);
+  if (program) return delegate(program, words, environment);
+  const profile = systemProfile();
+  return profile && profile !== environment[PROFILE_VARIABLE] ? startAndRepeat(profile, words, environment) : undefined;
+}

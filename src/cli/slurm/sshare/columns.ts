@@ -1,0 +1,61 @@
+import type { Association } from '../../../core/accounts/book.ts';
+import type { ResourceSeconds, Shares } from '../../../core/accounts/shares.ts';
+import { alphabetical } from '../../../slurm/report/column-list.ts';
+import { TRES_IDS } from '../../../slurm/tres.ts';
+import { formatTresAmounts } from '../sacctmgr/limits.ts';
+
+export interface ShareRow {
+  association: Association;
+  /** How many of the accounts above it are listed. */
+  depth: number;
+  shares?: Shares;
+}
+
+const DECIMALS = 6;
+
+function inMinutes(seconds: ResourceSeconds = {}): string {
+  return Object.keys(TRES_IDS)
+    .map((resource) => `${resource}=${Math.floor((seconds[resource] ?? 0) / 60)}`)
+    .join(',');
+}
+
+/** Above 1, it has used less than its share. */
+function levelFairShare({ shares }: ShareRow): string | undefined {
+  if (shares?.shareOfLevel === undefined) return undefined;
+  return shares.usageOfLevel === 0 ? 'inf' : (shares.shareOfLevel / shares.usageOfLevel).toFixed(DECIMALS);
+}
+
+export const SHARE_COLUMNS = alphabetical<ShareRow>([
+  { title: 'Account', width: -20, value: ({ association, depth }) => ' '.repeat(depth) + association.account },
+  { title: 'Cluster', width: 10, value: ({ association }) => association.cluster },
+  { title: 'EffectvUsage', width: 13, value: ({ shares }) => shares?.usageOfLevel.toFixed(DECIMALS) },
+  // The factor in a job's priority. Usage has no part in that, as under Slurm's basic priority plugin.
+  { title: 'FairShare', width: 10, value: ({ association }) => association.user && (0).toFixed(DECIMALS) },
+  {
+    title: 'GrpTRESMins',
+    width: 30,
+    value: ({ association }) => formatTresAmounts(association.limits.groupTresMinutes),
+  },
+  { title: 'GrpTRESRaw', width: 30, value: ({ shares }) => inMinutes(shares?.used) },
+  { title: 'ID', width: 6, value: ({ association }) => association.id },
+  { title: 'LevelFS', width: 10, value: levelFairShare },
+  { title: 'NormShares', width: 11, value: ({ shares }) => shares?.shareOfLevel?.toFixed(DECIMALS) },
+  { title: 'NormUsage', width: 11, value: ({ shares }) => shares?.usageOfCluster.toFixed(DECIMALS) },
+  { title: 'Partition', width: 12, value: ({ association }) => association.partition },
+  { title: 'RawShares', width: 10, value: ({ association: { user, parent, share } }) => (user ?? parent) && share },
+  { title: 'RawUsage', width: 11, value: ({ shares }) => shares && (shares.used.billing ?? 0) },
+  { title: 'TRESRunMins', width: 30, value: ({ shares }) => inMinutes(shares?.committed) },
+  { title: 'User', width: 10, value: ({ association }) => association.user },
+]);
+
+/** Adding up the history takes time, which a tool that only lists its accounts is spared. */
+export function needsShares(columns: readonly { title: string }[]): boolean {
+  return columns.some(({ title }) => /Usage|Norm|LevelFS|TRESR/.test(title));
+}
+
+export function defaultFormat({ long, partition }: { long: boolean; partition: boolean }): string {
+  const shares = long
+    ? 'RawShares,NormShares,RawUsage,NormUsage,EffectvUsage,FairShare,LevelFS,GrpTRESMins,TRESRunMins'
+    : 'RawShares,NormShares,RawUsage,EffectvUsage,FairShare';
+  return `Account,User,${partition ? 'Partition,' : ''}${shares}`;
+}

@@ -1,0 +1,81 @@
+// Each association's part of the cluster: what it is entitled to, and what its jobs have used.
+
+import type { Job } from '../../slurm/job.ts';
+import { elapsedSeconds, expectedEnd, jobTotals } from '../../slurm/job-facts.ts';
+import { type AccountBook, type Association, findAssociation, lineage } from './book.ts';
+
+/** For each resource, by its name as a trackable resource, the amount times the seconds. */
+export type ResourceSeconds = Record<string, number>;
+
+export interface Shares {
+  associationId: number;
+  /** Since the history began, by it and all below it. Nothing decays. */
+  used: ResourceSeconds;
+  /** What running jobs may still use before their time limits. */
+  committed: ResourceSeconds;
+  /** Fractions of all that is directly under its parent. The root has no share. */
+  shareOfLevel?: number;
+  usageOfLevel: number;
+  usageOfCluster: number;
+}
+
+function charge(total: ResourceSeconds, job: Job, seconds: number): void {
+  const { cpus, memory, nodes, gpus } = jobTotals(job);
+  const amounts = { cpu: cpus, mem: memory, node: nodes, billing: cpus, 'gres/gpu': gpus };
+  for (const [name, amount] of Object.entries(amounts)) total[name] = (total[name] ?? 0) + amount * seconds;
+}
+
+/** Accounts are not enforced, so a user may have no association with the one that is charged. */
+function payerOf(book: AccountBook, { spec: { account }, user, partition }: Job): Association | undefined {
+  if (!account) return undefined;
+  const key = { cluster: book.cluster, account };
+  return (
+    findAssociation(book, { ...key, user: user.name, partition }) ??
+    findAssociation(book, { ...key, user: user.name }) ??
+    findAssociation(book, key)
+  );
+}
+
+function fraction(part = 0, whole = 0): number {
+  return whole > 0 ? part / whole : 0;
+}
+
+/** @param jobs Every attempt of every job. */
+export function sharesOf(book: AccountBook, jobs: Iterable<Job>, now: number): Shares[] {
+  const associations = book.associations.filter(({ cluster }) => cluster === book.cluster);
+  const lineages = new Map(associations.map((association) => [association, lineage(book, association)]));
+  const totals = new Map<Association | undefined, Pick<Shares, 'used' | 'committed'>>();
+  const totalOf = (association: Association | undefined): Pick<Shares, 'used' | 'committed'> => {
+    const total = totals.get(association) ?? { used: {}, committed: {} };
+    totals.set(association, total);
+    return total;
+  };
+  for (const job of jobs) {
+    const payer = payerOf(book, job);
+    const left = job.state === 'RUNNING' ? Math.max(0, (expectedEnd(job) ?? now) - now) : 0;
+    for (const { used, committed } of (payer ? (lineages.get(payer) ?? []) : []).map(totalOf)) {
+      charge(used, job, elapsedSeconds(job, now));
+      charge(committed, job, left);
+    }
+  }
+
+  const levelShares = new Map<Association | undefined, number>();
+  for (const [{ share }, [, parent]] of lineages) {
+    if (share !== 'parent') levelShares.set(parent, (levelShares.get(parent) ?? 0) + share);
+  }
+  return [...lineages].map(([association, line]) => {
+    const owner = Math.max(
+      0,
+      line.findIndex(({ share }) => share !== 'parent'),
+    );
+    const [own = association, parent] = line.slice(owner);
+    const billed = totalOf(own).used.billing;
+    return {
+      associationId: association.id,
+      ...totalOf(association),
+      shareOfLevel: parent && fraction(Number(own.share), levelShares.get(parent)),
+      usageOfLevel: fraction(billed, totalOf(parent ?? own).used.billing),
+      usageOfCluster: fraction(totalOf(association).used.billing, totalOf(line.at(-1)).used.billing),
+    };
+  });
+}

@@ -1,0 +1,124 @@
+// What `module` does with the entries of the cluster file.
+
+import type { ModuleEntry } from '../../slurm/cluster.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { type Catalog, findModule, findStandIn, inVersionOrder, standsFor } from './catalog.ts';
+import { LoadedModules } from './loaded.ts';
+import type { ModuleRequest, ModuleVerb } from './request.ts';
+
+const HELP = `Usage: module load|unload|show NAME[/VERSION]...
+       module swap [OLD] NEW
+       module list|avail|purge|reset
+       ml [NAME | -NAME]...
+The modules are those under "modules" in the cluster file.`;
+
+export interface ModuleOutcome {
+  succeeded: boolean;
+  /** No value unsets a variable. */
+  changes: ReadonlyMap<string, string | undefined>;
+  /** For standard error, where Lmod and Environment Modules print too. */
+  lines: string[];
+}
+
+class Session {
+  readonly loaded: LoadedModules;
+  readonly lines: string[] = [];
+  succeeded = true;
+
+  constructor(
+    readonly catalog: Catalog,
+    environment: Environment,
+  ) {
+    this.loaded = new LoadedModules(environment);
+  }
+
+  object(problem: string): void {
+    const { strict } = this.catalog;
+    this.lines.push(strict ? `module: error: ${problem}` : `module: warning: ${problem}; going on without it`);
+    this.succeeded &&= !strict;
+  }
+
+  find(wanted: string): ModuleEntry | undefined {
+    const entry = findModule(this.catalog, wanted);
+    if (entry) return entry;
+    const standIn = this.catalog.strict ? undefined : findStandIn(this.catalog, wanted);
+    const problem = `unknown module ${JSON.stringify(wanted)}`;
+    if (standIn) this.lines.push(`module: warning: ${problem}; using ${standIn.name}`);
+    else this.object(problem);
+    return standIn;
+  }
+
+  load(names: readonly string[]): void {
+    for (const entry of names.map((name) => this.find(name))) if (entry) this.loaded.load(entry);
+  }
+
+  unload(names: readonly string[]): void {
+    for (const name of names) {
+      const isStandIn = !this.catalog.strict && !findModule(this.catalog, name);
+      this.loaded.unloadNamed((isStandIn && findStandIn(this.catalog, name)?.name) || name);
+    }
+  }
+
+  /** Of the names, those that hold one of the request's words, if it has any. */
+  print(names: readonly string[], { options, operands }: ModuleRequest, title: string): void {
+    const holds = (name: string, word: string): boolean => name.toLowerCase().includes(word.toLowerCase());
+    const shown = names.filter((name) => operands.length === 0 || operands.some((word) => holds(name, word)));
+    if (options.includes('-t') || options.includes('--terse')) this.lines.push(...shown);
+    else if (shown.length === 0) this.lines.push(`No modules ${title.toLowerCase()}`);
+    else this.lines.push(`${title} modules:`, ...shown.map((name, index) => `  ${index + 1}) ${name}`));
+  }
+}
+
+function describe({ name, set = {}, prepend = {} }: ModuleEntry): string[] {
+  return [
+    `${name}:`,
+    ...Object.entries(set).map(([variable, value]) => `  set ${variable} ${value}`),
+    ...Object.entries(prepend).map(([variable, value]) => `  prepend ${variable} ${value}`),
+  ];
+}
+
+/** Only the variable changes: module files are programs, which need Lmod or Environment Modules. */
+function setModulePath({ loaded }: Session, added: readonly string[], removed: readonly string[]): void {
+  loaded.setList('MODULEPATH', [...added, ...loaded.list('MODULEPATH').filter((folder) => !removed.includes(folder))]);
+}
+
+const VERBS: Record<ModuleVerb, (session: Session, request: ModuleRequest) => void> = {
+  load: (session, { operands }) => session.load(operands),
+  'try-load': (session, { operands }) => session.load(operands.filter((name) => findModule(session.catalog, name))),
+  unload: (session, { operands }) => session.unload(operands),
+  swap: (session, { operands }) => {
+    session.unload(operands.slice(0, -1));
+    session.load(operands.slice(-1));
+  },
+  purge: ({ loaded }) => loaded.unload(() => true),
+  reset: (session, { operands: [collection = 'system'] }) => {
+    if (['system', 'default'].includes(collection)) session.loaded.unload(() => true);
+    else session.object(`unknown collection ${JSON.stringify(collection)}`);
+  },
+  list: (session, request) => session.print(session.loaded.names(), request, 'Loaded'),
+  avail: (session, request) => {
+    const names = inVersionOrder(session.catalog.modules ?? []).map(({ name }) => name);
+    session.print(names, request, 'Available');
+  },
+  show: (session, { operands }) => {
+    for (const entry of operands.map((name) => session.find(name))) if (entry) session.lines.push(...describe(entry));
+  },
+  use: (session, { operands }) => setModulePath(session, operands, operands),
+  unuse: (session, { operands }) => setModulePath(session, [], operands),
+  'is-loaded': (session, { operands }) => {
+    session.succeeded = operands.every((wanted) => session.loaded.names().some((name) => standsFor(wanted, name)));
+  },
+  'is-avail': (session, { operands }) => {
+    session.succeeded = operands.every((name) => findModule(session.catalog, name));
+  },
+  help: (session) => session.lines.push(HELP),
+  other: (session, { spelling }) => session.object(`"module ${spelling}" is not available`),
+};
+
+/** A request that fails changes nothing. */
+export function runModuleRequest(request: ModuleRequest, catalog: Catalog, environment: Environment): ModuleOutcome {
+  const session = new Session(catalog, environment);
+  VERBS[request.verb](session, request);
+  const { succeeded, loaded, lines } = session;
+  return { succeeded, changes: succeeded ? loaded.changes : new Map(), lines };
+}

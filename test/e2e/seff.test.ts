@@ -1,0 +1,36 @@
+import { beforeAll, expect, test } from 'bun:test';
+import { useSandbox } from '../support/sandbox.ts';
+
+const sandbox = useSandbox();
+beforeAll(() => sandbox.createCluster('name: test\nnodes: [{ names: "n[1-2]", cpus: 2, memory: 4G }]'));
+
+test('seff reports on a job that has ended, and sshare counts it', async () => {
+  const job = await sandbox.submit('-N2', '--ntasks-per-node=2', '--mem=1G', '--wrap=sleep 1; exit 3');
+  await sandbox.waitForEnd(job);
+  const [elapsed, used] = (await sandbox.output(['sacct', '-nXP', '-j', job, '-o', 'Elapsed,CPUTimeRaw'])).split('|');
+  expect((await sandbox.output(['seff', job])).split('\n')).toEqual([
+    `Job ID: ${job}`,
+    'Cluster: test',
+    expect.stringMatching(/^User\/Group: \S+\/\S+$/),
+    'State: FAILED (exit code 3)',
+    'Nodes: 2',
+    'Cores per node: 2',
+    expect.stringMatching(/^CPU Utilized: 00:00:\d\d$/),
+    expect.stringMatching(/^CPU Efficiency: \d+\.\d\d% of 00:\d\d:\d\d core-walltime$/),
+    `Job Wall-clock time: ${elapsed}`,
+    expect.stringMatching(/^Memory Utilized: \d+\.\d\d MB$/),
+    expect.stringMatching(/^Memory Efficiency: \d+\.\d\d% of 2\.00 GB \(1\.00 GB\/node\)$/),
+  ]);
+  expect(await sandbox.output(['sshare', '-nPU', '-o', 'NormShares,RawUsage,EffectvUsage'])).toBe(
+    `1.000000|${used}|1.000000`,
+  );
+});
+
+test('seff takes an array element, and says when there is nothing to report', async () => {
+  const array = await sandbox.submit('--hold', '--array=1-3', '--wrap=true');
+  const report = await sandbox.output(['seff', `${array}_2`]);
+  expect(report).toContain(`Array Job ID: ${array}_2\n`);
+  expect(report).toEndWith('Efficiency not available for jobs in the PENDING state.');
+  expect(await sandbox.run(['seff', '999'])).toEqual({ status: 2, stdout: '', stderr: 'Job not found.\n' });
+  expect(await sandbox.run(['seff', 'x'])).toMatchObject({ status: 1, stderr: expect.stringContaining('Usage: seff') });
+});
