@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import type { Job } from '../src/kube/resources/job.ts';
 import { BED_IMAGE, KubernetesBed } from '../test/support/kubernetes.ts';
 import { BedJobs } from '../test/support/kubernetes-jobs.ts';
+import { median } from './support/figures.ts';
 
 const MARKS = '/marks';
 const LEAST_ARRAY_SPEEDUP = 20;
@@ -86,12 +87,6 @@ async function measure(bed: KubernetesBed, run: Runner, work: Work): Promise<Tim
   await bed.kubectl('delete', 'job', work.name, '--ignore-not-found', '--cascade=foreground');
   await new BedJobs(bed).waitForNoObjects();
   return { firstTask: (Math.min(...readMarks(folder, work)) - submitted) / 1000, end: (ended - submitted) / 1000 };
-}
-
-function median(values: readonly number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
 }
 
 function report(title: string, ours: number, bare: number, comparison: string, isMet: boolean): void {

@@ -15,6 +15,8 @@ import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
 const LOCK_RETRY_MS = 100;
+/** Most of a command's code runs once, and compiling that to machine code costs more than it saves. */
+const JIT_RELUCTANCE = 8;
 const ERASE_LINE = '\r\x1b[K';
 
 function installedVersion(name: string): string | undefined {
@@ -61,7 +63,12 @@ async function compileInto(folder: string): Promise<void> {
   const { success, logs } = await Bun.build({
     entrypoints: [join(ROOT, 'src/cli/main.ts')],
     // Otherwise the binary would read .env and bunfig.toml wherever it is run, and pass secrets on to jobs.
-    compile: { outfile: join(folder, 'sluice'), autoloadDotenv: false, autoloadBunfig: false },
+    compile: {
+      outfile: join(folder, 'sluice'),
+      autoloadDotenv: false,
+      autoloadBunfig: false,
+      jitPolicy: JIT_RELUCTANCE,
+    },
     format: 'esm',
     bytecode: true,
     splitting: true,

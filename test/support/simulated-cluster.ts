@@ -8,6 +8,7 @@ import { Queue } from '../../src/core/jobs/queue.ts';
 import { start } from '../../src/core/jobs/transitions.ts';
 import { planUpdate } from '../../src/core/jobs/update.ts';
 import { LocalEngine } from '../../src/engines/local/local-engine.ts';
+import type { ClusterConfig } from '../../src/slurm/cluster.ts';
 import { jobLabel } from '../../src/slurm/job-ref.ts';
 
 const USER = { name: 'ada', uid: 1000, group: 'ada', gid: 1000 };
@@ -15,6 +16,14 @@ const NO_AGENTS = { state: '/', sockets: '/', controllerSocket: '', reviveComman
 
 export function clusterConfig(file: string) {
   return resolveCluster(parseClusterFile(file, 'cluster.yaml'), { name: 'here', cpus: 4, memory: 8000, gpus: [] });
+}
+
+/** It may be larger than a cluster file allows. */
+export function uniformCluster(nodeCount: number, cpus: number): ClusterConfig {
+  const config = clusterConfig('{}');
+  const names = Array.from({ length: nodeCount }, (_, index) => `n${index}`);
+  const nodes = names.map((name) => ({ name, cpus, memory: 8000, gpus: [], features: [] }));
+  return { ...config, nodes, partitions: config.partitions.map((partition) => ({ ...partition, nodes: names })) };
 }
 
 /** The real queue, store and scheduler, with a clock that the test moves and jobs that end when it says. */
@@ -26,8 +35,9 @@ export class SimulatedCluster {
   lifecycle!: Lifecycle;
   private readonly engine;
 
-  constructor(file = 'nodes: [{names: "n[1-2]", cpus: 4, memory: 8000M}]') {
-    this.site = { config: clusterConfig(file), accounts: newAccountBook('test', USER.name) };
+  constructor(file: string | ClusterConfig = 'nodes: [{names: "n[1-2]", cpus: 4, memory: 8000M}]') {
+    const config = typeof file === 'string' ? clusterConfig(file) : file;
+    this.site = { config, accounts: newAccountBook('test', USER.name) };
     this.engine = new LocalEngine({ ...this.site.config, virtual: false }, NO_AGENTS);
     this.restart();
   }
@@ -62,6 +72,13 @@ export class SimulatedCluster {
   }
 
   submit(spec = {}) {
+    const id = this.enqueue(spec);
+    this.schedule();
+    return id;
+  }
+
+  /** Without a pass. */
+  enqueue(spec = {}) {
     const place = { workDirectory: '/', submitDirectory: '/', submitHost: 'here', submitLine: '' };
     const entry = admit(
       this.queue,
@@ -70,7 +87,6 @@ export class SimulatedCluster {
       this.site,
     );
     enqueue(this.queue, entry);
-    this.schedule();
     return entry.job.id;
   }
 

@@ -82,9 +82,8 @@ function scriptStreams({ values }: JobOptions): Pick<JobSpec, 'stdin' | 'stdout'
 }
 
 function recordedOptions({ command, settings }: JobOptions): Record<string, string> | undefined {
-  const entries = optionsOf(command).flatMap(({ name, long, treatment }) => {
-    const setting = settings[name];
-    return setting && treatment.status === 'recorded' ? [[long, setting.text] as const] : [];
-  });
+  const entries = optionsOf(command)
+    .filter(({ name, treatment }) => name in settings && treatment.status === 'recorded')
+    .map(({ name, long }) => [long, settings[name]?.text ?? ''] as const);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -71,7 +71,10 @@ export interface Option<T = unknown> {
 export type OptionGroup = Record<string, Option>;
 
 function by(commands: readonly JobCommand[], treatment: Treatment): Use {
-  return Object.fromEntries((commands.length > 0 ? commands : SLURM_COMMANDS).map((command) => [command, treatment]));
+  if (commands.length === 0) return { sbatch: treatment, srun: treatment, salloc: treatment };
+  const use: Use = {};
+  for (const command of commands) use[command] = treatment;
+  return use;
 }
 
 /** With no command named, this and the next two mean all of Slurm's three. */
@@ -97,12 +100,17 @@ export function treatmentOf({ use }: Option, command: JobCommand): Treatment | u
   return use[command] ?? use[slurmCommand(command)];
 }
 
+/** Every input variable matches this. Most environments have none, and then the table need not be searched. */
+export const INPUT_VARIABLE = /^(SBATCH|SALLOC|SLURM|SRUN|PYXIS)_/;
+
+const VARIABLE_PREFIXES = { sbatch: 'SBATCH_', salloc: 'SALLOC_', srun: 'SLURM_' };
+
 /** The variables from which a command takes the option, weakest first. */
 export function variablesOf({ variables = [], sharedVariable }: Option, command: JobCommand): string[] {
-  const prefix = { sbatch: 'SBATCH_', salloc: 'SALLOC_', srun: 'SLURM_' }[slurmCommand(command)];
+  const prefix = VARIABLE_PREFIXES[slurmCommand(command)];
   const own = variables
     .map((name) => name.replace('*_', prefix))
-    .filter((name) => name.replace(/^SRUN_/, 'SLURM_').startsWith(prefix));
+    .filter((name) => name.startsWith(prefix) || (command === 'srun' && name.startsWith('SRUN_')));
   return sharedVariable && !own.includes(sharedVariable) ? [sharedVariable, ...own] : own;
 }
 

@@ -1,9 +1,10 @@
 // Finds options on a command line and in the environment, without yet reading their values.
 
 import { type Flag, type GivenFlag, parseArguments } from '../getopt.ts';
+import { memoize } from '../memoize.ts';
 import { strictly, type Tolerate } from '../repair.ts';
 import type { Environment } from '../request.ts';
-import { BAD_OPTION_STATUS, type JobCommand, unusable, variablesOf } from './option.ts';
+import { BAD_OPTION_STATUS, INPUT_VARIABLE, type JobCommand, unusable, variablesOf } from './option.ts';
 import { type OptionFlag, standIn } from './site-options.ts';
 import { NO_HETEROGENEOUS_JOBS } from './table/step.ts';
 import { type OptionName, optionsOf } from './table.ts';
@@ -39,14 +40,15 @@ export interface CommandLine<F extends Flag = never> {
 }
 
 /** By name, which is the order in which the candidates for an ambiguous prefix are listed. */
-export function flagsOf(command: JobCommand): OptionFlag[] {
-  return optionsOf(command)
-    .flatMap(({ name, long, option: { short, aliases = [], value, since } }) => [
-      { option: name, long, short, argument: value.argument, inFullOnly: since !== undefined },
-      ...aliases.map((alias) => ({ option: name, long: alias, argument: value.argument })),
-    ])
-    .sort((a, b) => (a.long < b.long ? -1 : 1));
-}
+export const flagsOf = memoize((command: JobCommand): readonly OptionFlag[] => {
+  const flags: OptionFlag[] = [];
+  for (const { name, long, option } of optionsOf(command)) {
+    const { argument } = option.value;
+    flags.push({ option: name, long, short: option.short, argument, inFullOnly: option.since !== undefined });
+    if (option.aliases) for (const alias of option.aliases) flags.push({ option: name, long: alias, argument });
+  }
+  return flags.sort((a, b) => (a.long < b.long ? -1 : 1));
+});
 
 /** Options end at the first operand: what follows belongs to the script or the command. */
 export function parseCommandLine<F extends Flag = never>(
@@ -57,7 +59,7 @@ export function parseCommandLine<F extends Flag = never>(
 ): CommandLine<F> {
   const { program = command, usageStatus = BAD_OPTION_STATUS, flags: own = [] } = verb ?? {};
   const isOwn = (flag: Flag): flag is F => own.some(({ long }) => long === flag.long);
-  const flags = flagsOf(command).filter((flag): boolean => !isOwn(flag));
+  const flags = verb ? flagsOf(command).filter((flag): boolean => !isOwn(flag)) : flagsOf(command);
   const { given, operands } = parseArguments<F | OptionFlag>(args, [...own, ...flags], {
     program,
     usageStatus,
@@ -80,12 +82,21 @@ function meansOn(text: string): boolean {
   return /^(|yes|0*[1-9]\d*)$/i.test(text);
 }
 
+const inputVariablesOf = memoize((command: JobCommand) =>
+  optionsOf(command)
+    .filter(({ option }) => option.variables ?? option.sharedVariable)
+    .map(({ name, option }) => ({ name, option, variables: variablesOf(option, command) })),
+);
+
 export function environmentSettings(command: JobCommand, environment: Environment): Setting[] {
-  return optionsOf(command).flatMap(({ name, option }): Setting[] => {
-    const place = variablesOf(option, command).findLast((variable) => environment[variable] !== undefined);
-    if (place === undefined) return [];
+  const settings: Setting[] = [];
+  if (!Object.keys(environment).some((variable) => INPUT_VARIABLE.test(variable))) return settings;
+  for (const { name, option, variables } of inputVariablesOf(command)) {
+    const place = variables.findLast((variable) => environment[variable] !== undefined);
+    if (place === undefined) continue;
     const text = environment[place] ?? '';
-    if (option.value.argument !== 'none') return [{ name, text, source: 'environment', place }];
-    return meansOn(text) ? [{ name, text: '', source: 'environment', place }] : [];
-  });
+    if (option.value.argument !== 'none') settings.push({ name, text, source: 'environment', place });
+    else if (meansOn(text)) settings.push({ name, text: '', source: 'environment', place });
+  }
+  return settings;
 }

@@ -1,5 +1,6 @@
 // Every option of sbatch, srun and salloc. Parsing, directives, input variables, help and the compatibility
 // page all derive from this table.
+import { memoize } from '../memoize.ts';
 import { type JobCommand, type Option, type Treatment, treatmentOf } from './option.ts';
 import { COMMAND_OPTIONS } from './table/command.ts';
 import { CONTAINER_OPTIONS } from './table/containers.ts';
@@ -32,10 +33,12 @@ export interface KnownOption {
 }
 
 /** In the table's order. */
-export function optionsOf(command: JobCommand): KnownOption[] {
-  return (Object.keys(OPTIONS) as OptionName[]).flatMap((name) => {
+export const optionsOf = memoize((command: JobCommand): readonly KnownOption[] => {
+  const known: KnownOption[] = [];
+  for (const name of Object.keys(OPTIONS) as OptionName[]) {
     const option: Option = OPTIONS[name];
     const treatment = treatmentOf(option, command);
-    return treatment ? { name, long: option.long ?? name, option, treatment } : [];
-  });
-}
+    if (treatment) known.push({ name, long: option.long ?? name, option, treatment });
+  }
+  return known;
+});

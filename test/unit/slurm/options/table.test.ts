@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'bun:test';
 import fc from 'fast-check';
 import { requestedInformation } from '../../../../src/slurm/options/information.ts';
-import { SLURM_COMMANDS, variablesOf } from '../../../../src/slurm/options/option.ts';
+import { INPUT_VARIABLE, SLURM_COMMANDS, variablesOf } from '../../../../src/slurm/options/option.ts';
 import { flagsOf, parseCommandLine } from '../../../../src/slurm/options/settings.ts';
 import { optionsOf } from '../../../../src/slurm/options/table.ts';
 import { strictly } from '../../../../src/slurm/repair.ts';
@@ -20,6 +20,11 @@ describe.each([...SLURM_COMMANDS])('%s', (command) => {
       ...optionsOf(command).flatMap(({ option }) => variablesOf(option, command)),
     ];
     expect(names).toEqual([...new Set(names)]);
+  });
+
+  test('every input variable is recognised as one', () => {
+    const variables = optionsOf(command).flatMap(({ option }) => variablesOf(option, command));
+    expect(variables.filter((name) => !INPUT_VARIABLE.test(name))).toEqual([]);
   });
 
   test('--help names every option, and --usage and --version answer', () => {
