@@ -16,7 +16,7 @@ export function referenceCluster(): string {
 }
 
 /** In milliseconds since 1970, as the tasks tell it. */
-export function wallClock(): number {
+function wallClock(): number {
   return performance.timeOrigin + performance.now();
 }
 

@@ -58,7 +58,8 @@ export class Submissions {
     const entry = { ...admit(queue, spec, user, site), detached };
     store.saveSubmission(entry.job.id, token, payload);
     enqueue(queue, entry);
-    this.controller.pass();
+    // Otherwise one pass serves all submissions that arrive together. It comes before their answers.
+    if (immediate) this.controller.pass();
     if (immediate && entry.job.state === 'PENDING' && entry.job.reason !== STARTING_REASON) {
       const refusal = new Refusal(whyNotNow(entry.job));
       lifecycle.cancel({ entry });

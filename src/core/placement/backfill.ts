@@ -2,6 +2,7 @@ import type { NodeConfig, Partition } from '../../slurm/cluster.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { Job } from '../../slurm/job.ts';
 import { expectedEnd } from '../../slurm/job-facts.ts';
+import { memoize } from '../../slurm/memoize.ts';
 import type { Resources } from '../../slurm/request.ts';
 import { emptyNode, fit, type Share } from './fit.ts';
 import { type Shape, shapeOf } from './shape.ts';
@@ -26,6 +27,13 @@ export interface ClusterLoad {
   holders: Iterable<Job>;
 }
 
+/** What a pass has found out about one kind of request in one partition. Room only shrinks during a pass. */
+interface Lessons {
+  /** It cannot start now if it runs for this many seconds or more. */
+  refusedFrom?: number;
+  fitsWhenIdle?: boolean;
+}
+
 function plannedSeconds(timeLimit: number | undefined): number {
   return (timeLimit ?? Infinity) * 60;
 }
@@ -43,7 +51,11 @@ function bookingOf(job: Job, now: number): Booking {
  */
 export class Backfill {
   private readonly timeline: Timeline;
-  private readonly nodes: Map<string, ClusterLoad['nodes'][number]>;
+  private readonly nodes = new Map<string, ClusterLoad['nodes'][number]>();
+  private readonly lessonsOf = memoize((_: Partition) => memoize((_shape: Shape): Lessons => ({})));
+  private readonly nodesOf = memoize(({ nodes }: Partition) =>
+    nodes.map((name) => this.nodes.get(name)).filter((node) => node !== undefined),
+  );
   private readonly blockedPartitions = new Set<string>();
   private promises = 0;
 
@@ -52,7 +64,7 @@ export class Backfill {
     private readonly load: ClusterLoad,
     private readonly promiseWholeNodes: boolean,
   ) {
-    this.nodes = new Map(load.nodes.map((node) => [node.name, node]));
+    for (const node of load.nodes) this.nodes.set(node.name, node);
     this.timeline = new Timeline(
       load.nodes.filter((node) => !node.outage),
       load.now,
@@ -73,7 +85,7 @@ export class Backfill {
   /** Takes resources for a request if it can start now without breaking a promise. */
   startNow(resources: Resources, venues: readonly Venue[]): { venue: Venue; shares: readonly Share[] } | undefined {
     for (const venue of venues) {
-      const booking = this.timeline.fitNow(shapeOf(resources), venue.partition.nodes, plannedSeconds(venue.timeLimit));
+      const booking = this.fitNow(shapeOf(resources), venue);
       if (!booking) continue;
       this.book(booking);
       return { venue, shares: booking.shares };
@@ -84,7 +96,7 @@ export class Backfill {
   /** Promises a start to a request that has to wait, and says why it does. */
   queueUp(resources: Resources, venues: readonly Venue[]): { reason: string; expectedStart?: number } {
     const shape = shapeOf(resources);
-    const possible = venues.filter((venue) => this.fitsWhenIdle(shape, venue, false));
+    const possible = venues.filter((venue) => this.isPossible(shape, venue));
     if (possible.length === 0) return { reason: this.whyImpossible(shape, venues) };
     const firstInLine = possible.some((venue) => !this.blockedPartitions.has(venue.partition.name));
     for (const venue of possible) this.blockedPartitions.add(venue.partition.name);
@@ -94,11 +106,26 @@ export class Backfill {
   /** Where and when a job would start if it were next. */
   earliest(shape: Shape, venues: readonly Venue[]): { venue: Venue; booking: Booking } | undefined {
     const options = venues.flatMap((venue) => {
-      const request = [shape, venue.partition.nodes, plannedSeconds(venue.timeLimit)] as const;
-      const booking = this.timeline.fitNow(...request) ?? this.timeline.fitLater(...request);
+      const booking =
+        this.fitNow(shape, venue) ?? this.timeline.fitLater(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
       return booking ? [{ venue, booking }] : [];
     });
     return options.sort((a, b) => a.booking.start - b.booking.start)[0];
+  }
+
+  private fitNow(shape: Shape, { partition, timeLimit }: Venue): Booking | undefined {
+    const lessons = this.lessonsOf(partition)(shape);
+    const seconds = plannedSeconds(timeLimit);
+    if (lessons.refusedFrom !== undefined && seconds >= lessons.refusedFrom) return undefined;
+    const booking = this.timeline.fitNow(shape, partition.nodes, seconds);
+    if (!booking) lessons.refusedFrom = seconds;
+    return booking;
+  }
+
+  private isPossible(shape: Shape, venue: Venue): boolean {
+    const lessons = this.lessonsOf(venue.partition)(shape);
+    lessons.fitsWhenIdle ??= this.fitsWhenIdle(shape, venue, false);
+    return lessons.fitsWhenIdle;
   }
 
   /** Gives the promised start, unless it depends on a job without a time limit. */
@@ -115,8 +142,8 @@ export class Backfill {
   }
 
   private fitsWhenIdle(shape: Shape, { partition }: Venue, withOutages: boolean): boolean {
-    const nodes = partition.nodes.flatMap((name) => this.nodes.get(name) ?? []);
-    return fit(shape, nodes.filter((node) => withOutages || !node.outage).map(emptyNode)) !== undefined;
+    const nodes = this.nodesOf(partition).filter((node) => withOutages || !node.outage);
+    return fit(shape, nodes.map(emptyNode)) !== undefined;
   }
 
   private whyImpossible(shape: Shape, venues: readonly Venue[]): string {

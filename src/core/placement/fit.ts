@@ -162,14 +162,39 @@ function runsOf(rooms: readonly (Room | undefined)[]): Room[][] {
   return runs;
 }
 
-/** Places a request on the fewest nodes that hold it, the earliest among equals. Shares are in node order. */
-export function fit(shape: Shape, vacancies: readonly Vacancy[]): Share[] | undefined {
+/** The most tasks of a request that a node could take. */
+export function tasksOn(shape: Shape, vacancy: Vacancy): number {
+  const isAllowed = shape.constraint.alternatives.some((rule) => rule.everyNode(vacancy.node.features));
+  return (isAllowed && roomOn(shape, vacancy)?.tasks) || 0;
+}
+
+/** No choice of nodes is better than the first that holds the whole request, unless it has further wishes. */
+function isEnoughAlone(shape: Shape, rule: FeatureRule, room: Room): boolean {
+  const hasWishes = shape.required.size > 0 || rule.someNodes.length > 0 || shape.resources.contiguous;
+  const holdsAll = room.tasks >= (shape.tasks ?? 0) && room.pooledGpus >= shape.pooledGpus;
+  return shape.wantedNodes === 1 && shape.minNodes === 1 && !hasWishes && holdsAll;
+}
+
+/** Nothing stands for a node that is of no use. */
+function roomsFor(shape: Shape, rule: FeatureRule, vacancies: Iterable<Vacancy>): (Room | undefined)[] {
+  const rooms: (Room | undefined)[] = [];
+  for (const vacancy of vacancies) {
+    const room = rule.everyNode(vacancy.node.features) ? roomOn(shape, vacancy) : undefined;
+    if (room && isEnoughAlone(shape, rule, room)) return [room];
+    rooms.push(room);
+  }
+  return rooms;
+}
+
+/**
+ * Places a request on the fewest nodes that hold it, the earliest among equals. Shares are in node order.
+ * @param vacancies Is gone through once for each alternative of the constraint, and only as far as needed.
+ */
+export function fit(shape: Shape, vacancies: Iterable<Vacancy>): Share[] | undefined {
   for (const rule of shape.constraint.alternatives) {
-    const rooms = vacancies.map((vacancy) =>
-      rule.everyNode(vacancy.node.features) ? roomOn(shape, vacancy) : undefined,
-    );
+    const rooms = roomsFor(shape, rule, vacancies);
     for (const group of shape.resources.contiguous ? runsOf(rooms) : [rooms.filter((room) => room !== undefined)]) {
-      const shares = fitInRooms(shape, rule, group);
+      const shares = group.length >= shape.minNodes ? fitInRooms(shape, rule, group) : undefined;
       if (shares) return shares;
     }
   }

@@ -60,12 +60,25 @@ function deriveShape(resources: Resources): Shape {
   };
 }
 
-const shapes = new WeakMap<Resources, Shape>();
+const MOST_SHARED_SHAPES = 1000;
+const shapesByObject = new WeakMap<Resources, Shape>();
+const shapesByText = new Map<string, Shape>();
 
-/** Remembered, since every scheduling pass asks again. */
+function sharedShape(resources: Resources): Shape {
+  const text = JSON.stringify(resources);
+  const shape = shapesByText.get(text) ?? deriveShape(resources);
+  if (shapesByText.size >= MOST_SHARED_SHAPES) shapesByText.clear();
+  shapesByText.set(text, shape);
+  return shape;
+}
+
+/** Remembered, since every scheduling pass asks again. Equal requests mostly share one, and a pass judges it once. */
 export function shapeOf(resources: Resources): Shape {
-  const shape = shapes.get(resources) ?? deriveShape(resources);
-  shapes.set(resources, shape);
+  let shape = shapesByObject.get(resources);
+  if (!shape) {
+    shape = sharedShape(resources);
+    shapesByObject.set(resources, shape);
+  }
   return shape;
 }
 

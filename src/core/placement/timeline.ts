@@ -1,96 +1,119 @@
 import type { NodeConfig } from '../../slurm/cluster.ts';
-import { emptyNode, fit, type Share, type Vacancy } from './fit.ts';
+import { memoize } from '../../slurm/memoize.ts';
+import { fit, type Share, tasksOn, type Vacancy } from './fit.ts';
+import { NodePlan, type Span } from './node-plan.ts';
 import type { Shape } from './shape.ts';
 
-/** Resources taken from `start` until just before `end`. */
-export interface Booking {
-  start: number;
-  end: number;
+/** Resources taken for a span of time. */
+export interface Booking extends Span {
   shares: readonly Share[];
 }
 
-function take(vacancies: Map<string, Vacancy>, shares: readonly Share[]): void {
-  for (const share of shares) {
-    const vacancy = vacancies.get(share.machine);
-    if (!vacancy) continue;
-    vacancy.cpus -= share.cpus;
-    vacancy.memory -= share.memory;
-    if (share.gpus.length > 0) {
-      vacancy.gpus = vacancy.gpus.filter((gpu) => !share.gpus.some((taken) => taken.index === gpu.index));
-    }
-  }
-}
+/** The nodes that could take part of a request, with the most tasks that each could. */
+class Candidates {
+  readonly tasks = new Map<NodePlan, number>();
+  private total = 0;
 
-function leastOf(a: Vacancy, b: Vacancy = a): Vacancy {
-  const gpus = a.gpus.filter((gpu) => b.gpus.includes(gpu));
-  return { node: a.node, cpus: Math.min(a.cpus, b.cpus), memory: Math.min(a.memory, b.memory), gpus };
+  constructor(private readonly shape: Shape) {}
+
+  /** Without this, trying to place the request is useless. */
+  get areEnough(): boolean {
+    return this.tasks.size >= this.shape.minNodes && this.total >= (this.shape.tasks ?? 0);
+  }
+
+  /** Says whether the node is one of them. */
+  judge(plan: NodePlan, span: Span): boolean {
+    const tasks = tasksOn(this.shape, plan.during(span));
+    this.total += tasks - (this.tasks.get(plan) ?? 0);
+    if (tasks > 0) this.tasks.set(plan, tasks);
+    else this.tasks.delete(plan);
+    return tasks > 0;
+  }
 }
 
 /** What is free on each node, from now on, given the jobs that run and those that have been promised a start. */
 export class Timeline {
+  private readonly plans = new Map<string, NodePlan>();
   private readonly bookings: Booking[] = [];
-  private readonly futureStarts: number[] = [];
-  private readonly present: Map<string, Vacancy>;
+  private readonly plansOf = memoize((names: readonly string[]) =>
+    names.map((name) => this.plans.get(name)).filter((plan) => plan !== undefined),
+  );
+  private readonly membersOf = memoize((names: readonly string[]) => new Set(this.plansOf(names)));
+  private readonly withFreeCpus = new Set<NodePlan>();
 
   constructor(
-    private readonly nodes: readonly NodeConfig[],
+    nodes: readonly NodeConfig[],
     private readonly now: number,
   ) {
-    this.present = this.emptyNodes();
+    for (const node of nodes) {
+      const plan = new NodePlan(node, now);
+      this.plans.set(node.name, plan);
+      if (node.cpus > 0) this.withFreeCpus.add(plan);
+    }
   }
 
   get isFull(): boolean {
-    return this.present.values().every((vacancy) => vacancy.cpus <= 0);
+    return this.withFreeCpus.size === 0;
   }
 
   book(booking: Booking): void {
     this.bookings.push(booking);
-    if (booking.start > this.now) this.futureStarts.push(booking.start);
-    else take(this.present, booking.shares);
+    for (const share of booking.shares) {
+      const plan = this.plans.get(share.machine);
+      plan?.book(booking, share);
+      if (plan && plan.present.cpus <= 0) this.withFreeCpus.delete(plan);
+    }
   }
 
   /** Where a request fits from now on without touching anything promised. */
   fitNow(shape: Shape, names: readonly string[], seconds: number): Booking | undefined {
-    return this.fitAt(this.now, shape, names, seconds);
+    if (this.withFreeCpus.size < shape.minNodes) return undefined;
+    const span = { start: this.now, end: this.now + seconds };
+    return fitAmong(shape, this.plansOf(names), span, (plan) => plan.present.cpus > 0);
   }
 
-  /** The first moment at which it fits. Nothing only if it would not fit on idle nodes. */
+  /**
+   * The first moment at which a request fits that does not fit now. Nothing only if it would not fit on idle nodes.
+   * A node gains room only where one of its bookings ends, so each moment is judged by those nodes alone.
+   */
   fitLater(shape: Shape, names: readonly string[], seconds: number): Booking | undefined {
-    const moments = [...new Set(this.bookings.map((booking) => booking.end))].sort((a, b) => a - b);
-    for (const moment of moments) {
-      const booking = this.fitAt(moment, shape, names, seconds);
+    const members = this.membersOf(names);
+    const candidates = new Candidates(shape);
+    const isCandidate = (plan: NodePlan | undefined): boolean => plan !== undefined && candidates.tasks.has(plan);
+    for (const plan of this.withFreeCpus) {
+      if (members.has(plan)) candidates.judge(plan, { start: this.now, end: this.now + seconds });
+    }
+    const bookings = this.bookings.sort((a, b) => a.end - b.end);
+    let hasGained = false;
+    for (const [index, { end: start, shares }] of bookings.entries()) {
+      const span = { start, end: start + seconds };
+      for (const { machine } of shares) {
+        const plan = this.plans.get(machine);
+        if (plan && members.has(plan) && candidates.judge(plan, span)) hasGained = true;
+      }
+      if (!hasGained || bookings[index + 1]?.end === start || !candidates.areEnough) continue;
+      hasGained = false;
+      if (!shape.required.values().every((name) => isCandidate(this.plans.get(name)))) continue;
+      const booking = fitAmong(shape, this.plansOf(names), span, isCandidate);
       if (booking) return booking;
+      // A promised start has come within reach of some.
+      for (const plan of candidates.tasks.keys()) candidates.judge(plan, span);
     }
     return undefined;
   }
+}
 
-  private fitAt(start: number, shape: Shape, names: readonly string[], seconds: number): Booking | undefined {
-    const end = start + seconds;
-    const atStart = this.vacanciesAt(start);
-    let vacancies = names.flatMap((name) => atStart.get(name) ?? []);
-    let shares = fit(shape, vacancies);
-    // Free resources shrink only where a promised job starts.
-    const dips = this.futureStarts.filter((moment) => moment > start && moment < end);
-    if (shares && dips.length > 0) {
-      for (const moment of dips) {
-        const then = this.vacanciesAt(moment);
-        vacancies = vacancies.map((vacancy) => leastOf(vacancy, then.get(vacancy.node.name)));
-      }
-      shares = fit(shape, vacancies);
-    }
-    return shares && { start, end, shares };
-  }
-
-  private vacanciesAt(moment: number): Map<string, Vacancy> {
-    if (moment === this.now) return this.present;
-    const vacancies = this.emptyNodes();
-    for (const { start, end, shares } of this.bookings) {
-      if (start <= moment && moment < end) take(vacancies, shares);
-    }
-    return vacancies;
-  }
-
-  private emptyNodes(): Map<string, Vacancy> {
-    return new Map(this.nodes.map((node) => [node.name, emptyNode(node)]));
-  }
+/** @param mayHaveRoom Spares looking at the others, except as the gaps between contiguous nodes. */
+function fitAmong(
+  shape: Shape,
+  plans: readonly NodePlan[],
+  span: Span,
+  mayHaveRoom: (plan: NodePlan) => boolean,
+): Booking | undefined {
+  const shares = fit(shape, {
+    *[Symbol.iterator](): Generator<Vacancy> {
+      for (const plan of plans) if (mayHaveRoom(plan) || shape.resources.contiguous) yield plan.during(span);
+    },
+  });
+  return shares && { ...span, shares };
 }

@@ -115,12 +115,31 @@ function place(cell: Cell, width: number): string {
   return typeof cell === 'object' && width > 0 ? padText(cell.uncut, width) : fitText(cellText(cell), width);
 }
 
-function formatLine<F>(layout: Layout<F>, cell: (field: F, size: number) => Cell): string {
-  let line = '';
-  for (const part of layout.parts) {
-    line += typeof part === 'string' ? part : place(cell(part.field, Math.abs(part.width)), part.width);
+function isSameCell(a: Cell, b: Cell | undefined): boolean {
+  return a === b || (typeof a === 'object' && typeof b === 'object' && a.uncut === b.uncut);
+}
+
+/** A column with the text that follows it. Neighbouring rows mostly have the same cell, which is then placed once. */
+class Column<Row> {
+  suffix = '';
+  private cell?: Cell;
+  private text = '';
+
+  constructor(private readonly placement: Placement<Field<Row>>) {}
+
+  get title(): string {
+    return place(this.placement.field.title, this.placement.width) + this.suffix;
   }
-  return `${line}\n`;
+
+  format(row: Row, view: View): string {
+    const { field, width } = this.placement;
+    const cell = field.value(row, view, Math.abs(width));
+    if (!isSameCell(cell, this.cell)) {
+      this.cell = cell;
+      this.text = place(cell, width) + this.suffix;
+    }
+    return this.text;
+  }
 }
 
 export function formatListing<Row>(
@@ -129,6 +148,18 @@ export function formatListing<Row>(
   view: View,
   header: boolean,
 ): string {
-  const lines = rows.map((row) => formatLine(layout, (field, size) => field.value(row, view, size)));
-  return (header ? formatLine(layout, (field) => field.title) : '') + lines.join('');
+  let prefix = '';
+  const columns: Column<Row>[] = [];
+  for (const part of [...layout.parts, '\n']) {
+    const last = columns.at(-1);
+    if (typeof part !== 'string') columns.push(new Column(part));
+    else if (last) last.suffix += part;
+    else prefix += part;
+  }
+  let text = header ? prefix + columns.map((column) => column.title).join('') : '';
+  for (const row of rows) {
+    text += prefix;
+    for (const column of columns) text += column.format(row, view);
+  }
+  return text;
 }

@@ -25,14 +25,16 @@ function rankOf<Row>(field: SortKey<Row>['field'], row: Row, view: View): string
 }
 
 /** Rows that no key tells apart keep their order. */
-export function sortRows<Row>(rows: readonly Row[], keys: readonly SortKey<Row>[], view: View): Row[] {
-  return rows
-    .map((row) => ({ row, ranks: keys.map(({ field }) => rankOf(field, row, view)) }))
-    .sort((a, b) => {
-      const index = a.ranks.findIndex((rank, position) => rank !== b.ranks[position]);
-      if (index < 0) return 0;
-      const isBefore = (a.ranks[index] ?? 0) < (b.ranks[index] ?? 0);
-      return isBefore === keys[index]?.descending ? 1 : -1;
-    })
-    .map(({ row }) => row);
+export function sortRows<Row>(rows: readonly Row[], keys: readonly SortKey<Row>[], view: View): readonly Row[] {
+  const columns = keys
+    .map(({ field, descending }) => ({ descending, ranks: rows.map((row) => rankOf(field, row, view)) }))
+    .filter(({ ranks }) => ranks.some((rank) => rank !== ranks[0]));
+  if (columns.length === 0) return rows;
+  const compare = (a: number, b: number): number => {
+    for (const { ranks, descending } of columns) {
+      if (ranks[a] !== ranks[b]) return (ranks[a] ?? 0) < (ranks[b] ?? 0) === descending ? 1 : -1;
+    }
+    return 0;
+  };
+  return [...rows.keys()].sort(compare).map((index) => rows[index] as Row);
 }
