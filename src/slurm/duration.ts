@@ -30,12 +30,14 @@ export function parseTimeLimit(text: string): number | 'unlimited' | undefined {
   return seconds === 0 ? 'unlimited' : Math.ceil(seconds / MINUTE);
 }
 
+function twoDigits(amount: number): string {
+  return (amount < 10 ? '0' : '') + Math.floor(amount);
+}
+
 /** `00:05:00` or `1-02:03:04`. */
 export function formatDuration(seconds: number): string {
   const whole = Math.max(0, Math.floor(seconds));
-  const clock = [(whole % DAY) / HOUR, (whole % HOUR) / MINUTE, whole % MINUTE]
-    .map((part) => String(Math.floor(part)).padStart(2, '0'))
-    .join(':');
+  const clock = `${twoDigits((whole % DAY) / HOUR)}:${twoDigits((whole % HOUR) / MINUTE)}:${twoDigits(whole % MINUTE)}`;
   return whole < DAY ? clock : `${Math.floor(whole / DAY)}-${clock}`;
 }
 

@@ -1,7 +1,8 @@
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { print } from '../../platform/stdio.ts';
 import { CommandError, refusalText } from '../../slurm/errors.ts';
-import { describeFields, type Field, type Fields, formatListing } from '../../slurm/report/layout.ts';
+import { areSiblings } from '../../slurm/report/arrays.ts';
+import { type Alike, describeFields, type Field, type Fields, formatListing } from '../../slurm/report/layout.ts';
 import { selectsStep } from '../../slurm/report/selection.ts';
 import { sortRows } from '../../slurm/report/sorting.ts';
 import type { View } from '../../slurm/report/view.ts';
@@ -56,18 +57,19 @@ function requestedHelp(line: QueueLine): string | undefined {
 function listingOf<Row>(
   line: QueueLine,
   fields: Fields<Field<Row>>,
-  defaults: { subject: string; format: string; sort: string },
+  defaults: { subject: string; format: string; sort: string; alike?: Alike<Row> },
 ): (rows: Row[], view: View) => string {
   const layout = queueLayout(requestedFormat(line) ?? { style: 'letters', text: defaults.format }, fields);
   for (const name of layout.unknown) line.complain(`Invalid ${defaults.subject} format specification: ${name}`);
   const keys = queueSortKeys(line.value('sort') ?? defaults.sort, fields);
-  return (rows, view) => formatListing(layout, sortRows(rows, keys, view), view, !line.has('noheader'));
+  const { alike } = defaults;
+  return (rows, view) => formatListing(layout, sortRows(rows, keys, view, alike), view, !line.has('noheader'), alike);
 }
 
 function jobReport(line: QueueLine, query: Query): Report {
   const kind = (['only-job-state', 'start', 'long'] as const).find((name) => line.has(name)) ?? 'short';
   const sort = line.has('start') ? SORT_LISTS.start : SORT_LISTS.jobs;
-  const listing = listingOf(line, JOB_FIELDS, { subject: 'job', format: JOB_FORMATS[kind], sort });
+  const listing = listingOf(line, JOB_FIELDS, { subject: 'job', format: JOB_FORMATS[kind], sort, alike: areSiblings });
   const arrangement = {
     unfolded: line.has('array'),
     unique: line.has('array-unique'),

@@ -12,8 +12,8 @@ export type Fields<Value> = { [Key in keyof Required<Value>]: z.ZodType<Value[Ke
 type AnyHandler = (params: unknown, bytes: Uint8Array) => unknown;
 
 /** Unknown keys are dropped. */
-export function objectOf<Value>(fields: Fields<Value>): z.ZodType<Value> {
-  return z.object(fields) as z.ZodType as z.ZodType<Value>;
+export function objectOf<Value>(fields: Fields<Value>): z.ZodType<Value> & z.core.$ZodTypeDiscriminable {
+  return z.object(fields) as z.ZodType as z.ZodType<Value> & z.core.$ZodTypeDiscriminable;
 }
 
 function parse(call: string, schema: z.ZodType, params: unknown): unknown {

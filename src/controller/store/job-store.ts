@@ -22,6 +22,10 @@ interface EntryRow {
 
 const ENDED = 'end_time IS NOT NULL AND NOT superseded';
 
+/** In place, since replacing the row would rewrite each of its indexes too. */
+const SAVE_JOB = `INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE
+  SET task = ?4, state = ?5, severity = ?6, start_time = ?7, end_time = ?8, superseded = ?9, entry = ?10`;
+
 /** Takes a JSON list of what `spanOf` gives. */
 const NAMED_ROWS = [
   'jobs.id = value ->> 0',
@@ -57,7 +61,7 @@ export class JobStore implements Ledger {
     const { job } = entry;
     const ended = !isActive(job);
     this.journal.write(
-      'INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      SAVE_JOB,
       job.id,
       job.restarts,
       familyOf(job),

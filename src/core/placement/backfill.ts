@@ -107,7 +107,8 @@ export class Backfill {
   earliest(shape: Shape, venues: readonly Venue[]): { venue: Venue; booking: Booking } | undefined {
     const options = venues.flatMap((venue) => {
       const booking =
-        this.fitNow(shape, venue) ?? this.timeline.fitLater(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
+        this.fitNow(shape, venue) ??
+        this.timeline.fitLater(shape, venue.partition.nodes, plannedSeconds(venue.timeLimit));
       return booking ? [{ venue, booking }] : [];
     });
     return options.sort((a, b) => a.booking.start - b.booking.start)[0];

@@ -26,7 +26,15 @@ export function shortJobLabel(job: Job, view: View): string {
 export function unfold(job: Job): Job[] {
   if (!job.array?.folded) return [job];
   const { folded, ...array } = job.array;
-  return Array.from(indicesOf(folded), (taskId) => ({ ...job, array: { ...array, taskId } }));
+  const element = { ...array, taskId: 0 };
+  const rows: Job[] = [];
+  for (const taskId of indicesOf(folded)) rows.push({ ...job, array: { ...element, taskId } });
+  return rows;
+}
+
+/** Whether two rows were unfolded from one record, and so differ only in their index. */
+export function areSiblings(a: Job, b: Job): boolean {
+  return a.spec === b.spec && a.id === b.id && a.partition === b.partition;
 }
 
 function waitingKey(job: Job): string | undefined {

@@ -18,7 +18,12 @@ export interface Field<Row> {
   value(row: Row, view: View, size: number): Cell;
   /** What `--sort` compares, where the value would give the wrong order. */
   order?(row: Row, view: View): string | number;
+  /** It tells apart rows that are otherwise `Alike`. */
+  isIndividual?: boolean;
 }
+
+/** Whether two neighbouring rows are known to agree in all but their individual fields, as an array's elements do. */
+export type Alike<Row> = (a: Row, b: Row) => boolean;
 
 /** By the names that `-O` knows. */
 export type Fields<F> = Readonly<Record<string, F>>;
@@ -127,6 +132,10 @@ class Column<Row> {
 
   constructor(private readonly placement: Placement<Field<Row>>) {}
 
+  get isIndividual(): boolean {
+    return this.placement.field.isIndividual ?? false;
+  }
+
   get title(): string {
     return place(this.placement.field.title, this.placement.width) + this.suffix;
   }
@@ -142,11 +151,25 @@ class Column<Row> {
   }
 }
 
+/** A line with all but its individual columns filled in. */
+type Template<Row> = (Column<Row> | string)[];
+
+function templateOf<Row>(prefix: string, columns: readonly Column<Row>[], row: Row, view: View): Template<Row> {
+  const template: Template<Row> = [];
+  let fixed = prefix;
+  for (const column of columns) {
+    if (column.isIndividual) template.push(fixed, column);
+    fixed = column.isIndividual ? '' : fixed + column.format(row, view);
+  }
+  return [...template, fixed];
+}
+
 export function formatListing<Row>(
   layout: Layout<Field<Row>>,
   rows: readonly Row[],
   view: View,
   header: boolean,
+  alike?: Alike<Row>,
 ): string {
   let prefix = '';
   const columns: Column<Row>[] = [];
@@ -157,9 +180,18 @@ export function formatListing<Row>(
     else prefix += part;
   }
   let text = header ? prefix + columns.map((column) => column.title).join('') : '';
+  let previous: Row | undefined;
+  let template: Template<Row> | undefined;
   for (const row of rows) {
-    text += prefix;
-    for (const column of columns) text += column.format(row, view);
+    if (previous !== undefined && alike?.(previous, row)) {
+      template ??= templateOf(prefix, columns, row, view);
+      for (const part of template) text += typeof part === 'string' ? part : part.format(row, view);
+    } else {
+      template = undefined;
+      text += prefix;
+      for (const column of columns) text += column.format(row, view);
+    }
+    previous = row;
   }
   return text;
 }

@@ -1,8 +1,8 @@
-import { cellText, type Field } from './layout.ts';
+import { type Alike, cellText, type Field } from './layout.ts';
 import type { View } from './view.ts';
 
 export interface SortKey<Row> {
-  field: Pick<Field<Row>, 'value' | 'order'>;
+  field: Pick<Field<Row>, 'value' | 'order' | 'isIndividual'>;
   descending: boolean;
 }
 
@@ -25,9 +25,22 @@ function rankOf<Row>(field: SortKey<Row>['field'], row: Row, view: View): string
 }
 
 /** Rows that no key tells apart keep their order. */
-export function sortRows<Row>(rows: readonly Row[], keys: readonly SortKey<Row>[], view: View): readonly Row[] {
+export function sortRows<Row>(
+  rows: readonly Row[],
+  keys: readonly SortKey<Row>[],
+  view: View,
+  alike?: Alike<Row>,
+): readonly Row[] {
+  const repeats = rows.map((row, index) => index > 0 && (alike?.(rows[index - 1] as Row, row) ?? false));
+  const ranksBy = (field: SortKey<Row>['field']): (string | number)[] => {
+    let rank: string | number = 0;
+    return rows.map((row, index) => {
+      if (!repeats[index] || field.isIndividual) rank = rankOf(field, row, view);
+      return rank;
+    });
+  };
   const columns = keys
-    .map(({ field, descending }) => ({ descending, ranks: rows.map((row) => rankOf(field, row, view)) }))
+    .map(({ field, descending }) => ({ descending, ranks: ranksBy(field) }))
     .filter(({ ranks }) => ranks.some((rank) => rank !== ranks[0]));
   if (columns.length === 0) return rows;
   const compare = (a: number, b: number): number => {

@@ -2,8 +2,11 @@ import { formatShortDuration } from '../duration.ts';
 import type { Cell, Field } from '../report/layout.ts';
 
 export const NOT_APPLICABLE = 'N/A';
+/** That of every job that waits. */
+const NO_TIME = { uncut: formatShortDuration(0) };
 
 function durationCell(seconds: number): Cell {
+  if (seconds === 0) return NO_TIME;
   if (seconds === Number.POSITIVE_INFINITY) return 'UNLIMITED';
   return seconds < 0 ? 'INVALID' : { uncut: formatShortDuration(seconds) };
 }

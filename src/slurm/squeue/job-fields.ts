@@ -35,6 +35,11 @@ function recorded(title: string, option: string, fallback: Cell): Field<Job> {
   return { title, value: ({ spec }) => spec.recorded?.[option] ?? fallback };
 }
 
+function streamField(stream: 'stdin' | 'stdout' | 'stderr'): Field<Job> {
+  const value = (job: Job, view: View): string => streamPath(job, stream, view) || NOT_APPLICABLE;
+  return { title: stream.toUpperCase(), value, isIndividual: true };
+}
+
 function label(job: Job, view: View): string {
   return shortJobLabel(job, view).slice(0, view.indexBytes === undefined ? LABEL_BYTES : undefined);
 }
@@ -78,7 +83,7 @@ function gpuField(title: string, scope: 'perJob' | 'perNode' | 'perTask'): Field
 const TRES: Field<Job> = { title: 'TRES_ALLOC', value: (job) => allocatedTres(job) || requestedTres(job) };
 
 const IDENTITY: Fields<Field<Job>> = {
-  JobArrayID: { letter: 'i', title: 'JOBID', value: label, order: labelOrder },
+  JobArrayID: { letter: 'i', title: 'JOBID', value: label, order: labelOrder, isIndividual: true },
   JobID: { letter: 'A', title: 'JOBID', value: (job) => job.id },
   ArrayJobID: { letter: 'F', title: 'ARRAY_JOB_ID', value: (job) => job.array?.jobId ?? job.id },
   ArrayTaskID: {
@@ -86,6 +91,7 @@ const IDENTITY: Fields<Field<Job>> = {
     title: 'ARRAY_TASK_ID',
     value: ({ array }, view) => (array ? indexText(array, view) : NOT_APPLICABLE),
     order: ({ array }) => array?.taskId ?? LIMITS.arraySize,
+    isIndividual: true,
   },
   Name: { letter: 'j', title: 'NAME', value: ({ spec }) => spec.name },
   UserName: { letter: 'u', title: 'USER', value: ({ user }) => user.name },
@@ -102,9 +108,9 @@ const IDENTITY: Fields<Field<Job>> = {
   BatchFlag: { title: 'BATCH_FLAG', value: ({ spec }) => Number(spec.origin === 'sbatch') },
   Command: { letter: 'o', title: 'COMMAND', value: ({ spec }) => spec.command ?? NULL },
   WorkDir: { letter: 'Z', title: 'WORK_DIR', value: ({ spec }) => spec.workDirectory },
-  STDIN: { title: 'STDIN', value: (job, view) => streamPath(job, 'stdin', view) || NOT_APPLICABLE },
-  STDOUT: { title: 'STDOUT', value: (job, view) => streamPath(job, 'stdout', view) || NOT_APPLICABLE },
-  STDERR: { title: 'STDERR', value: (job, view) => streamPath(job, 'stderr', view) || NOT_APPLICABLE },
+  STDIN: streamField('stdin'),
+  STDOUT: streamField('stdout'),
+  STDERR: streamField('stderr'),
 };
 
 const PROGRESS: Fields<Field<Job>> = {

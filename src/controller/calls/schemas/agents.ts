@@ -44,7 +44,7 @@ const step = objectOf<Step>({
 });
 
 const reports = z.array(
-  z.union([
+  z.discriminatedUnion('kind', [
     objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
     objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment, failure: text.optional() }),
     objectOf<ReportOf<'use'>>({ kind: z.literal('use'), run, use: jobUse }),

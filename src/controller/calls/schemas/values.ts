@@ -23,7 +23,7 @@ export const timeLimit = z.union([minutes.min(1), z.literal('unlimited')]);
 export const signal = count.max(255);
 export const shownState = z.enum(SHOWN_STATES);
 export const jobState = shownState.exclude(['COMPLETING', 'STOPPED']);
-export const stepId = z.union([count, z.literal('batch')]);
+export const stepId = z.union([z.literal('batch'), count]);
 export const exit = objectOf<Exit>({ code: z.int(), signal });
 
 /** Not `z.record`, to which some names of variables are special. */

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'bun:test';
 import type { Job } from '../../../../src/slurm/job.ts';
+import { areSiblings } from '../../../../src/slurm/report/arrays.ts';
 import { type FormatRequest, formatListing } from '../../../../src/slurm/report/layout.ts';
 import { sortRows } from '../../../../src/slurm/report/sorting.ts';
 import { JOB_FIELDS } from '../../../../src/slurm/squeue/job-fields.ts';
@@ -25,6 +26,19 @@ function row(text: string, job: Job, view = VIEW): string | undefined {
 function labels(jobs: Job[]): string[] {
   return lines({ style: 'letters', text: '%i' }, jobs);
 }
+
+test.each(Object.keys(JOB_FIELDS))("%s is the same when an array's elements share the work", (name) => {
+  const spec = { stdin: 'in-%a', stderr: 'err-%a' };
+  const jobs = [7, 8].map((id) => waitingJob({ id, spec, array: { ...element('8-11'), jobId: id }, partition: 'a,b' }));
+  const view = { ...VIEW, expandPatterns: true };
+  const layout = queueLayout({ style: 'names', text: `jobid:<,${name}:>` }, JOB_FIELDS);
+  const keys = [{ field: JOB_FIELDS[name], descending: true }];
+  for (const perPartition of [false, true]) {
+    const rows = jobRows(jobs, { unfolded: true, unique: false, perPartition });
+    const listing = (alike?) => formatListing(layout, sortRows(rows, keys, view, alike), view, true, alike);
+    expect(listing(areSiblings)).toBe(listing());
+  }
+});
 
 describe('formats', () => {
   test.each([
