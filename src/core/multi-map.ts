@@ -1,19 +1,25 @@
 const NOTHING: ReadonlySet<never> = new Set();
 
-/** Sets of values by key, which forgets a key once its set is empty. */
-export class MultiMap<Key, Value> {
-  private readonly sets = new Map<Key, Set<Value>>();
+/** Sets of values by key, which forgets a key once its set is empty. Most keys have one value, which needs no set. */
+export class MultiMap<Key, Value extends object | string> {
+  private readonly values = new Map<Key, Value | Set<Value>>();
 
+  /** The result need not follow later changes. */
   get(key: Key): ReadonlySet<Value> {
-    return this.sets.get(key) ?? NOTHING;
+    const found = this.values.get(key);
+    if (found === undefined) return NOTHING;
+    return found instanceof Set ? found : new Set<Value>().add(found);
   }
 
   add(key: Key, value: Value): void {
-    this.sets.set(key, (this.sets.get(key) ?? new Set<Value>()).add(value));
+    const found = this.values.get(key);
+    if (found instanceof Set) found.add(value);
+    else this.values.set(key, found === undefined || found === value ? value : new Set([found, value]));
   }
 
   delete(key: Key, value: Value): void {
-    const set = this.sets.get(key);
-    if (set?.delete(value) && set.size === 0) this.sets.delete(key);
+    const found = this.values.get(key);
+    const isEmptied = found instanceof Set ? found.delete(value) && found.size === 0 : found === value;
+    if (isEmptied) this.values.delete(key);
   }
 }

@@ -76,7 +76,9 @@ export class JobStore implements Ledger {
   }
 
   active(): Entry[] {
-    return this.rows<EntryRow>('SELECT entry FROM jobs WHERE end_time IS NULL ORDER BY id').map(readEntry);
+    // Row by row and sorted here, so that the text of all of them is never in memory at once.
+    const rows = this.journal.database.each<EntryRow>('SELECT entry FROM jobs WHERE end_time IS NULL');
+    return Array.from(rows, readEntry).sort((a, b) => a.job.id - b.job.id);
   }
 
   /** The newest submissions first. */
