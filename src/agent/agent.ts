@@ -1,8 +1,9 @@
 import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { keepListening } from '../platform/kept-socket.ts';
 import { log } from '../platform/log.ts';
 import { readEnvironment } from '../platform/process-state.ts';
-import { connect, listen } from '../platform/socket.ts';
+import { connect } from '../platform/socket.ts';
 import type { AgentApi, AgentSettings, EndCause, Launch, RunId } from '../protocol/agent-api.ts';
 import type { Handlers, Wire } from '../protocol/channel.ts';
 import { messageOf, Refusal } from '../slurm/errors.ts';
@@ -72,7 +73,7 @@ export class Agent {
         reportsDelivered: () => this.uplink.delivered(),
         busyWith: (work) => this.busyWith(work),
       });
-    const listener = this.pod?.listen(accept) ?? listen(this.settings.address, accept);
+    const listener = this.pod?.listen(accept) ?? keepListening(this.settings.address, this.settings.directory, accept);
     try {
       await Promise.race([this.done.promise, this.uplink.run()]);
     } finally {

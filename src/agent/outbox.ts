@@ -4,6 +4,17 @@ import { log } from '../platform/log.ts';
 import type { Report } from '../protocol/agent-api.ts';
 import { messageOf } from '../slurm/errors.ts';
 
+/** A backlog goes in parts, since the controller refuses a message that is too large. */
+const BATCH_CHARACTERS = 4 * 1024 ** 2;
+/** What a report takes besides its texts of any length. */
+const REPORT_CHARACTERS = 1000;
+
+function sizeOf(report: Report): number {
+  if (report.kind !== 'step') return REPORT_CHARACTERS;
+  const { name, submitLine = '', nodes } = report.step;
+  return nodes.reduce((sum, node) => sum + node.length, REPORT_CHARACTERS + name.length + submitLine.length);
+}
+
 /** A line that a crash cut short is skipped. */
 function readSpool(path: string): Report[] {
   if (!existsSync(path)) return [];
@@ -42,10 +53,17 @@ export class Outbox {
     }
   }
 
-  /** Removes and gives the first reports. */
+  /** The first reports, and at least one if there is any. */
+  batch(): Report[] {
+    let size = 0;
+    const last = this.reports.findIndex((report) => (size += sizeOf(report)) > BATCH_CHARACTERS);
+    return this.reports.slice(0, last < 0 ? undefined : last + 1);
+  }
+
+  /** Removes and gives the first reports. The file stays for as long as any report in it is unacknowledged. */
   acknowledge(count: number): Report[] {
-    if (this.spooled > 0) rmSync(this.path, { force: true });
-    this.spooled = 0;
+    if (this.spooled > 0 && this.spooled <= count) rmSync(this.path, { force: true });
+    this.spooled = Math.max(0, this.spooled - count);
     return this.reports.splice(0, count);
   }
 }

@@ -94,8 +94,7 @@ export class Uplink {
     void link.closed.then(() => this.wake?.());
     let greeted = false;
     try {
-      const hello = { ...this.owner.identity, incarnation: this.incarnation, runs: this.owner.activeRuns() };
-      await this.send((reports) => link.call('hello', { ...hello, reports }));
+      await this.send((reports) => link.call('hello', this.hello(reports)));
       greeted = true;
       await this.sendReports(link);
     } catch (error) {
@@ -108,6 +107,13 @@ export class Uplink {
     return greeted;
   }
 
+  /** A run whose end is among the reports that have to follow counts as running, or it would be given up for lost. */
+  private hello(reports: Report[]): Hello {
+    const later = this.outbox.reports.slice(reports.length);
+    const runs = [...this.owner.activeRuns(), ...later.flatMap((one) => (one.kind === 'ended' ? [one.run] : []))];
+    return { ...this.owner.identity, incarnation: this.incarnation, runs, reports };
+  }
+
   private async sendReports(link: Link): Promise<void> {
     while (link.isOpen) {
       if (!this.hasReports) await new Promise<void>((resolve) => (this.wake = resolve));
@@ -118,9 +124,9 @@ export class Uplink {
   }
 
   private async send(call: (reports: Report[]) => Promise<void>): Promise<void> {
-    const count = this.outbox.reports.length;
-    await call(this.outbox.reports);
-    for (const report of this.outbox.acknowledge(count)) this.owner.acknowledged(report);
+    const batch = this.outbox.batch();
+    await call(batch);
+    for (const report of this.outbox.acknowledge(batch.length)) this.owner.acknowledged(report);
     this.releaseWaiting();
   }
 

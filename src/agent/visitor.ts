@@ -6,8 +6,12 @@ import type { Run } from './lead/run.ts';
 import type { LeadStep } from './lead/step.ts';
 import type { Host } from './node/host.ts';
 import { Share, shareHandlers } from './node/share.ts';
+import { checkingShapes } from './shapes.ts';
 
 type Visitor = Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>;
+
+/** Room for a step of the most tasks, each with a command of its own. */
+const MAX_REQUEST_BYTES = 256 * 1024 ** 2;
 
 /** What keeps an agent from exiting. */
 export interface Work {
@@ -93,8 +97,11 @@ function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<Pe
 
 /** Serves a connection to the agent's address. Its first call shows which kind of visitor it is. */
 export function serveVisitor(wire: Wire, context: VisitorContext): void {
-  const channel: Visitor = new Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>(wire, {
-    ...leadHandlers(context, () => channel),
+  const handlers = {
+    ...checkingShapes(leadHandlers(context, () => channel)),
     ...peerHandlers(context, () => channel),
+  };
+  const channel: Visitor = new Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>(wire, handlers, {
+    maxFrameBytes: MAX_REQUEST_BYTES,
   });
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { shortHash } from '../platform/hash.ts';
+import { networkFileSystemOf } from '../platform/network-disk.ts';
 import { errorCode } from '../platform/system-error.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
@@ -12,6 +13,8 @@ export const DEFAULT_CLUSTER = 'local';
 /** Unix sockets allow 107 bytes of path, and the longest name that we add to the folder has 30. */
 const MAX_SOCKET_DIRECTORY_BYTES = 76;
 
+const LOCAL_DISK = '/var/tmp';
+
 export interface ClusterPaths {
   /** The cluster file. The default cluster needs none. */
   file: string;
@@ -19,6 +22,8 @@ export interface ClusterPaths {
   link: string;
   /** The database, logs, locks and the agents' folders. */
   state: string;
+  /** Where they would be, were that not on a network file system. */
+  shunned?: { folder: string; fileSystem: string };
   sockets: string;
   controllerSocket: string;
   /** Held by the controller for as long as it runs. */
@@ -52,10 +57,21 @@ export function currentClusterFile(): string {
   return join(configDirectory(), 'current-cluster');
 }
 
+const places = new Map<string, Pick<ClusterPaths, 'state' | 'shunned'>>();
+
+/** Over a network SQLite is unsafe, and other machines would find locks and sockets that are of no use to them. */
+function placeState(folder: string): Pick<ClusterPaths, 'state' | 'shunned'> {
+  const fileSystem = networkFileSystemOf(stateDirectory());
+  if (!fileSystem || !existsSync(LOCAL_DISK) || networkFileSystemOf(LOCAL_DISK)) return { state: folder };
+  return { state: `${LOCAL_DISK}/sluice-${process.getuid?.()}-${shortHash(folder)}`, shunned: { folder, fileSystem } };
+}
+
 export function clusterPaths(name: string): ClusterPaths {
   const problem = clusterNameProblem(name);
   if (problem) throw new CommandError(problem);
-  const state = join(stateDirectory(), 'clusters', name);
+  const folder = join(stateDirectory(), 'clusters', name);
+  const { state, shunned } = places.get(folder) ?? placeState(folder);
+  places.set(folder, { state, shunned });
   // Not TMPDIR, which differs between the processes that must find each other.
   const sockets =
     Buffer.byteLength(state) <= MAX_SOCKET_DIRECTORY_BYTES
@@ -65,6 +81,7 @@ export function clusterPaths(name: string): ClusterPaths {
     file: join(configDirectory(), 'clusters', `${name}.yaml`),
     link: join(configDirectory(), 'clusters', `${name}.json`),
     state,
+    shunned,
     sockets,
     controllerSocket: join(sockets, 'controller.sock'),
     controllerLock: join(state, 'controller.lock'),

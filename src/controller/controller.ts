@@ -16,6 +16,7 @@ import { JobActions } from './job-actions.ts';
 import { JobFinder } from './job-finder.ts';
 import { Runs } from './runs.ts';
 import { SiteState } from './site-state.ts';
+import type { DiskRoom } from './store/disk-room.ts';
 import { JobStore } from './store/job-store.ts';
 import type { Journal } from './store/journal.ts';
 import { Watchers } from './watchers.ts';
@@ -24,12 +25,17 @@ import { Watchers } from './watchers.ts';
 const REQUEUE_PAUSE_SECONDS = { strict: 121, own: 1 };
 /** Timers stand still while a laptop sleeps, so a long wait is taken in parts. */
 const LONGEST_SLEEP_MS = 60_000;
+const FULL_DISK_CHECK_MS = 1000;
 
 export interface ControllerSetting {
   config: Omit<ClusterConfig, keyof Inventory>;
   owner: User;
   engine: Engine;
   journal: Journal;
+  /** Of the journal's disk. */
+  room?: Pick<DiskRoom, 'shortage'>;
+  /** What users should know about the cluster, besides what the engine says. */
+  notices?: string[];
   /** Set in every process of every job. */
   jobEnvironment: Launch['environment'];
 }
@@ -47,6 +53,7 @@ export class Controller {
   private passDue = false;
   private stopped = false;
   private alarm?: NodeJS.Timeout;
+  private roomCheck?: NodeJS.Timeout;
 
   constructor(readonly setting: ControllerSetting) {
     const { config, engine, journal } = setting;
@@ -67,6 +74,7 @@ export class Controller {
       store,
       durable: () => journal.durable(),
       summonAgent: (machine) => engine.summonAgent(machine),
+      agentLeft: () => engine.clearUpAfterAgents?.(),
       launchContext: () => ({
         cluster: { name: config.name, enforce: config.enforce, killWait: config.killWait },
         environment: { ...setting.jobEnvironment, ...catalogVariable(config) },
@@ -155,7 +163,7 @@ export class Controller {
     return {
       ...situation,
       agents: runs.agents,
-      demands: queue.demands(),
+      demands: this.demands(),
       grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
       defer: (...why) => queue.defer(...why),
       fail: (demand, message) => queue.fail(demand, message),
@@ -175,6 +183,16 @@ export class Controller {
       : [...this.store.ended({ refs: [{ id: job.id }], allAttempts: true })].find(isIt);
     job.nodes = nodes;
     if (entry) this.store.save({ ...entry, job: { ...entry.job, nodes } });
+  }
+
+  /** None while the disk is full, where each job that started would fail at once. */
+  private demands(): Round['demands'] {
+    const shortage = this.setting.room?.shortage();
+    if (!shortage) return this.queue.demands();
+    for (const demand of this.queue.demands()) this.queue.defer(demand, 'SystemFailure', undefined, shortage);
+    clearTimeout(this.roomCheck);
+    this.roomCheck = setTimeout(() => this.requestPass(), FULL_DISK_CHECK_MS);
+    return [];
   }
 
   private onChange(entry: Entry): void {

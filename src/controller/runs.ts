@@ -24,6 +24,7 @@ export interface RunsSetting {
   store: JobStore;
   durable(): Promise<void>;
   summonAgent(name: string): void;
+  agentLeft(): void;
   launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
@@ -108,7 +109,8 @@ export class Runs {
     const { lifecycle, store } = this.setting;
     for (const report of reports) {
       const entry = this.entryOf(report.kind === 'step' ? report.step : report.run);
-      if (!entry) continue;
+      // One that was never launched can only share its id with a job from before a restore.
+      if (entry?.agent === undefined) continue;
       if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time, report.failure);
       else if (report.kind === 'use') store.uses.save(report.run, report.use);
       else if (report.kind === 'ended') this.finish(entry, report);
@@ -208,6 +210,7 @@ export class Runs {
   private part(name: string, agent: unknown): void {
     if (this.agents.get(name) !== agent) return;
     this.agents.delete(name);
+    this.setting.agentLeft();
     this.summonMissing();
   }
 

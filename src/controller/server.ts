@@ -87,6 +87,12 @@ export class Server {
     this.stopping.resolve();
   }
 
+  private notices(): string[] {
+    const { engine, notices = [], room } = this.controller.setting;
+    const shortage = room?.shortage();
+    return [...engine.notices, ...notices, ...(shortage ? [shortage] : [])];
+  }
+
   private async acceptable(asked: JobSpec, principal: Principal): Promise<{ spec: JobSpec; notices: string[] }> {
     const adapted = await this.controller.site.adapt(asked);
     const { spec, notices } = permittedSpec(adapted.spec, principal);
@@ -102,7 +108,7 @@ export class Server {
         config: controller.site.config,
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
         caller: { user: principal.user, admin: principal.admin },
-        notices: [...controller.setting.engine.notices],
+        notices: this.notices(),
         quotas: controller.setting.engine.quotas?.(),
       }),
       submit: async (submission) => {

@@ -54,6 +54,8 @@ export class Submissions {
       return repeated.job;
     }
 
+    const shortage = this.controller.setting.room?.shortage();
+    if (shortage) throw new Error(shortage);
     for (const check of this.checks) check(submission, principal);
     const entry = { ...admit(queue, spec, user, site), detached };
     store.saveSubmission(entry.job.id, token, payload);

@@ -63,6 +63,8 @@ export interface Engine {
   schedule(round: Round): void;
   /** Makes sure that an agent runs; it then dials the controller. Throws if it could not be started. */
   summonAgent(name: string): void;
+  /** Ends what agents that were killed have left running, on nodes that no job may need for a long time. */
+  clearUpAfterAgents?(): void;
   /** Answers once no agent is left. */
   stopAgents(): Promise<void>;
 }

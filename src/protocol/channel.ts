@@ -30,10 +30,17 @@ interface Message {
   /** Absent from an answer. */
   call?: string;
   value?: unknown;
+  /** Without an id, it says why the sender is closing the connection. */
   error?: { message: string; code?: string; details?: readonly string[] };
 }
 
 type Handler = (params: unknown, bytes: Uint8Array) => unknown;
+
+function isMessage(message: unknown): message is Message {
+  if (typeof message !== 'object' || message === null) return false;
+  const { id = 0, call = '' } = message as Record<string, unknown>;
+  return typeof id === 'number' && typeof call === 'string';
+}
 
 const MAX_FRAME_BYTES = 1024 ** 3;
 
@@ -66,8 +73,10 @@ export class Channel<Remote, Local = Record<never, never>> implements Caller<Rem
     wire.start({
       data: (chunk) => {
         try {
-          for (const frame of reader.read(chunk)) this.receive(frame);
+          if (this.isOpen) for (const frame of reader.read(chunk)) this.receive(frame);
         } catch (error) {
+          // Told nothing, the other side would take this for a crash and send the same again.
+          this.send({ error: { message: `the message was refused: ${messageOf(error)}` } });
           this.end(new Error(`unreadable message: ${messageOf(error)}`));
         }
       },
@@ -113,17 +122,19 @@ export class Channel<Remote, Local = Record<never, never>> implements Caller<Rem
   }
 
   private receive(frame: Frame): void {
-    const { id, call, value, error } = frame.message as Message;
+    if (!isMessage(frame.message)) throw new Error('it is neither a call nor an answer');
+    const { id, call, value, error } = frame.message;
     if (call !== undefined) {
       void this.answer(id, call, value, frame.bytes);
       return;
     }
+    if (id === undefined && error) return this.end(new Error(error.message));
     const answer = id === undefined ? undefined : this.unanswered.get(id);
     if (id === undefined || !answer) throw new Error('an answer to no call');
-    this.unanswered.delete(id);
     if (!error) answer.resolve(value);
     else if (error.code && isRefusalCode(error.code)) answer.reject(new Refusal(error.code, error.details));
     else answer.reject(new Error(error.message));
+    this.unanswered.delete(id);
   }
 
   private async answer(id: number | undefined, name: string, params: unknown, bytes: Uint8Array): Promise<void> {

@@ -1,5 +1,4 @@
-/** Raised when a message changes in a way that an older reader would misunderstand. */
-const PROTOCOL_VERSION = 1;
+import { PROTOCOL_VERSION, versionConflict } from './version.ts';
 
 /** One byte of version, then the lengths of the JSON and of the raw bytes that follow it. */
 const HEADER_BYTES = 9;
@@ -53,10 +52,8 @@ export class FrameReader {
 
   private frameLength(data: Buffer): number {
     if (data.length < HEADER_BYTES) return HEADER_BYTES;
-    const version = data.readUInt8(0);
-    if (version !== PROTOCOL_VERSION) {
-      throw new Error(`the other side speaks protocol ${version}, and this side ${PROTOCOL_VERSION}`);
-    }
+    const conflict = versionConflict(data.readUInt8(0));
+    if (conflict) throw new Error(conflict);
     const length = HEADER_BYTES + data.readUInt32BE(1) + data.readUInt32BE(5);
     if (length > this.maxFrameBytes) throw new Error(`a message of ${length} bytes is too large`);
     return length;

@@ -1,20 +1,9 @@
 import { expect, test } from 'bun:test';
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { controllerPid, GATED, killController } from '../support/daemons.ts';
 import { isAlive } from '../support/processes.ts';
 import { Sandbox, until } from '../support/sandbox.ts';
-
-const GATED = 'touch started; until [ -e gate ]; do sleep 0.05; done';
-
-async function controllerPid(sandbox) {
-  return JSON.parse(await sandbox.output(['sluice', 'cluster', 'describe', '--json'])).controller.pid;
-}
-
-async function killController(sandbox) {
-  const pid = await controllerPid(sandbox);
-  process.kill(pid, 'SIGKILL');
-  await until(() => !isAlive(pid), 'the controller to end');
-}
 
 test('fifty commands that race to start the controller get one, and a job each', async () => {
   await using sandbox = new Sandbox();
@@ -104,7 +93,7 @@ test('a database that cannot be read gives one line that names it', async () => 
   expect(await sandbox.run(['squeue'])).toEqual({
     status: 1,
     stdout: '',
-    stderr: `squeue: error: cannot start cluster local: cannot open the job database ${path}: file is not a database\n`,
+    stderr: `squeue: error: cannot start cluster local: the job database ${path} is damaged (file is not a database): it is left as it is; see "sluice cluster restore --help"\n`,
   });
 });
 

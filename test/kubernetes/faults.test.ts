@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'bun:test';
-import { join } from 'node:path';
 import { useKubernetes } from '../support/kubernetes.ts';
 import { BedJobs } from '../support/kubernetes-jobs.ts';
+import { testbed } from '../support/testbed.ts';
 
 const bed = useKubernetes({
   clusterFile: `
@@ -18,13 +18,6 @@ partitions:
 const jobs = new BedJobs(bed);
 const { admin } = bed;
 const FIRST_TIME_WAITS = 'echo started; [ -n "$SLURM_RESTART_COUNT" ] || srun sleep 600';
-
-async function testbed(...args: string[]): Promise<void> {
-  const script = join(import.meta.dir, '../testbed/kubernetes.sh');
-  // Outside the sandbox, which would take a node that it had started for a process of its own.
-  const { exited } = Bun.spawn([script, ...args], { stdout: 'ignore', stderr: 'inherit' });
-  expect(await exited).toBe(0);
-}
 
 describe('a job that cannot start', () => {
   test('waits for a ResourceQuota, and says so', async () => {

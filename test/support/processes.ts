@@ -16,6 +16,15 @@ export function isAlive(pid: number): boolean {
   return status !== undefined && !/^State:\s+[ZX]/m.test(status);
 }
 
+export function commandLineOf(pid: number): string[] {
+  return attempt(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8'))?.split('\0') ?? [];
+}
+
+/** Gives how many of them were still there. */
+export function signalAll(pids: readonly number[], signal: NodeJS.Signals): number {
+  return pids.filter((pid) => attempt(() => process.kill(pid, signal))).length;
+}
+
 function belongsTo(pid: number, folder: string): boolean {
   const variables = attempt(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))?.split('\0') ?? [];
   const places = variables.map((variable) => /^SLUICE_(?:HOME|STATE_DIR)=(.*)/s.exec(variable)?.[1]);
@@ -33,7 +42,7 @@ export function processesIn(folder: string): number[] {
 export async function killProcessesIn(folder: string): Promise<void> {
   await until(() => {
     const left = processesIn(folder);
-    for (const pid of left) attempt(() => process.kill(pid, 'SIGKILL'));
+    signalAll(left, 'SIGKILL');
     return left.length === 0;
   }, `the processes in ${folder} to end`);
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { CommandError } from '../../src/slurm/errors.ts';
 
 /** Fixed, so that a failure repeats. PROPERTY_SEED explores other inputs. */
-const SEED = Number(process.env.PROPERTY_SEED ?? 2411);
+export const SEED = Number(process.env.PROPERTY_SEED ?? 2411);
 
 export function forAll<T>(inputs: fc.Arbitrary<T>, check: (input: T) => void): void {
   fc.assert(fc.property(inputs, check), { seed: SEED, numRuns: 300 });

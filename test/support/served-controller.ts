@@ -5,7 +5,7 @@ import { LocalEngine } from '../../src/engines/local/local-engine.ts';
 import { Channel } from '../../src/protocol/channel.ts';
 import { clusterConfig } from './simulated-cluster.ts';
 
-const NO_AGENTS = { state: '/', sockets: '/', controllerSocket: '', reviveCommand: [], environment: {} };
+export const NO_AGENTS = { state: '/', sockets: '/', controllerSocket: '', reviveCommand: [], environment: {} };
 const IDLE_AGENT = { launch() {}, update() {}, terminate() {}, signal() {}, retire() {}, measure: () => [] };
 
 export const userNamed = (name: string, uid: number) => ({ name, uid, group: name, gid: uid });
@@ -25,7 +25,7 @@ export function submission(spec = {}, token: string = crypto.randomUUID()) {
   return { token, spec: whole, payload: whole.origin === 'sbatch' ? payload : undefined };
 }
 
-function wirePair() {
+export function wirePair() {
   const receivers = [];
   const end = (side: number) => ({
     start: (receiver) => (receivers[side] = receiver),

@@ -1,21 +1,30 @@
 import type { Job } from '../../slurm/job.ts';
 import { elapsedSeconds } from '../../slurm/job-facts.ts';
 
-/** Timers overflow after 24 days, and stand still while a laptop sleeps. */
-const LONGEST_TIMER_MS = 60_000;
+/** Timers overflow after 24 days. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Alarms on a job's running time, which does not pass while it is suspended. */
+/**
+ * Alarms on a job's running time. That does not pass while the job is suspended or the machine sleeps, and setting the
+ * machine's clock does not change it.
+ */
 export class JobClock {
   private readonly alarms = new Map<string, { seconds: number; ring(): void }>();
   private timer?: NodeJS.Timeout;
+  /** The seconds that had passed at a moment of the steady clock. */
+  private known: { seconds: number; at: number };
 
-  constructor(private job: Job) {}
+  constructor(private job: Job) {
+    this.known = { seconds: elapsedSeconds(job, Date.now() / 1000), at: performance.now() };
+  }
 
   elapsed(): number {
-    return elapsedSeconds(this.job, Date.now() / 1000);
+    const { seconds, at } = this.known;
+    return this.job.state === 'SUSPENDED' ? seconds : seconds + (performance.now() - at) / 1000;
   }
 
   follow(job: Job): void {
+    this.known = { seconds: this.elapsed(), at: performance.now() };
     this.job = job;
     this.wind();
   }

@@ -5,15 +5,16 @@ import { controllerCommand, daemonEnvironment } from '../../clusters/controller-
 import { type ClusterPaths, clusterEnvironment, clusterPaths, DEFAULT_CLUSTER } from '../../clusters/home.ts';
 import { Controller } from '../../controller/controller.ts';
 import { Server } from '../../controller/server.ts';
-import { Journal } from '../../controller/store/journal.ts';
+import { DiskRoom } from '../../controller/store/disk-room.ts';
+import { DATABASE, explainDamage, openStore } from '../../controller/store/folder.ts';
 import { parseClusterFile, resolveCluster } from '../../core/cluster-file.ts';
 import { LocalEngine } from '../../engines/local/local-engine.ts';
 import { detectMachine } from '../../platform/hardware.ts';
 import { currentUser } from '../../platform/identity.ts';
+import { keepListening } from '../../platform/kept-socket.ts';
 import { tryLock } from '../../platform/lock.ts';
 import { log } from '../../platform/log.ts';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
-import { listen } from '../../platform/socket.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import { CommandError } from '../../slurm/errors.ts';
 
@@ -24,6 +25,17 @@ function readConfig(name: string, { file }: ClusterPaths): ClusterConfig {
   const parsed =
     name === DEFAULT_CLUSTER && !existsSync(file) ? undefined : parseClusterFile(readFileSync(file, 'utf8'), file);
   return { ...resolveCluster(parsed, detectMachine()), name };
+}
+
+/** A database that has come to be on a network disk, as when a home is moved, must not be passed over in silence. */
+function placeNotices({ state, shunned }: ClusterPaths): string[] {
+  if (!shunned) return [];
+  const { folder, fileSystem } = shunned;
+  const why = `${folder} is on ${fileSystem}, where a database is unsafe`;
+  if (existsSync(join(folder, DATABASE)) && !existsSync(join(state, DATABASE))) {
+    throw new CommandError(`${why}: move its files named ${DATABASE}* to ${state}`);
+  }
+  return [`${why}, so this machine keeps the cluster's state in ${state}`];
 }
 
 /** Once its folder is gone, nobody can reach this controller, and nothing that it writes is kept. */
@@ -45,17 +57,21 @@ export async function main([name]: string[]): Promise<number> {
 
   const config = readConfig(name, paths);
   const owner = currentUser();
-  const journal = new Journal(join(paths.state, 'jobs.db'));
+  const room = new DiskRoom(paths.state);
+  const notices = placeNotices(paths);
+  const journal = openStore(paths.state);
   const engine = new LocalEngine(config, {
     ...paths,
     reviveCommand: controllerCommand(name),
     environment: daemonEnvironment(name),
   });
-  const server = new Server(
-    new Controller({ config, owner, engine, journal, jobEnvironment: clusterEnvironment(name) }),
-  );
+  const setting = { config, owner, engine, journal, room, notices, jobEnvironment: clusterEnvironment(name) };
+  const server = await Promise.try(() => new Server(new Controller(setting))).catch((error: unknown) => {
+    throw explainDamage(paths.state, error);
+  });
+  engine.clearUpAfterAgents();
   // Only the owner can enter the socket's folder, so whoever connects is the owner.
-  const listener = listen(paths.controllerSocket, (connection) =>
+  const listener = keepListening(paths.controllerSocket, paths.state, (connection) =>
     server.accept(connection, { user: owner, admin: true }),
   );
   rmSync(paths.stopMarker, { force: true });

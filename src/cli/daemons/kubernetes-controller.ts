@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BackupService } from '../../controller/backup/service.ts';
 import { checked } from '../../controller/calls/checked.ts';
 import { SHELL_SCHEMAS } from '../../controller/calls/schemas/shell.ts';
 import { STORAGE_SCHEMAS } from '../../controller/calls/schemas/storage.ts';
@@ -8,8 +10,10 @@ import { FileService } from '../../controller/files/service.ts';
 import { Gateway } from '../../controller/gateway/gateway.ts';
 import { PodTokens } from '../../controller/gateway/pod-tokens.ts';
 import { Server } from '../../controller/server.ts';
+import { DiskRoom } from '../../controller/store/disk-room.ts';
 import { StoredDocument } from '../../controller/store/documents.ts';
-import { Journal } from '../../controller/store/journal.ts';
+import { DamagedStore, explainDamage, openStore } from '../../controller/store/folder.ts';
+import type { Journal } from '../../controller/store/journal.ts';
 import type { KubernetesConfig } from '../../core/kubernetes-config.ts';
 import { KubernetesEngine } from '../../engines/kubernetes/kubernetes-engine.ts';
 import { leaseNameOf } from '../../engines/kubernetes/lease.ts';
@@ -19,6 +23,7 @@ import { StorageCatalog } from '../../engines/kubernetes/storage/catalog.ts';
 import { StorageService } from '../../engines/kubernetes/storage/service.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
+import { tryLock } from '../../platform/lock.ts';
 import { log } from '../../platform/log.ts';
 import { listenTcp, tcpAddress } from '../../platform/socket.ts';
 import {
@@ -31,6 +36,9 @@ import { GATEWAY_PORT } from '../../protocol/pod.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Job, User } from '../../slurm/job.ts';
 import { surviveFaults } from './faults.ts';
+import { awaitRescue } from './rescue.ts';
+
+const LOCK_PAUSE_MS = 100;
 
 /** As in Slurm, the accounts start with root as their administrator. */
 const ROOT: User = { name: 'root', uid: 0, group: 'root', gid: 0 };
@@ -40,7 +48,12 @@ function serviceAddress(): string {
   return tcpAddress(process.env.SLUICE_CONTROLLER_SERVICE_HOST ?? CONTROLLER_NAME, GATEWAY_PORT);
 }
 
-function newController(config: KubernetesConfig, engine: KubernetesEngine, journal: Journal): Controller {
+function newController(
+  config: KubernetesConfig,
+  engine: KubernetesEngine,
+  journal: Journal,
+  room: DiskRoom,
+): Controller {
   const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, aliases, modules } = config;
   const settings = {
     name,
@@ -60,18 +73,14 @@ function newController(config: KubernetesConfig, engine: KubernetesEngine, journ
     owner: ROOT,
     engine,
     journal,
+    room,
     jobEnvironment: { SLUICE_CLUSTER: name },
   });
 }
 
-/** The process of the controller's pod. Kubernetes keeps it single, and starts it again if it ends. */
-export async function main(): Promise<number> {
-  const bundleHash = process.env[BUNDLE_VARIABLE];
-  if (!bundleHash) throw new CommandError('this program is started by Kubernetes, not by hand', 2);
-  process.umask(0o077);
-  const config = JSON.parse(readFileSync(CONTROLLER_CONFIG_FILE, 'utf8')) as KubernetesConfig;
-  const client = KubeClient.inCluster().inNamespace(config.namespace);
-  const journal = new Journal(join(CONTROLLER_STATE_DIRECTORY, 'jobs.db'));
+async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: string): Promise<void> {
+  const room = new DiskRoom(CONTROLLER_STATE_DIRECTORY);
+  const journal = openStore(CONTROLLER_STATE_DIRECTORY);
   const tokens = new PodTokens(journal);
   const pods = { config, bundleHash, controllerAddress: serviceAddress(), tokens };
 
@@ -82,16 +91,18 @@ export async function main(): Promise<number> {
     pods,
     storageFor: (job) => catalog.volumesFor(job.user, job.spec.storage),
   });
-  const controller = newController(config, engine, journal);
+  const controller = newController(config, engine, journal, room);
   const files = new FileService(controller, {
     directory: join(CONTROLLER_STATE_DIRECTORY, 'files'),
     volumeBytes: parseQuantity(config.controller.storageSize) ?? Infinity,
   });
   const activeJobs = (): Job[] => Array.from(controller.queue.index.all(), ({ job }) => job);
   const storage = new StorageService({ client, config, catalog, shells, activeJobs });
+  const backups = new BackupService(CONTROLLER_STATE_DIRECTORY);
   const server = new Server(controller, {
     extensions: [
       (principal) => files.calls(principal),
+      (principal, closed) => backups.calls(principal, closed),
       (principal) => checked(STORAGE_SCHEMAS, storage.calls(principal)),
       ({ user }) => checked(SHELL_SCHEMAS, shells.calls(user)),
     ],
@@ -116,11 +127,30 @@ export async function main(): Promise<number> {
   signIns.keepSweeping();
   surviveFaults();
   process.on('SIGTERM', () => void server.shutDown(false));
+  void backups.restored.then(() => server.shutDown(false));
   log(`serving cluster ${config.name}`);
 
   const failure = await Promise.race([server.stopped, journal.failed]);
   listener.stop();
   if (failure) throw failure;
   journal.close();
+}
+
+/** The process of the controller's pod. Kubernetes keeps it single, and starts it again if it ends. */
+export async function main(): Promise<number> {
+  const bundleHash = process.env[BUNDLE_VARIABLE];
+  if (!bundleHash) throw new CommandError('this program is started by Kubernetes, not by hand', 2);
+  process.umask(0o077);
+  const config = JSON.parse(readFileSync(CONTROLLER_CONFIG_FILE, 'utf8')) as KubernetesConfig;
+  const client = KubeClient.inCluster().inNamespace(config.namespace);
+  // A pod that was deleted by force may still be running when its replacement starts.
+  while (!tryLock(join(CONTROLLER_STATE_DIRECTORY, 'controller.lock'))) await sleep(LOCK_PAUSE_MS);
+  try {
+    await serve(config, client, bundleHash);
+  } catch (error) {
+    const explained = explainDamage(CONTROLLER_STATE_DIRECTORY, error);
+    if (!(explained instanceof DamagedStore)) throw error;
+    await awaitRescue(explained, client);
+  }
   return 0;
 }

@@ -53,6 +53,8 @@ const cluster: Group = {
     update: { summary: 'Change a cluster while its jobs go on', load: () => import('./cluster/update.ts') },
     start: { summary: "Start a cluster's controller", load: () => import('./cluster/start.ts') },
     stop: { summary: "Stop a cluster's controller while its jobs go on", load: () => import('./cluster/stop.ts') },
+    backup: { summary: "Save a cluster's jobs and history to a file", load: () => import('./cluster/backup.ts') },
+    restore: { summary: "Bring back a cluster's jobs and history", load: () => import('./cluster/restore.ts') },
     delete: { summary: 'Delete a cluster with its jobs and history', load: () => import('./cluster/delete.ts') },
   },
   aliases: { ls: 'list' },

@@ -6,6 +6,7 @@ import { LIMITS } from '../../slurm/limits.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { Step } from '../../slurm/step.ts';
+import { StoredDocument } from './documents.ts';
 import type { Journal } from './journal.ts';
 import { UseStore } from './use-store.ts';
 
@@ -19,6 +20,9 @@ export interface EndedQuery {
 interface EntryRow {
   entry: string;
 }
+
+/** Holds the highest id that has been given to a job which is no longer in the store. */
+export const SPENT_ID_DOCUMENT = 'spent-job-id';
 
 const ENDED = 'end_time IS NOT NULL AND NOT superseded';
 
@@ -47,10 +51,18 @@ function readEntry(row: EntryRow): Entry {
 export class JobStore implements Ledger {
   readonly uses: UseStore;
   private lastJobId: number;
+  private readonly spentId: StoredDocument<number>;
 
   constructor(private readonly journal: Journal) {
     this.uses = new UseStore(journal);
-    this.lastJobId = this.rows<{ id: number | null }>('SELECT max(id) AS id FROM jobs')[0]?.id ?? 0;
+    this.spentId = new StoredDocument(journal, SPENT_ID_DOCUMENT, 0);
+    const newest = this.rows<{ id: number | null }>('SELECT max(id) AS id FROM jobs')[0]?.id ?? 0;
+    this.lastJobId = Math.max(newest, this.spentId.value);
+  }
+
+  spendIdsUpTo(id: number): void {
+    this.lastJobId = Math.max(this.lastJobId, id);
+    this.spentId.save(this.lastJobId);
   }
 
   nextJobId(): number {

@@ -4,13 +4,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Daemon, startDaemon } from '../../platform/daemon.ts';
 import { shortHash } from '../../platform/hash.ts';
 import { isLocked } from '../../platform/lock.ts';
+import { log } from '../../platform/log.ts';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import type { AgentSettings } from '../../protocol/agent-api.ts';
+import { messageOf } from '../../slurm/errors.ts';
 import type { NodeNaming } from './node-naming.ts';
 
 const STOP_POLL_MS = 10;
 const STOP_PATIENCE_MS = 10_000;
+/** A dying agent's connection may close before its lock is free. */
+const DYING_MS = 1000;
 
 export interface AgentHome {
   state: string;
@@ -23,6 +27,7 @@ export interface AgentHome {
 /** The agents of this machine's nodes. They outlive the controller, so their locks tell which of them run. */
 export class AgentProcesses {
   private readonly children = new Map<string, Daemon>();
+  private replacing?: NodeJS.Timeout;
 
   constructor(
     private readonly home: AgentHome,
@@ -36,11 +41,11 @@ export class AgentProcesses {
 
   summon(machine: string): void {
     const directory = join(this.home.state, 'nodes', machine);
-    const log = join(directory, 'agent.log');
+    const logFile = join(directory, 'agent.log');
     const fate = this.children.get(machine)?.fate();
     if (fate === 'running') return;
     this.children.delete(machine);
-    if (fate === 'failed') throw new Error(`the agent of ${machine} failed; see ${log}`);
+    if (fate === 'failed') throw new Error(`the agent of ${machine} failed; see ${logFile}`);
 
     makePrivateDirectory(directory);
     if (isLocked(join(directory, 'agent.lock'))) return;
@@ -54,13 +59,34 @@ export class AgentProcesses {
       defaultVariables: this.naming.defaultVariables,
     };
     const command = this.naming.onNode(machine, [join(commandDirectory(), 'sluice-agent'), JSON.stringify(settings)]);
-    this.children.set(machine, startDaemon(command, log, environment));
+    this.children.set(machine, startDaemon(command, logFile, environment));
+  }
+
+  replaceKilledSoon(): void {
+    clearTimeout(this.replacing);
+    this.replacing = setTimeout(() => this.replaceKilled(), DYING_MS).unref();
   }
 
   async stopAll(): Promise<void> {
+    this.replaceKilled();
+    await Promise.all(this.folders().map(([name, folder]) => this.stop(name, folder)));
+    clearTimeout(this.replacing);
+  }
+
+  /** An agent begins by killing what the last one left. One that ended in order has removed the file with its id. */
+  private replaceKilled(): void {
+    for (const [machine, folder] of this.folders()) {
+      try {
+        if (existsSync(join(folder, 'agent.pid'))) this.summon(machine);
+      } catch (error) {
+        log(messageOf(error));
+      }
+    }
+  }
+
+  private folders(): [machine: string, folder: string][] {
     const nodes = join(this.home.state, 'nodes');
-    const names = existsSync(nodes) ? readdirSync(nodes) : [];
-    await Promise.all(names.map((name) => this.stop(name, join(nodes, name))));
+    return (existsSync(nodes) ? readdirSync(nodes) : []).map((name) => [name, join(nodes, name)]);
   }
 
   private async stop(machine: string, directory: string): Promise<void> {

@@ -48,6 +48,10 @@ export class LocalEngine implements Engine {
     this.agents.summon(machine);
   }
 
+  clearUpAfterAgents(): void {
+    this.agents.replaceKilledSoon();
+  }
+
   stopAgents(): Promise<void> {
     return this.agents.stopAll();
   }

@@ -1,7 +1,7 @@
 import { expect, test } from 'bun:test';
+import { spoiled } from '../../support/junk.ts';
 import { ADA, ADMIN, ServedController, submission } from '../../support/served-controller.ts';
 
-const JUNK = [null, -1, 0, 0.5, 2 ** 31, 1e300, '', 'x', true, [], [null], {}];
 const FILTER = { jobs: [{ id: 1, tasks: [{ first: 0, last: 4, step: 2 }] }], users: ['ada'], states: 'all' };
 const RESOURCES = {
   minNodes: 1,
@@ -23,15 +23,6 @@ const REQUESTS = {
   act: { filter: FILTER, action: { kind: 'update', changes: { resources: RESOURCES, throttle: 1, ...TIMES } } },
   changeNodes: { names: ['b-0'], state: 'undrain', features: ['x'] },
 };
-
-/** Each copy of a value that has one of its parts replaced by junk, or left out. */
-function* spoiled(value: unknown): Generator {
-  yield* [undefined, ...JUNK];
-  if (typeof value !== 'object' || value === null) return;
-  for (const [key, part] of Object.entries(value)) {
-    for (const other of spoiled(part)) yield Object.assign(structuredClone(value), { [key]: other });
-  }
-}
 
 test.each(Object.entries(REQUESTS))(
   'a spoiled %s is refused or done, and the store stays sound',

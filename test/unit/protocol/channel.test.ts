@@ -1,7 +1,8 @@
 import { expect, test } from 'bun:test';
 import fc from 'fast-check';
-import { Channel, Disconnected } from '../../../src/protocol/channel.ts';
+import { Channel } from '../../../src/protocol/channel.ts';
 import { encodeFrame, FrameReader } from '../../../src/protocol/frames.ts';
+import { PROTOCOL_VERSION } from '../../../src/protocol/version.ts';
 import { Refusal } from '../../../src/slurm/errors.ts';
 
 function connectedTo(handlers) {
@@ -43,6 +44,22 @@ test('noise closes the connection, and fails the calls that were waiting', async
   const { client, server, sendRaw } = connectedTo({ wait: () => new Promise(() => {}) });
   const waiting = failureOf(client.call('wait'));
   sendRaw(Buffer.from('GET / HTTP/1.1\r\n\r\n'));
-  expect(await waiting).toBeInstanceOf(Disconnected);
+  expect((await waiting).message).toContain('the message was refused');
   expect(server.isOpen).toBe(false);
+});
+
+test.each([
+  [-1, 'heard'],
+  [1, 'heard'],
+  [2, expect.stringContaining('upgrade sluice')],
+])('a call from %d versions away gets %p', async (distance, answer) => {
+  const receivers = [];
+  const stamped = (data) => Buffer.from(data).fill(PROTOCOL_VERSION + distance, 0, 1);
+  const wire = (side, stamp = (data) => data) => ({
+    start: (receiver) => receivers.push(receiver),
+    send: (data) => queueMicrotask(() => receivers[1 - side].data(stamp(data))),
+    close: () => {},
+  });
+  const [, client] = [new Channel(wire(0), { ask: () => 'heard' }), new Channel(wire(1, stamped))];
+  expect(await client.call('ask').catch((error) => error.message)).toEqual(answer);
 });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { END_CAUSES } from '../../../core/jobs/entry.ts';
+import { log } from '../../../platform/log.ts';
 import type { AgentUplink, Hello, Report, RunId } from '../../../protocol/agent-api.ts';
 import { POD_PORT } from '../../../protocol/pod.ts';
 import type { Peak, Step, TaskFailure, Usage } from '../../../slurm/step.ts';
@@ -43,13 +44,20 @@ const step = objectOf<Step>({
   }).optional(),
 });
 
-const reports = z.array(
-  z.discriminatedUnion('kind', [
-    objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
-    objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment, failure: text.optional() }),
-    objectOf<ReportOf<'use'>>({ kind: z.literal('use'), run, use: jobUse }),
-    objectOf<ReportOf<'ended'>>({ kind: z.literal('ended'), run, cause: cause.optional(), exit, time: moment }),
-  ]),
+const report = z.discriminatedUnion('kind', [
+  objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
+  objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment, failure: text.optional() }),
+  objectOf<ReportOf<'use'>>({ kind: z.literal('use'), run, use: jobUse }),
+  objectOf<ReportOf<'ended'>>({ kind: z.literal('ended'), run, cause: cause.optional(), exit, time: moment }),
+]);
+
+/** An agent repeats its reports until they are taken, so one that is refused would hold back all the others for good. */
+const reports = z.array(z.unknown()).transform((sent) =>
+  sent.flatMap((one) => {
+    const { data } = report.safeParse(one);
+    if (!data) log('dropped a report that is not understood');
+    return data ?? [];
+  }),
 );
 
 /** The gateway connects to this, so it must not lead to just any service. */

@@ -1,0 +1,85 @@
+// Needs root, to mount file systems.
+
+import { expect, setDefaultTimeout, test } from 'bun:test';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { attemptsOf, GATED, killController } from '../support/daemons.ts';
+import { Sandbox, until } from '../support/sandbox.ts';
+
+setDefaultTimeout(120_000);
+
+/** A sandbox whose SLUICE_HOME is a file system of its own. */
+class MountedSandbox extends Sandbox {
+  constructor(mountCommand: string) {
+    super();
+    mkdirSync(this.home);
+    execFileSync('sh', ['-c', `${mountCommand} "$0"`, this.home], { cwd: this.root });
+  }
+
+  override async [Symbol.asyncDispose](): Promise<void> {
+    await this.run(['sluice', 'cluster', 'delete', '--force']);
+    await this.bash('umount --lazy "$SLUICE_HOME"');
+    await super[Symbol.asyncDispose]();
+  }
+}
+
+const SMALL_DISK = 'mount -t tmpfs -o size=24m tmpfs';
+const fill = (sandbox: Sandbox) => sandbox.bash('cat /dev/zero >>"$SLUICE_HOME/filler"');
+const makeRoom = (sandbox: Sandbox) => rmSync(join(sandbox.home, 'filler'));
+
+test('on a full disk new jobs are refused, ends are recorded, and waiting jobs run once there is room', async () => {
+  await using sandbox = new MountedSandbox(SMALL_DISK);
+  const running = await sandbox.submit('--wrap', `${GATED}; exit 3`);
+  const waiting = await sandbox.submit('-d', running, '--wrap', 'echo ran >>runs');
+  const unwanted = await sandbox.submit('--hold', '--wrap', 'true');
+  await until(() => sandbox.exists('started'));
+  await fill(sandbox);
+
+  const refused = await sandbox.run(['sbatch', '--wrap', 'touch refused']);
+  expect(refused).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('is full') });
+  await killController(sandbox);
+  await sandbox.output(['scancel', unwanted]);
+  sandbox.write('gate', '');
+  await sandbox.waitForEnd(running);
+  expect(await attemptsOf(sandbox, running)).toBe('FAILED|3:0');
+  expect(await sandbox.output(['squeue', '-h', '-o', '%i %r'])).toBe(`${waiting} SystemFailure`);
+
+  makeRoom(sandbox);
+  await sandbox.waitForEnd(waiting);
+  expect(sandbox.read('runs')).toBe('ran\n');
+  expect(sandbox.exists('refused')).toBe(false);
+});
+
+test('where even the reserve is taken, nothing is acknowledged or lost', async () => {
+  await using sandbox = new MountedSandbox(SMALL_DISK);
+  const running = await sandbox.submit('--wrap', `${GATED}; echo ran >>runs; exit 3`);
+  const held = await sandbox.submit('--hold', '--wrap', 'true');
+  await until(() => sandbox.exists('started'));
+  await fill(sandbox);
+  await sandbox.run(['sbatch', '--wrap', 'true']);
+  await fill(sandbox);
+
+  const cancel = await sandbox.run(['scancel', held]);
+  expect(cancel).toMatchObject({ status: 1, stderr: expect.stringContaining('is full') });
+  sandbox.write('gate', '');
+  await until(() => sandbox.exists('runs'));
+  makeRoom(sandbox);
+  await sandbox.waitForEnd(running);
+  expect(await attemptsOf(sandbox, `${running},${held}`)).toBe('FAILED|3:0\nPENDING|0:0');
+  expect(sandbox.read('runs')).toBe('ran\n');
+});
+
+// A FUSE mount stands in for NFS, which a test cannot count on the kernel to have. Both are told by the same call.
+test('with a home on a network file system, the database is kept on a local disk', async () => {
+  await using sandbox = new MountedSandbox('mkdir export && bindfs export');
+  await sandbox.createCluster('name: test');
+  expect(await sandbox.output(['srun', 'squeue', '-h', '-o', '%i'])).toBe('1');
+  const { stateDirectory, notices } = JSON.parse(await sandbox.output(['sluice', 'cluster', 'describe', '--json']));
+  expect(stateDirectory).toStartWith('/var/tmp/sluice-');
+  expect(notices.join()).toContain('is on FUSE');
+  expect(readdirSync(stateDirectory)).toContain('jobs.db');
+  expect(readdirSync(sandbox.home)).toEqual(['config']);
+  await sandbox.output(['sluice', 'cluster', 'delete']);
+  expect(sandbox.exists(stateDirectory)).toBe(false);
+});
