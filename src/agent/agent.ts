@@ -46,7 +46,7 @@ export class Agent {
     private readonly pod?: Pod,
   ) {
     const { name, address, controllerAddress, directory } = settings;
-    this.host = new Host(directory, pod, settings.defaultVariables);
+    this.host = new Host(settings, pod);
     this.uplink = new Uplink(directory, {
       identity: pod ? { name, address } : { name },
       dial: () => pod?.dialController() ?? connect(controllerAddress),
@@ -79,7 +79,7 @@ export class Agent {
     } finally {
       listener.stop();
       this.uplink.spool();
-      this.host.clear();
+      await this.host.clear();
     }
   }
 

@@ -2,8 +2,6 @@
 
 import { isRemote } from '../clusters/kubernetes/dial.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
-import { unusable } from '../slurm/options/option.ts';
-import { WITHOUT_CONTAINERS } from '../slurm/options/table/containers.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import { warnerFor } from './job-request.ts';
 
@@ -12,11 +10,9 @@ export interface JobRequest {
   payload?: BatchPayload;
 }
 
-/** A script that asks for a container needs one. The verbs' own flags only say how to run on Kubernetes. */
-function withoutContainer(options: JobOptions, { image, storage, ...spec }: JobSpec): JobSpec {
-  const asked = options.settings['container-image'];
-  if (asked) throw unusable(asked.place, `--container-image is refused: ${WITHOUT_CONTAINERS}`);
-  if (image) warnerFor(options)('--image is ignored: a local cluster runs no containers');
+/** Our own flags only say how to run on Kubernetes. */
+function withoutPodSettings(options: JobOptions, { image, storage, stepImages, ...spec }: JobSpec): JobSpec {
+  if (options.values.image) warnerFor(options)('--image is ignored on a local cluster; --container-image is not');
   if (storage) warnerFor(options)("--storage is ignored: a local cluster's jobs see all of this machine's files");
   return spec;
 }
@@ -27,7 +23,7 @@ export async function handOver<Request extends JobRequest>(
   options: JobOptions,
   request: Request,
 ): Promise<Request> {
-  if (!isRemote(cluster)) return { ...request, spec: withoutContainer(options, request.spec) };
-  const { toKubernetes } = await import('./kubernetes-handover.ts');
-  return { ...request, ...(await toKubernetes(cluster, options, request)) };
+  if (!isRemote(cluster)) return { ...request, spec: withoutPodSettings(options, request.spec) };
+  const { toKubernetes, withContainers } = await import('./kubernetes-handover.ts');
+  return { ...request, ...withContainers(await toKubernetes(cluster, options, request), request.payload) };
 }

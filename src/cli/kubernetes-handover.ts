@@ -6,6 +6,7 @@ import { readSettings } from '../clusters/settings.ts';
 import { currentDirectory } from '../platform/process-state.ts';
 import type { FilesApi } from '../protocol/files-api.ts';
 import type { StorageApi } from '../protocol/storage-api.ts';
+import { mentionsStepImages } from '../slurm/container.ts';
 import type { Job } from '../slurm/job.ts';
 import { namedVariables } from '../slurm/options/export.ts';
 import type { JobOptions } from '../slurm/options/job-options.ts';
@@ -61,6 +62,15 @@ export async function toKubernetes(cluster: string, options: JobOptions, request
       payload: request.payload && laptopPayload(options, request.payload, isUploaded ? here : undefined),
     };
   });
+}
+
+/** The pods run the job's image anyway, and the script starts in the job's directory as in any other image. */
+export function withContainers(request: JobRequest, payload: BatchPayload | undefined): JobRequest {
+  const { container: asked, ...spec } = request.spec;
+  const isMoreThanImage = asked && Object.keys(asked).some((key) => key !== 'image');
+  const container = isMoreThanImage ? { workdir: spec.workDirectory, ...asked } : undefined;
+  const isMentioned = payload && [payload.script, ...payload.arguments].some(mentionsStepImages);
+  return { ...request, spec: { ...spec, container, stepImages: spec.stepImages ?? (isMentioned || undefined) } };
 }
 
 /** What `srun` starts from outside the cluster. @param isOwnJob It has made the job, with the same options. */

@@ -21,6 +21,7 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   'sluice-module': () => import('./module/main.ts'),
   'sluice-agent': () => import('./daemons/agent.ts'),
   'sluice-pmix': () => import('./daemons/pmix.ts'),
+  'sluice-guest': () => import('./daemons/guest.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),
   'sluice-copy': () => import('./daemons/pod-copy.ts'),
   'sluice-controller': () => import('./daemons/controller.ts'),

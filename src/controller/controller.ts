@@ -76,7 +76,12 @@ export class Controller {
       summonAgent: (machine) => engine.summonAgent(machine),
       agentLeft: () => engine.clearUpAfterAgents?.(),
       launchContext: () => ({
-        cluster: { name: config.name, enforce: config.enforce, killWait: config.killWait },
+        cluster: {
+          name: config.name,
+          enforce: config.enforce,
+          killWait: config.killWait,
+          imageAliases: config.aliases?.images,
+        },
         environment: { ...setting.jobEnvironment, ...catalogVariable(config) },
         hideGpus: config.enforce && site.config.nodes.some((node) => node.gpus.length > 0),
       }),

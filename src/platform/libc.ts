@@ -3,6 +3,7 @@ import { dlopen, type Pointer, read } from 'bun:ffi';
 
 export const libc = dlopen('libc.so.6', {
   __errno_location: { args: [], returns: 'ptr' },
+  bind: { args: ['i32', 'ptr', 'u32'], returns: 'i32' },
   dlsym: { args: ['ptr', 'ptr'], returns: 'u64' },
   fcntl: { args: ['i32', 'i32', 'i32'], returns: 'i32' },
   getpagesize: { args: [], returns: 'i32' },
@@ -13,8 +14,11 @@ export const libc = dlopen('libc.so.6', {
   pipe2: { args: ['ptr', 'i32'], returns: 'i32' },
   prctl: { args: ['i32', 'u64'], returns: 'i32' },
   ptsname: { args: ['i32'], returns: 'cstring' },
+  recvmsg: { args: ['i32', 'ptr', 'i32'], returns: 'i32' },
+  sendmsg: { args: ['i32', 'ptr', 'i32'], returns: 'i32' },
   setrlimit: { args: ['i32', 'ptr'], returns: 'i32' },
   setsockopt: { args: ['i32', 'i32', 'i32', 'ptr', 'u32'], returns: 'i32' },
+  socket: { args: ['i32', 'i32', 'i32'], returns: 'i32' },
   socketpair: { args: ['i32', 'i32', 'i32', 'ptr'], returns: 'i32' },
   strerror: { args: ['i32'], returns: 'cstring' },
   unlockpt: { args: ['i32'], returns: 'i32' },

@@ -31,7 +31,7 @@ export interface Launch {
   payload?: BatchPayload;
   /** Nobody is expected to hold it. */
   detached?: boolean;
-  cluster: { name: string; enforce: boolean; killWait: number };
+  cluster: { name: string; enforce: boolean; killWait: number; imageAliases?: Record<string, string> };
   /** The nodes have real GPUs, which a process that was given none must not see. */
   hideGpus?: boolean;
   /** Set in every process of the job whatever `--export` says, so that commands find this cluster. */

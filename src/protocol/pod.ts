@@ -36,6 +36,8 @@ export interface PodSettings extends PodAccess {
   user: User;
   /** Seconds that a job gets between its warning and its end when the pod is taken away. */
   graceSeconds: number;
+  /** Steps run in a second container, whose image can be changed. */
+  hasSidecar?: boolean;
 }
 
 /** What a connection to the gateway is for. After the handshake it is joined to that. */

@@ -1,3 +1,4 @@
+import type { ContainerRequest } from '../slurm/container.ts';
 import type { Exit, Job } from '../slurm/job.ts';
 import type { Environment } from '../slurm/request.ts';
 import type { StepLayout, StepRequest } from '../slurm/step.ts';
@@ -42,6 +43,7 @@ export interface StepLaunch {
   /** Standard output is a terminal, so that programs do not hold it back. */
   unbuffered?: boolean;
   hooks?: TaskHooks;
+  container?: ContainerRequest;
   /** `--pty`: task 0 gets a terminal, and its output arrives as `stdout`. */
   terminal?: TerminalSize;
 }

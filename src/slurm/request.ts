@@ -2,6 +2,8 @@
 // seconds since the epoch. An absent field was not asked for. Text may hold lone surrogates, which stand for
 // bytes that are not UTF-8 (see platform/text.ts).
 
+import type { ContainerRequest } from './container.ts';
+
 export type Environment = Record<string, string>;
 
 export interface MemoryRequest {
@@ -102,6 +104,10 @@ export interface JobSpec {
   command?: string;
   /** The container image, on a cluster that runs jobs in one. */
   image?: string;
+  /** For the script, and for the steps that ask for no other. */
+  container?: ContainerRequest;
+  /** On Kubernetes, its steps may choose their images. */
+  stepImages?: boolean;
   /** The uploaded working directory that is unpacked on each node first. */
   snapshot?: string;
   /** Storage to mount besides that which is mounted for every job. */

@@ -36,9 +36,7 @@ test.each([
   });
 });
 
-test('a local cluster refuses a script that needs a container, and ignores --image', async () => {
-  const refused = await sandbox.run(['sbatch', '--container-image=x', '--wrap=true']);
-  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('--container-image is refused') });
+test('a local cluster ignores --image', async () => {
   const ignored = await sandbox.run(['sluice', 'run', '--image=x', 'true']);
   expect(ignored).toMatchObject({ status: 0, stderr: expect.stringContaining('--image is ignored') });
 });

@@ -115,9 +115,11 @@ export class BatchStep {
       directory: job.spec.workDirectory,
       umask: payload.umask,
     };
+    const memoryLimit = share.memoryLimit(share.node.memory);
     return {
       name: `${job.id}.batch`,
-      memoryLimit: share.memoryLimit(share.node.memory),
+      memoryLimit,
+      stay: share.stayFor(job.spec.container, 'script', memoryLimit),
       tasks: [task],
       stdio: {
         stdin: file(paths.stdin),

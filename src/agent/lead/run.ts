@@ -289,7 +289,7 @@ export class Run {
     const lastReading = this.useLog.finish(this.share.meter.hasLustre);
     if (lastReading) await lastReading;
     for (const peer of this.remotes.values()) peer.close();
-    void this.share.close();
+    await this.share.close();
     if (this.keeper) await this.keeper.finish();
     this.phase = 'ended';
     this.report(report);

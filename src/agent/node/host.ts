@@ -1,10 +1,17 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { MemoryCgroup } from '../../platform/memory-cgroup.ts';
 import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import { SlurmNames } from '../../platform/shell/slurm-names.ts';
+import type { AgentSettings } from '../../protocol/agent-api.ts';
+import type { RunSettings } from '../../protocol/peer-api.ts';
+import type { AllocatedNode } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
+import type { JobContainers } from '../containers/containers.ts';
+import { removeAllRemains } from '../containers/local/leftovers.ts';
+import { LocalContainers, type LocalSite } from '../containers/local/local-containers.ts';
+import { PodContainers } from '../containers/pod/pod-containers.ts';
 import type { Pod } from '../pod/pod.ts';
 import { Gauges } from './gauges.ts';
 
@@ -20,24 +27,33 @@ export class Host {
   readonly scripts: string;
   /** Holds a folder for each step that uses PMIx. */
   readonly mpiFiles: string;
+  readonly defaultVariables?: Environment;
+  private readonly site: LocalSite;
   private readonly cgroup?: MemoryCgroup;
   private readonly cgroupPrefix: string;
   private cgroupCount = 0;
 
   constructor(
-    directory: string,
+    { directory, address, defaultVariables }: AgentSettings,
     readonly pod?: Pod,
-    readonly defaultVariables?: Environment,
   ) {
+    this.defaultVariables = defaultVariables;
     if (!pod && process.env[MEMORY_METHOD_VARIABLE] !== 'sampling') this.cgroup = MemoryCgroup.own();
     this.supervisor = new Supervisor(directory);
     this.gauges = new Gauges(this.supervisor);
     this.slurmNames = new SlurmNames(commandDirectory(), directory);
     this.scripts = join(directory, 'scripts');
     this.mpiFiles = join(directory, 'mpi');
+    const scratch = join(directory, 'containers');
+    this.site = { supervisor: this.supervisor, directory, scratch, sockets: dirname(address) };
     this.cgroupPrefix = `sluice-${this.supervisor.identity.toString(36)}-`;
-    this.clear();
+    void this.clear();
     mkdirSync(this.scripts, { mode: 0o700 });
+  }
+
+  containersFor(settings: RunSettings, node: AllocatedNode): JobContainers {
+    if (!this.pod) return new LocalContainers(this.site, settings, node.gpus.length > 0);
+    return new PodContainers({ ...this.site, environment: this.pod.environment, sidecar: this.pod.sidecar }, settings);
   }
 
   /** Nothing where we may not make one. */
@@ -45,10 +61,11 @@ export class Host {
     return this.cgroup?.createChild(`${this.cgroupPrefix}${process.pid}.${++this.cgroupCount}-job${jobId}`, limitBytes);
   }
 
-  /** Removes all processes, cgroups and files of jobs, those that an earlier agent left too. */
-  clear(): void {
+  /** Removes all processes, cgroups and files of jobs, those that an earlier agent left too. Only containers take time. */
+  clear(): Promise<void> {
     this.supervisor.killAll();
     this.cgroup?.removeChildren(this.cgroupPrefix);
     for (const folder of [this.scripts, this.mpiFiles]) rmSync(folder, { recursive: true, force: true });
+    return removeAllRemains(this.site);
   }
 }

@@ -2,7 +2,6 @@ import { heldMemoryOf } from '../../platform/processes/proc.ts';
 import { sendSignal } from '../../platform/processes/supervisor.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Resident } from './task.ts';
-import type { TaskGroup } from './task-group.ts';
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
@@ -12,8 +11,16 @@ const LONGEST_ENFORCING_PAUSE_MS = 1000;
 /** About as fast as a process can fill memory. It sets how soon a limit could be reached. */
 const FASTEST_GROWTH_BYTES_PER_MS = 2 * 1024 ** 2;
 
+/** The tasks of one step. */
+export interface Sampled {
+  /** In bytes; infinite if there is none for the sampler to keep. */
+  readonly memoryLimit: number;
+  sampledOomKills: number;
+  sample(): Resident[];
+}
+
 interface Suspect extends Resident {
-  group: TaskGroup;
+  group: Sampled;
 }
 
 function totalOf(suspects: readonly Resident[]): number {
@@ -33,7 +40,7 @@ function enforce(suspects: readonly Suspect[], limit: number): number {
 
 /** Looks at one job's processes on this node, for accounting and for the memory limits that no cgroup keeps. */
 export class Sampler {
-  private readonly groups = new Set<TaskGroup>();
+  private readonly groups = new Set<Sampled>();
   private timer?: NodeJS.Timeout;
   private pause = FIRST_PAUSE_MS;
 
@@ -45,17 +52,17 @@ export class Sampler {
   constructor(
     private readonly jobLimit: number,
     private readonly isConfined: boolean,
-    private readonly held: (bytes: number) => void,
+    private readonly held?: (bytes: number) => void,
   ) {}
 
-  add(group: TaskGroup): void {
+  add(group: Sampled): void {
     this.groups.add(group);
     // A stream of short steps must not put the next sample off for ever.
     if (this.timer && this.pause <= FIRST_PAUSE_MS) return;
     this.schedule(FIRST_PAUSE_MS);
   }
 
-  remove(group: TaskGroup): void {
+  remove(group: Sampled): void {
     this.groups.delete(group);
     if (this.groups.size > 0) return;
     clearTimeout(this.timer);
@@ -74,10 +81,10 @@ export class Sampler {
     let headroom = Infinity;
     for (const group of this.groups) {
       const suspects = group.sample().map((resident) => ({ ...resident, group }));
-      if (!group.cgroup) headroom = Math.min(headroom, enforce(suspects, group.plan.memoryLimit));
+      headroom = Math.min(headroom, enforce(suspects, group.memoryLimit));
       everyone.push(...suspects);
     }
-    this.held(totalOf(everyone));
+    this.held?.(totalOf(everyone));
     return headroom < 0 ? headroom : Math.min(headroom, enforce(everyone, this.jobLimit));
   }
 

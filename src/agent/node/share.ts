@@ -3,12 +3,15 @@ import { within } from '../../platform/program.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { MpiEvents, PeerApi, PeerEvents, RunSettings, TasksOutcome } from '../../protocol/peer-api.ts';
 import { LEAD_AGENT_VARIABLE, type StepLaunch } from '../../protocol/step-api.ts';
+import type { ContainerRequest } from '../../slurm/container.ts';
 import { taskEnvironment } from '../../slurm/environment.ts';
 import { expandFilePattern } from '../../slurm/file-pattern.ts';
 import type { AllocatedNode, Job } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { StepId, StepLayout } from '../../slurm/step.ts';
+import type { JobContainers } from '../containers/containers.ts';
+import { Stay } from '../containers/stay.ts';
 import { MpiServices } from '../mpi/services.ts';
 import type { Host } from './host.ts';
 import { Meter } from './meter.ts';
@@ -32,6 +35,7 @@ export class Share {
   private readonly running = new Set<Promise<unknown>>();
   private readonly cgroup?: MemoryCgroup;
   private readonly sampler: Sampler;
+  private readonly containers: JobContainers;
 
   constructor(
     private readonly host: Host,
@@ -43,6 +47,7 @@ export class Share {
     if (!node) throw new Error(`job ${settings.job.id} has no node ${nodeName}`);
     this.node = node;
     this.mpi = new MpiServices(host, nodeName, events);
+    this.containers = host.containersFor(settings, node);
     host.pod?.learnNodes(settings.job);
     const limit = this.memoryLimit(node.memory);
     if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
@@ -75,6 +80,12 @@ export class Share {
     return this.host.pod?.environmentOf(own) ?? own;
   }
 
+  /** Nothing if the tasks are to run beside the agent. */
+  stayFor(request: ContainerRequest | undefined, kind: 'script' | 'step', memoryLimit: number): Stay | undefined {
+    const admit = this.containers.entrance(request, kind);
+    return admit && new Stay(admit, request, memoryLimit);
+  }
+
   async run(step: StepId, plan: GroupPlan): Promise<TasksOutcome> {
     const group = new TaskGroup(this.host, plan, this.cgroup?.createChild(`step-${step}`, plan.memoryLimit));
     const outcome = group.run();
@@ -98,6 +109,7 @@ export class Share {
     await Promise.allSettled(this.running);
     this.mpi.closeAll();
     this.cgroup?.remove();
+    await this.containers.close();
   }
 
   planStep(job: Job, layout: StepLayout, launch: StepLaunch): GroupPlan {
@@ -105,9 +117,11 @@ export class Share {
     const node = this.node.name;
     const nodeIndex = nodes.findIndex(({ name }) => name === node);
     const { tasks = [], memory = 0 } = nodes[nodeIndex] ?? {};
+    const memoryLimit = this.memoryLimit(memory || this.node.memory);
     return {
       name: `${job.id}.${step}`,
-      memoryLimit: this.memoryLimit(memory || this.node.memory),
+      memoryLimit,
+      stay: this.stayFor(launch.container, 'step', memoryLimit),
       tasks: tasks.map((rank) => {
         const environment = taskEnvironment(job, layout, nodeIndex, rank, launch.environment);
         const mpi = this.mpi.accessOf(step, rank);

@@ -24,6 +24,8 @@ export interface TaskStdio {
   hasTerminal: boolean;
   /** Adds an error of ours to the task's standard error, under the name that tools know from Slurm. */
   complain(text: string): void;
+  /** Adds a line to its standard error, as it is. */
+  say(text: string): void;
   /** Adds to its standard output. */
   print(text: string): void | Promise<void>;
 }
@@ -77,6 +79,7 @@ export class StepStdio {
       descriptors: [stdin, stdout.childEnd, stderr.childEnd],
       hasTerminal: false,
       complain: (text) => void stderr.write(errorLine(text)),
+      say: (text) => void stderr.write(encodeText(`${text}\n`)),
       print: (text) => stdout.write(encodeText(text)),
     };
   }
@@ -123,6 +126,7 @@ export class StepStdio {
       descriptors: [childEnd, childEnd, childEnd],
       hasTerminal: true,
       complain: (text) => void write(errorLine(text, '\r\n')),
+      say: (text) => void write(encodeText(`${text}\r\n`)),
       print: (text) => write(encodeText(text.replaceAll('\n', '\r\n'))),
     };
   }

@@ -5,10 +5,12 @@ import type { TaskExit } from '../../protocol/step-api.ts';
 import { isFailure } from '../../slurm/exit.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Usage } from '../../slurm/step.ts';
+import type { Stay } from '../containers/stay.ts';
 import { combineUsage } from '../usage.ts';
 import type { Host } from './host.ts';
+import type { Sampled } from './sampler.ts';
 import { type StdioPlan, StepStdio } from './step-stdio.ts';
-import { type Resident, Task, type TaskPlan } from './task.ts';
+import { type Resident, type RunningTask, Task, type TaskPlan } from './task.ts';
 
 /** Tasks that end within this time of each other are reported together, and `srun` gives them one line. */
 const EXIT_GATHERING_MS = 100;
@@ -22,17 +24,19 @@ export interface GroupPlan {
   stdio: StdioPlan;
   /** In bytes; infinite when memory is not enforced. */
   memoryLimit: number;
+  /** Absent if the tasks run beside the agent. */
+  stay?: Stay;
   exited(exits: TaskExit[]): void;
   /** All tasks have ended, and what they left running is killed once this resolves. */
   emptied?(): Promise<void>;
 }
 
 /** The tasks of one step on one node. When the last of them ends, whatever they left running is killed. */
-export class TaskGroup {
+export class TaskGroup implements Sampled {
   readonly stdio: StepStdio;
   /** Counts the kills of the sampler. Those of the kernel are counted by the cgroup. */
   sampledOomKills = 0;
-  private readonly tasks: Task[] = [];
+  private readonly tasks: RunningTask[] = [];
   private readonly unreported: TaskExit[] = [];
   private readonly containerKills?: () => number;
   private gathering?: NodeJS.Timeout;
@@ -41,10 +45,14 @@ export class TaskGroup {
   constructor(
     private readonly host: Host,
     readonly plan: GroupPlan,
-    readonly cgroup: MemoryCgroup | undefined,
+    private readonly cgroup: MemoryCgroup | undefined,
   ) {
     this.stdio = new StepStdio(plan.stdio);
     this.containerKills = host.pod?.memory.watchKills();
+  }
+
+  get memoryLimit(): number {
+    return this.cgroup || this.plan.stay ? Infinity : this.plan.memoryLimit;
   }
 
   /** The tasks have started by the time that this returns its promise. Fails if their streams cannot be opened. */
@@ -64,6 +72,7 @@ export class TaskGroup {
       await this.killAll();
       throw error;
     } finally {
+      await this.plan.stay?.end();
       await this.stdio.close();
       clearTimeout(this.abandoning);
       this.cgroup?.remove();
@@ -99,11 +108,11 @@ export class TaskGroup {
   private start(): void {
     const connected = this.plan.tasks.map((plan) => ({ plan, stdio: this.stdio.connect(plan.rank) }));
     for (const { plan, stdio } of connected)
-      this.tasks.push(new Task(this.host, plan, stdio, this.cgroup?.membersFile));
+      this.tasks.push(this.plan.stay?.start(plan, stdio) ?? new Task(this.host, plan, stdio, this.cgroup?.membersFile));
     if (!this.tasks.some((task) => task.hasHooks)) this.stdio.handOver();
   }
 
-  private async watch(task: Task): Promise<void> {
+  private async watch(task: RunningTask): Promise<void> {
     const exit = await task.exited;
     const failedAt = isFailure(exit) ? Date.now() : undefined;
     const outOfMemory = isFailure(exit) && this.oomKills() > 0;
@@ -122,6 +131,7 @@ export class TaskGroup {
   }
 
   private oomKills(): number {
+    if (this.plan.stay) return this.plan.stay.oomKills;
     return this.sampledOomKills + (this.cgroup?.oomKills() ?? this.containerKills?.() ?? 0);
   }
 }

@@ -41,6 +41,11 @@ export interface Resident {
   bytes: number;
 }
 
+export type TaskHost = Pick<Host, 'supervisor' | 'slurmNames'>;
+
+/** What a step needs of a task, wherever that runs. */
+export type RunningTask = Pick<Task, 'plan' | 'exited' | 'hasHooks' | 'signal' | 'kill' | 'sample' | 'usage' | 'stdio'>;
+
 /** One rank of a step, or a batch script: a program and all that it starts. */
 export class Task {
   /** Of the program itself. One that cannot be started exits with the number of the error. */
@@ -53,10 +58,10 @@ export class Task {
   private readonly peaks = { rss: 0, virtualMemory: 0, diskRead: 0, diskWrite: 0 };
 
   constructor(
-    private readonly host: Host,
+    private readonly host: TaskHost,
     readonly plan: TaskPlan,
-    readonly stdio: TaskStdio,
-    cgroupMembersFile: string | undefined,
+    readonly stdio: Omit<TaskStdio, 'say'>,
+    cgroupMembersFile?: string,
   ) {
     const complain = (text: string): void => stdio.complain(text);
     const directory = usableDirectory(plan.directory, complain);

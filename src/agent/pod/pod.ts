@@ -8,6 +8,7 @@ import { greet } from '../../protocol/handshake.ts';
 import { type GatewayGreeting, type PodSettings, WORKSPACE_DIRECTORY } from '../../protocol/pod.ts';
 import type { AllocatedNode, Job } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
+import { Sidecar } from '../containers/pod/sidecar.ts';
 import { ContainerMemory } from './container-memory.ts';
 import { layOver } from './environment.ts';
 import { PodFiles } from './files/pod-files.ts';
@@ -30,17 +31,19 @@ async function dial(address: string, greeting: unknown): Promise<Wire> {
 export class Pod {
   readonly memory: ContainerMemory;
   readonly files: PodFiles;
+  readonly sidecar?: Sidecar;
   private readonly originalHosts: string;
   private readonly knownNodes = new Map<string, AllocatedNode>();
 
   constructor(
     readonly settings: PodSettings,
-    private readonly environment: Environment,
+    readonly environment: Environment,
     private readonly layout: RuntimeLayout,
   ) {
     const cgroup = MemoryCgroup.ofContainer();
     this.memory = new ContainerMemory(() => cgroup?.oomKills() ?? 0);
     this.files = new PodFiles(() => this.dialController(), { workspace: WORKSPACE_DIRECTORY, scratch: layout.state });
+    if (settings.hasSidecar) this.sidecar = new Sidecar(layout.sidecar, () => this.dialController());
     this.originalHosts = readFileSync(layout.hosts, 'utf8');
   }
 

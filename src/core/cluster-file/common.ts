@@ -1,7 +1,7 @@
 // The keys and rules that the files of all types of cluster share.
 
 import * as z from 'zod';
-import type { AliasKind, ClusterConfig, Partition } from '../../slurm/cluster.ts';
+import type { Aliases, ClusterConfig, Partition } from '../../slurm/cluster.ts';
 import type { Gpu } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
@@ -46,7 +46,8 @@ const aliases = mapping({
   clusters: aliasTable,
   nodes: aliasTable,
   gpuTypes: aliasTable,
-} satisfies Record<AliasKind, unknown>);
+  images: aliasTable,
+} satisfies Record<keyof Aliases, unknown>);
 
 export const CLUSTER_KEYS = {
   name: value.clusterName.optional(),

@@ -27,6 +27,18 @@ function copyLibraries(folder: string): void {
   }
 }
 
+/**
+ * Gives a binary a loader and libraries of its own.
+ * @param here Where they go. @param there Where they will be when it runs.
+ */
+export function detachFromSystem(path: string, here: RuntimeLayout, there: RuntimeLayout): void {
+  using binary = new ElfFile(path, 'r+');
+  copyLibraries(here.libraries);
+  copyFileSync(binary.interpreter(), here.loader);
+  binary.setInterpreter(there.loader);
+  binary.setLibraryPath(there.libraries);
+}
+
 /** May be repeated, as init containers are. @param names All that the program answers to. */
 export async function installRuntime(entry: string, names: readonly string[], layout: RuntimeLayout): Promise<void> {
   for (const folder of [layout.commands, layout.libraries]) {
@@ -36,12 +48,7 @@ export async function installRuntime(entry: string, names: readonly string[], la
   const path = join(layout.commands, BINARY);
   await compile(entry, path);
   for (const name of names) if (name !== BINARY) symlinkSync(BINARY, join(layout.commands, name));
-
-  using binary = new ElfFile(path, 'r+');
-  copyLibraries(layout.libraries);
-  copyFileSync(binary.interpreter(), layout.loader);
-  binary.setInterpreter(layout.loader);
-  binary.setLibraryPath(layout.libraries);
+  detachFromSystem(path, layout, layout);
 
   // The kubelet's own lines name localhost, this pod and its hostAliases. A mount of a missing file makes a folder.
   writeFileSync(layout.hosts, readFileSync('/etc/hosts'));

@@ -18,6 +18,8 @@ export interface RuntimeLayout {
   state: string;
   /** For the output of jobs that name no file for it. */
   output: string;
+  /** Where the agent meets the sidecar that runs its steps. */
+  sidecar: string;
   /** For a user whose own is not in the pod. */
   spareHome: string;
 }
@@ -32,6 +34,7 @@ export function runtimeLayout(root = RUNTIME_ROOT): RuntimeLayout {
     group: `${root}/group`,
     state: `${root}/state`,
     output: `${root}/state/output`,
+    sidecar: `${root}/sidecar`,
     spareHome: `${root}/home`,
   };
 }

@@ -22,6 +22,10 @@ const OPPOSITES: readonly (readonly OptionName[])[] = [
   ['exclusive', 'oversubscribe'],
   ['nodelist', 'nodefile'],
   ['image', 'container-image'],
+  ['container-entrypoint', 'no-container-entrypoint'],
+  ['container-mount-home', 'no-container-mount-home'],
+  ['container-remap-root', 'no-container-remap-root'],
+  ['container-readonly', 'container-writable'],
 ];
 
 /** Ways of asking for the same thing. One that was typed displaces those that were only inherited. */

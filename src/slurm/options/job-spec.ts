@@ -1,5 +1,7 @@
+import { registryName } from '../container.ts';
 import { CommandError } from '../errors.ts';
 import type { JobSpec, Resources } from '../request.ts';
+import { toContainerRequest } from './container-request.ts';
 import { checkGpuRequest } from './gpu-checks.ts';
 import type { JobOptions } from './job-options.ts';
 import { slurmCommand } from './option.ts';
@@ -15,6 +17,7 @@ export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn)
   const { begin, deadline, 'time-min': minTime, 'kill-on-invalid-dep': killOnInvalid } = values;
   if (begin && deadline && begin > deadline)
     throw new CommandError('Incompatible begin and deadline time specification');
+  const container = toContainerRequest(options, warn);
   return {
     ...submitter,
     ...(origin === 'sbatch' && scriptStreams(options)),
@@ -41,7 +44,9 @@ export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn)
     requeue: values['no-requeue'] ? false : values.requeue,
     warning: values.signal,
     workDirectory: absolutePath(values.chdir, submitter.submitDirectory),
-    image: values.image || registryName(values['container-image']),
+    image: values.image || (container?.image && registryName(container.image)),
+    container,
+    stepImages: values['step-images'],
     storage: unlessEmpty([...new Set(values.storage)]),
     sameSwitch: Number.parseInt(values.switches ?? '', 10) === 1 || undefined,
     mailUser: values['mail-user'],
@@ -54,11 +59,6 @@ export function toJobSpec(options: JobOptions, submitter: Submitter, warn: Warn)
 export function absolutePath(path: string | undefined, directory: string): string {
   if (!path) return directory;
   return path.startsWith('/') ? path : `${directory.replace(/\/$/, '')}/${path}`;
-}
-
-/** Pyxis writes `docker://nvcr.io#nvidia/pytorch` for `nvcr.io/nvidia/pytorch`. */
-function registryName(image: string | undefined): string | undefined {
-  return image?.replace(/^docker:\/\//, '').replace('#', '/') || undefined;
 }
 
 function jobResources(options: JobOptions, warn: Warn): Resources {

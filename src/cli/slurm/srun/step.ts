@@ -8,6 +8,7 @@ import { launchVariables } from '../../../slurm/environment/step.ts';
 import { overlay } from '../../../slurm/environment/variables.ts';
 import { stepEnvironment } from '../../../slurm/environment.ts';
 import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
+import { toContainerRequest } from '../../../slurm/options/container-request.ts';
 import { type JobOptions, sourceOf } from '../../../slurm/options/job-options.ts';
 import type { StepRequest } from '../../../slurm/step.ts';
 import type { StepShape } from '../../../slurm/step-request.ts';
@@ -84,6 +85,7 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
   const { options } = invocation;
   const terminal = isTerminal(0) ? await import('../../../platform/terminal.ts') : undefined;
   const pty = terminalForTask(options, terminal);
+  const container = toContainerRequest(options, warnerFor(options), job.spec);
   const layout = await createStep(allocation, shape, invocation);
   if (options.values.verbose) for (const line of launchLines(job.id, layout)) warnerFor(options)(line);
   const taskCount = layout.nodes.reduce((count, node) => count + node.tasks.length, 0);
@@ -104,6 +106,7 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
     unbuffered: options.values.unbuffered,
     hooks: { prolog: options.values['task-prolog'], epilog: options.values['task-epilog'] },
     terminal: pty?.terminalSize(),
+    container,
   };
   const { mpi = 'none' } = options.values;
   if (mpi !== 'none') await lead.channel.call('prepareMpi', { interface: mpi, environment: launch.environment });

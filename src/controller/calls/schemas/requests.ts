@@ -11,6 +11,7 @@ import type {
   WarningSignal,
 } from '../../../slurm/request.ts';
 import { objectOf } from '../checked.ts';
+import { containerRequest } from './containers.ts';
 import {
   count,
   flag,
@@ -104,6 +105,8 @@ export const jobSpec = objectOf<JobSpec>({
   openMode: z.enum(['append', 'truncate']).optional(),
   command: longText.optional(),
   image: text.optional(),
+  container: containerRequest.optional(),
+  stepImages: flag,
   snapshot: text.optional(),
   storage: texts.optional(),
   sameSwitch: flag,

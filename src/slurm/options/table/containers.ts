@@ -1,17 +1,26 @@
-import { honoured, type OptionGroup, refused } from '../option.ts';
+import { containerImage, containerName, containerPath, mountList } from '../container-values.ts';
+import { honoured, type Option, type OptionGroup, refused, type Value } from '../option.ts';
 import { commaList, flag, text } from '../values.ts';
 
-export const WITHOUT_CONTAINERS =
-  'tasks are not started in containers; call the container runtime from the command itself';
-const NO_CONTAINERS = refused(WITHOUT_CONTAINERS);
+const NO_CONTAINERS = refused('OCI bundles are not supported; use --container-image');
 
-/** The verbs' two, Slurm's own two, and then those of the Pyxis plugin. */
+/** Pyxis reads each of its options from a variable too. */
+function pyxis<T>(variable: string | undefined, value: Value<T>, help: string): Option<T> {
+  return { value, use: honoured(), sharedVariable: variable && `PYXIS_CONTAINER_${variable}`, help };
+}
+
+/** Our three, Slurm's own two, and then those of the Pyxis plugin. */
 export const CONTAINER_OPTIONS = {
   image: { value: text('IMAGE'), use: honoured('sluice'), help: 'On Kubernetes, the image to run in' },
   storage: {
     value: { ...commaList, name: 'NAME', merge: (earlier: string[], later: string[]) => [...earlier, ...later] },
     use: honoured('sluice'),
     help: 'On Kubernetes, storage to mount besides that which every job has; may be repeated',
+  },
+  'step-images': {
+    value: flag,
+    use: honoured('sbatch', 'salloc'),
+    help: 'On Kubernetes, let steps choose images although the script does not mention --container-image',
   },
   container: {
     value: text('BUNDLE'),
@@ -26,29 +35,26 @@ export const CONTAINER_OPTIONS = {
     help: 'Name of that OCI container',
   },
   'container-type': { since: '26.05', value: text('TYPE'), use: NO_CONTAINERS, help: 'Kind of that container' },
-  'container-image': {
-    value: text('IMAGE'),
-    use: { ...NO_CONTAINERS, ...honoured('sbatch') },
-    sharedVariable: 'PYXIS_CONTAINER_IMAGE',
-    help: 'On Kubernetes, the image in which the whole script runs',
+  'container-image': pyxis('IMAGE', containerImage, 'The image to run in: [USER@][REGISTRY#]IMAGE[:TAG], or a path'),
+  'container-mounts': pyxis('MOUNTS', mountList, 'Paths to mount in the container; on Kubernetes, to link'),
+  'container-workdir': pyxis('WORKDIR', containerPath, "Working directory in the container, instead of the image's"),
+  'container-name': pyxis('NAME', containerName, 'Keep the container for later steps under this name'),
+  'container-env': pyxis('ENV', { ...commaList, name: 'NAMES' }, "Variables whose values win over the image's"),
+  'container-writable': pyxis('WRITABLE', flag, "Make the container's file system writable, as it is by default"),
+  'container-readonly': pyxis('READONLY', flag, "Make the container's file system read-only"),
+  'container-entrypoint': pyxis('ENTRYPOINT', flag, "Run the image's entry point"),
+  'no-container-entrypoint': pyxis(undefined, flag, "Skip the image's entry point, as by default"),
+  'container-entrypoint-log': pyxis('ENTRYPOINT_LOG', flag, 'Show what the entry point prints'),
+  'container-mount-home': pyxis('MOUNT_HOME', flag, 'Mount the home directory'),
+  'no-container-mount-home': pyxis(undefined, flag, 'Leave the home directory out, as by default'),
+  'container-remap-root': pyxis('REMAP_ROOT', flag, 'Appear as root in the container'),
+  'no-container-remap-root': pyxis(undefined, flag, "Keep one's own user in the container, as by default"),
+  'container-save': {
+    ...pyxis('SAVE', text('PATH'), "Write the container's file system to this file"),
+    use: refused("a container's files cannot be saved; --container-name keeps them for the job's later steps"),
   },
-  'container-mounts': { value: text('LIST'), use: NO_CONTAINERS, help: 'Paths to mount in the container' },
-  'container-workdir': { value: text('PATH'), use: NO_CONTAINERS, help: 'Working directory in the container' },
-  'container-name': {
-    value: text('NAME'),
-    use: NO_CONTAINERS,
-    help: 'Keep the container for later steps under this name',
+  'container-unshare': {
+    ...pyxis('UNSHARE', text('LIST'), 'Namespaces not to share with the node'),
+    use: refused("a container always shares its node's network, host name and shared memory"),
   },
-  'container-env': { value: text('NAMES'), use: NO_CONTAINERS, help: "Variables whose values win over the image's" },
-  'container-save': { value: text('PATH'), use: NO_CONTAINERS, help: "Write the container's file system to this file" },
-  'container-unshare': { value: text('LIST'), use: NO_CONTAINERS, help: 'Namespaces not to share with the node' },
-  'container-writable': { value: flag, use: NO_CONTAINERS, help: "Make the container's file system writable" },
-  'container-readonly': { value: flag, use: NO_CONTAINERS, help: "Make the container's file system read-only" },
-  'container-entrypoint': { value: flag, use: NO_CONTAINERS, help: "Run the image's entry point" },
-  'no-container-entrypoint': { value: flag, use: NO_CONTAINERS, help: "Skip the image's entry point" },
-  'container-entrypoint-log': { value: flag, use: NO_CONTAINERS, help: 'Show what the entry point prints' },
-  'container-mount-home': { value: flag, use: NO_CONTAINERS, help: 'Mount the home directory' },
-  'no-container-mount-home': { value: flag, use: NO_CONTAINERS, help: 'Leave the home directory out' },
-  'container-remap-root': { value: flag, use: NO_CONTAINERS, help: 'Appear as root in the container' },
-  'no-container-remap-root': { value: flag, use: NO_CONTAINERS, help: "Keep one's own user in the container" },
 } satisfies OptionGroup;

@@ -42,7 +42,7 @@ test.each([
   ['#SBATCH -J two words', 'Invalid directive found in batch script: words'],
   ['#SBATCH -J "a', 'job.sh: line 2: Unmatched `"` in [ "a]'],
   ['#SBATCH -N1\n#SBATCH hetjob', 'job.sh: line 3: heterogeneous jobs are not supported'],
-  ['\n#SBATCH -N1 --container-name=x', 'job.sh: line 3: --container-name is refused'],
+  ['\n#SBATCH -N1 --container-save=x', 'job.sh: line 3: --container-save is refused'],
   ['#PBS -Y', "invalid option -- 'Y'"],
 ])('%j is refused', (script, message) => {
   expect(() => read(script)).toThrow(message);

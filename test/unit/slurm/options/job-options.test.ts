@@ -74,7 +74,7 @@ test.each([
 });
 
 test('a refusal names the variable that caused it', () => {
-  expect(() => readOptions('', { command: 'srun', environment: { PYXIS_CONTAINER_IMAGE: 'x' } })).toThrow(
-    /^PYXIS_CONTAINER_IMAGE: --/,
+  expect(() => readOptions('', { command: 'srun', environment: { PYXIS_CONTAINER_SAVE: 'x' } })).toThrow(
+    /^PYXIS_CONTAINER_SAVE: --/,
   );
 });

@@ -8,7 +8,6 @@ test("the image is --image, or else --container-image in a registry's spelling",
   const script = '#SBATCH --container-image=docker://nvcr.io#nvidia/pytorch:25.01';
   expect(readSpec('--container-image=nvcr.io#nvidia/pytorch').image).toBe('nvcr.io/nvidia/pytorch');
   expect(readSpec('--image python:3', { ...verb, script }).image).toBe('python:3');
-  expect(() => readSpec('--container-image=x', { command: 'srun' })).toThrow('refused');
 });
 
 test('--storage may be repeated', () => {

@@ -1,0 +1,54 @@
+import { within } from '../../platform/program.ts';
+import type { GuestGroup } from '../../protocol/guest-api.ts';
+import type { ContainerRequest, Mount } from '../../slurm/container.ts';
+import type { Environment } from '../../slurm/request.ts';
+import type { GuestLink } from './guest-link.ts';
+
+/** A step that wants to enter a container on this node. */
+export interface Applicant {
+  /** Of its first task, as that would be outside the container. */
+  environment: Environment;
+  directory: string;
+  /** Adds a line to its standard error. */
+  say: (text: string) => void;
+  /** Aborted once the step has ended, and waits no longer. */
+  abandoned: AbortSignal;
+}
+
+/** A step's place in a running container. */
+export interface Admission extends Pick<GuestGroup, 'links'> {
+  guest: GuestLink;
+  leave(): void | Promise<void>;
+}
+
+/** Fails with a message for the user. */
+export type Admit = (applicant: Applicant) => Promise<Admission>;
+
+/** The containers of one job on one node. */
+export interface JobContainers {
+  /** How tasks get into their container. Nothing if they run beside the agent. */
+  entrance(request: ContainerRequest | undefined, kind: 'script' | 'step'): Admit | undefined;
+  /** Ends and removes them all. Never fails. */
+  close(): Promise<void>;
+}
+
+export function mountsOf({ mounts = [] }: ContainerRequest, directory: string): Mount[] {
+  return mounts.map((mount) => (mount.source ? { ...mount, source: within(directory, mount.source) } : mount));
+}
+
+/** @param isKnown The job has a container of that name on this node. */
+export function checkName({ name, nameMode, image }: ContainerRequest, isKnown: boolean): void {
+  if (isKnown && nameMode === 'create') throw new Error(`a container named "${name}" exists already`);
+  if (isKnown || (image && nameMode !== 'exec')) return;
+  throw new Error(`this job has no container named "${name}" on this node: make it with --container-image first`);
+}
+
+/** Gives up waiting when the signal is aborted. The work itself goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  const { promise, resolve, reject } = Promise.withResolvers<Result>();
+  const abort = (): void => reject(signal.reason);
+  if (signal.aborted) abort();
+  signal.addEventListener('abort', abort);
+  void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  return promise;
+}

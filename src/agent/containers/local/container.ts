@@ -1,0 +1,91 @@
+import { mkdirSync } from 'node:fs';
+import { log } from '../../../platform/log.ts';
+import { runtimeLayout } from '../../../platform/runtime/layout.ts';
+import { GUEST_PROGRAM } from '../../../protocol/guest-api.ts';
+import { messageOf } from '../../../slurm/errors.ts';
+import { type Applicant, unlessAborted } from '../containers.ts';
+import type { GuestLink } from '../guest-link.ts';
+import { GuestProcess } from '../guest-process.ts';
+import { Turns } from '../turns.ts';
+import type { Filesystem, Start } from './drivers/driver.ts';
+import { noteRemoval, removeRemains } from './leftovers.ts';
+import type { Runtime } from './runtime.ts';
+
+export type Shape = Omit<Start, 'command'>;
+
+/** One container on this machine, from the fetching of its image to its removal. */
+export class Container {
+  private readonly turns = new Turns();
+  private runtime?: Runtime;
+  /** What the next start starts from. */
+  private source?: string;
+  private running?: { process: GuestProcess; shape: string };
+  private steps = 0;
+
+  /** @param meetingPlace The folder in which its guest finds the agent. */
+  constructor(
+    private readonly files: Filesystem,
+    private readonly meetingPlace: string,
+    private readonly chooseRuntime: () => Promise<Runtime>,
+  ) {}
+
+  /** False while the image has not been fetched. */
+  get exists(): boolean {
+    return this.source !== undefined;
+  }
+
+  /** A step joins others that are in it. If there are none and it wants another shape, the container starts anew. */
+  enter(shape: Shape, applicant: Applicant, showsEntrypoint: boolean): Promise<GuestLink> {
+    return this.turns.take(async () => {
+      applicant.abandoned.throwIfAborted();
+      const runtime = (this.runtime ??= await unlessAborted(this.chooseRuntime(), applicant.abandoned));
+      if (this.running && !this.running.process.guest.channel.isOpen) await this.stop();
+      if (this.running && this.steps === 0 && this.running.shape !== JSON.stringify(shape)) await this.pause(runtime);
+      if (!this.running) {
+        this.running = { process: await this.start(runtime, shape, applicant), shape: JSON.stringify(shape) };
+        const output = showsEntrypoint && this.running.process.output();
+        if (output) applicant.say(output);
+      }
+      this.steps++;
+      return this.running.process.guest;
+    });
+  }
+
+  leave(): void {
+    this.steps--;
+  }
+
+  /** Never fails. */
+  remove(): Promise<void> {
+    const removal = this.turns.take(async () => {
+      await this.stop();
+      if (this.runtime) await removeRemains(this.files.folder, this.runtime.tool.setting);
+    });
+    return removal.catch((error: unknown) => log(`cannot remove container ${this.files.id}: ${messageOf(error)}`));
+  }
+
+  private async start({ driver, tool }: Runtime, shape: Shape, { abandoned }: Applicant): Promise<GuestProcess> {
+    if (this.source === undefined) {
+      mkdirSync(this.files.folder, { recursive: true, mode: 0o700 });
+      noteRemoval(this.files.folder, tool, driver.removal(this.files, false));
+      this.source = await driver.prepare(this.files, (args) => tool.call(args, abandoned));
+    }
+    const command = [`${runtimeLayout().commands}/${GUEST_PROGRAM}`, this.meetingPlace];
+    const args = driver.start(this.files, this.source, { ...shape, command });
+    return GuestProcess.start(tool, args, this.meetingPlace, abandoned);
+  }
+
+  /** Stops it, but keeps its files. */
+  private async pause({ driver, tool }: Runtime): Promise<void> {
+    if (driver.preserve) {
+      noteRemoval(this.files.folder, tool, driver.removal(this.files, true));
+      this.source = await driver.preserve(this.files, (args) => tool.call(args));
+    }
+    await this.stop();
+  }
+
+  private async stop(): Promise<void> {
+    await this.running?.process.stop();
+    this.running = undefined;
+  }
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { currentDirectory } from '../../../platform/process-state.ts';
+import type { Supervisor } from '../../../platform/processes/supervisor.ts';
+import { commandDirectory } from '../../../platform/self.ts';
+import { GUEST_PROGRAM } from '../../../protocol/guest-api.ts';
+import type { RunSettings } from '../../../protocol/peer-api.ts';
+import { type ContainerRequest, imageFileProblem, resolveImage } from '../../../slurm/container.ts';
+import type { Environment } from '../../../slurm/request.ts';
+import { type Admission, type Admit, type Applicant, checkName, type JobContainers, mountsOf } from '../containers.ts';
+import { GuestProcess } from '../guest-process.ts';
+import { Tool } from '../tool.ts';
+import type { Sidecar } from './sidecar.ts';
+
+/** What the agent in a pod provides for containers. */
+export interface PodSite {
+  supervisor: Supervisor;
+  scratch: string;
+  /** Of the agent's own container. */
+  environment: Environment;
+  sidecar?: Sidecar;
+}
+
+/** What a pod cannot do, but a step can usually do without. */
+function shortfalls({ entrypoint, remapRoot, readOnly, mounts }: ContainerRequest, uid: number): string[] {
+  return [
+    entrypoint && '--container-entrypoint',
+    remapRoot && uid !== 0 && '--container-remap-root',
+    readOnly && '--container-readonly',
+    mounts?.some((mount) => mount.readOnly) && 'the "ro" of --container-mounts',
+  ].filter((option) => typeof option === 'string');
+}
+
+/** A job's containers in a pod: the sidecar if there is one, and otherwise only the container that the agent is in. */
+export class PodContainers implements JobContainers {
+  /** A name stands for no more than its image. */
+  private readonly images = new Map<string, string>();
+  private readonly ownImage: string;
+
+  constructor(
+    private readonly site: PodSite,
+    private readonly settings: RunSettings,
+  ) {
+    this.ownImage = settings.job.spec.image ?? '';
+  }
+
+  entrance(request: ContainerRequest | undefined, kind: 'script' | 'step'): Admit | undefined {
+    const sidecar = kind === 'step' ? this.site.sidecar : undefined;
+    if (!request) return sidecar && ((applicant): Promise<Admission> => sidecar.admit(this.ownImage, applicant));
+    return async (applicant) => {
+      const image = this.imageOf(request);
+      for (const option of shortfalls(request, this.settings.job.user.uid)) {
+        applicant.say(`sluice: ${option} has no effect on Kubernetes`);
+      }
+      const admission = await (sidecar ? sidecar.admit(image, applicant) : this.admitHere(image, applicant));
+      if (request.name !== undefined) this.images.set(request.name, image);
+      return { ...admission, links: mountsOf(request, applicant.directory) };
+    };
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  private imageOf(request: ContainerRequest): string {
+    const known = request.name === undefined ? undefined : this.images.get(request.name);
+    checkName(request, known !== undefined);
+    const image = known ?? resolveImage(request.image ?? '', this.settings.cluster.imageAliases);
+    const problem = imageFileProblem(image);
+    if (problem) throw new Error(problem);
+    return image;
+  }
+
+  private async admitHere(image: string, { abandoned }: Applicant): Promise<Admission> {
+    if (image !== this.ownImage) {
+      throw new Error(`this job's pods can run only ${this.ownImage}, not ${image}: submit it with --step-images`);
+    }
+    const { supervisor, scratch, environment } = this.site;
+    const program = join(commandDirectory(), GUEST_PROGRAM);
+    const tool = new Tool({ supervisor, program, scratch, environment, directory: currentDirectory() });
+    const folder = join(scratch, crypto.randomUUID());
+    const process = await GuestProcess.start(tool, [folder], folder, abandoned);
+    return { guest: process.guest, leave: () => process.stop() };
+  }
+}

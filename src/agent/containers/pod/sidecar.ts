@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hostName } from '../../../platform/process-state.ts';
+import { Channel, Disconnected, type Wire } from '../../../protocol/channel.ts';
+import type { StepImageApi } from '../../../protocol/guest-api.ts';
+import { type Admission, type Applicant, unlessAborted } from '../containers.ts';
+import { type GuestLink, listenForGuests } from '../guest-link.ts';
+import { Turns } from '../turns.ts';
+
+const CONTROLLER_PAUSE_MS = 500;
+const NOTICE_MS = 15_000;
+/** From when Kubernetes says that the container runs. */
+const ARRIVAL_PATIENCE_MS = 60_000;
+
+/** The container of this pod that holds its resources and runs its steps, in one image at a time. */
+export class Sidecar {
+  /** Steps come to all their nodes in the same order. If they are let in in that order, no two wait for each other. */
+  private readonly turns = new Turns();
+  private readonly stays = new Set<Promise<void>>();
+  private guest?: GuestLink;
+  private arrival = Promise.withResolvers<void>();
+
+  /** @param folder Where each guest that starts in it looks for us. */
+  constructor(
+    folder: string,
+    private readonly dialController: () => Promise<Wire>,
+  ) {
+    listenForGuests(folder, (guest) => {
+      this.guest = guest;
+      this.arrival.resolve();
+      this.arrival = Promise.withResolvers();
+    });
+  }
+
+  /** A change of image that has begun is seen through even if its step gives up, so that we know what runs. */
+  admit(image: string, { say, abandoned }: Applicant): Promise<Admission> {
+    const admission = this.turns.take(async () => {
+      if (!this.guestOf(image) && this.stays.size > 0) {
+        say(`sluice: waiting for the steps in ${this.guest?.image} to end, since a node runs one image at a time`);
+        await unlessAborted(Promise.all(this.stays), abandoned);
+      }
+      abandoned.throwIfAborted();
+      const guest = this.guestOf(image) ?? (await this.changeAloud(image, say));
+      abandoned.throwIfAborted();
+      return { guest, leave: this.addStay(abandoned) };
+    });
+    return unlessAborted(admission, abandoned);
+  }
+
+  private addStay(abandoned: AbortSignal): () => void {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const leave = (): void => {
+      this.stays.delete(promise);
+      resolve();
+    };
+    this.stays.add(promise);
+    abandoned.addEventListener('abort', leave);
+    return leave;
+  }
+
+  private guestOf(image: string): GuestLink | undefined {
+    return this.guest?.image === image && this.guest.channel.isOpen ? this.guest : undefined;
+  }
+
+  private changeAloud(image: string, say: Applicant['say']): Promise<GuestLink> {
+    const notice = setTimeout(() => say(`sluice: still waiting for Kubernetes to pull and start ${image}`), NOTICE_MS);
+    return this.change(image).finally(() => clearTimeout(notice));
+  }
+
+  private async change(image: string): Promise<GuestLink> {
+    while (!(await this.askController(image))) await sleep(CONTROLLER_PAUSE_MS);
+    const overdue = AbortSignal.timeout(ARRIVAL_PATIENCE_MS);
+    while (!overdue.aborted) {
+      const guest = this.guestOf(image);
+      if (guest) return guest;
+      await unlessAborted(this.arrival.promise, overdue).catch(() => undefined);
+    }
+    throw new Error(`sluice did not start in ${image}`);
+  }
+
+  /** False if no controller answered. */
+  private async askController(image: string): Promise<boolean> {
+    const wire = await this.dialController().catch(() => undefined);
+    if (!wire) return false;
+    const channel = new Channel<StepImageApi>(wire);
+    try {
+      await channel.call('changeStepImage', { index: Number(hostName().split('-').at(-1)), image });
+      return true;
+    } catch (error) {
+      if (error instanceof Disconnected) return false;
+      throw error;
+    } finally {
+      channel.close();
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { closeSync } from 'node:fs';
+import { duplicate } from '../../platform/descriptor-mail.ts';
+import type { Reach } from '../../platform/processes/supervisor.ts';
+import { Disconnected } from '../../protocol/channel.ts';
+import type { TaskAddress } from '../../protocol/guest-api.ts';
+import type { ContainerRequest } from '../../slurm/container.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { KILLED } from '../../slurm/exit.ts';
+import type { Exit } from '../../slurm/job.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Usage } from '../../slurm/step.ts';
+import type { TaskStdio } from '../node/step-stdio.ts';
+import type { Resident, RunningTask, TaskPlan } from '../node/task.ts';
+import { type Admission, type Admit, unlessAborted } from './containers.ts';
+import type { GuestLink } from './guest-link.ts';
+
+const CANNOT_START: Exit = { code: 1, signal: 0 };
+/** These end a task that still waits for its container. It is spared all others. */
+const FATAL_SIGNALS = new Set<number>([SIGNALS.HUP, SIGNALS.INT, SIGNALS.QUIT, SIGNALS.KILL, SIGNALS.TERM]);
+
+let lastGroup = 0;
+
+/** The time that one step's tasks on one node spend in a container. */
+export class Stay {
+  readonly group = ++lastGroup;
+  oomKills = 0;
+  private readonly over = new AbortController();
+  private admission?: Admission;
+  private opened?: Promise<GuestLink>;
+  private hasComplained = false;
+
+  /** @param request Absent if the step did not ask to be in a container. */
+  constructor(
+    private readonly admit: Admit,
+    readonly request: ContainerRequest | undefined,
+    private readonly memoryLimit: number,
+  ) {}
+
+  start(plan: TaskPlan, stdio: TaskStdio): RunningTask {
+    this.opened ??= this.open(plan, stdio);
+    return new ContainedTask(this, this.opened, plan, stdio);
+  }
+
+  /** All the tasks fail alike, and one of them says why. */
+  complainOnce(error: unknown, stdio: TaskStdio): void {
+    const cause = error instanceof Disconnected ? 'it has ended before its tasks' : messageOf(error);
+    if (!this.hasComplained) stdio.complain(`container: ${cause}`);
+    this.hasComplained = true;
+  }
+
+  /** Its tasks have ended. */
+  async end(): Promise<void> {
+    this.over.abort();
+    await this.opened?.catch(() => undefined);
+    this.admission?.guest.closeGroup(this.group);
+    await this.admission?.leave();
+  }
+
+  private async open({ environment, directory }: TaskPlan, stdio: TaskStdio): Promise<GuestLink> {
+    const abandoned = this.over.signal;
+    const say = (text: string): void => (abandoned.aborted ? undefined : stdio.say(text));
+    this.admission = await this.admit({ environment, directory, say, abandoned });
+    const { guest, links } = this.admission;
+    await guest.openGroup(this.group, {
+      links,
+      memoryLimit: this.memoryLimit < Infinity ? this.memoryLimit : undefined,
+      keptVariables: this.request && (this.request.keptVariables ?? []),
+    });
+    return guest;
+  }
+}
+
+/** Stands for a task that a guest runs, or will once its container is up. */
+class ContainedTask implements RunningTask {
+  readonly exited: Promise<Exit>;
+  readonly hasHooks = false;
+  private readonly address: TaskAddress;
+  private readonly early = new AbortController();
+  private earlySignal?: number;
+  /** Set once the guest has been asked to start it, and resolves when it has. */
+  private started?: Promise<GuestLink>;
+  private latest: Usage = { userSeconds: 0, systemSeconds: 0 };
+
+  constructor(
+    private readonly stay: Stay,
+    opened: Promise<GuestLink>,
+    readonly plan: TaskPlan,
+    readonly stdio: TaskStdio,
+  ) {
+    this.address = { group: stay.group, rank: plan.rank };
+    this.exited = this.run(opened);
+  }
+
+  signal(signal: number, reach: Reach): void {
+    void this.ask((guest) => guest.channel.call('signalTask', { ...this.address, signal, reach }));
+    if (this.started || !FATAL_SIGNALS.has(signal)) return;
+    this.earlySignal ??= signal;
+    this.early.abort();
+  }
+
+  async kill(): Promise<void> {
+    if (!this.started) return this.signal(SIGNALS.KILL, 'family');
+    const outcome = await this.ask((guest) => guest.channel.call('killTask', this.address));
+    if (!outcome) return;
+    this.latest = outcome.usage;
+    this.stay.oomKills = outcome.oomKills;
+  }
+
+  /** The guest watches its memory, so this only asks for fresh figures. */
+  sample(): Resident[] {
+    void this.ask(async (guest) => {
+      this.latest = await guest.channel.call('measureTask', this.address);
+    });
+    return [];
+  }
+
+  usage(): Usage {
+    return this.latest;
+  }
+
+  private async run(opened: Promise<GuestLink>): Promise<Exit> {
+    const guest = await this.launch(opened);
+    if (!guest) return this.earlySignal ? { code: 0, signal: this.earlySignal } : CANNOT_START;
+    try {
+      const { exit, oomKills } = await guest.channel.call('awaitTask', this.address);
+      this.stay.oomKills = oomKills;
+      return exit;
+    } catch (error) {
+      this.stay.complainOnce(error, this.stdio);
+      return KILLED;
+    }
+  }
+
+  /** The step closes its ends of the streams at once, so we hold copies until the guest has its own. */
+  private async launch(opened: Promise<GuestLink>): Promise<GuestLink | undefined> {
+    const { socket } = this.plan;
+    const descriptors = [...this.stdio.descriptors, ...(socket === undefined ? [] : [socket])].map(duplicate);
+    try {
+      this.started = this.startIn(await unlessAborted(opened, this.early.signal), descriptors);
+      return await this.started;
+    } catch (error) {
+      if (!this.earlySignal) this.stay.complainOnce(error, this.stdio);
+      return undefined;
+    } finally {
+      for (const fd of descriptors) closeSync(fd);
+    }
+  }
+
+  private async startIn(guest: GuestLink, descriptors: readonly number[]): Promise<GuestLink> {
+    const { node, command, environment, umask, hooks } = this.plan;
+    const { hasTerminal } = this.stdio;
+    const { request } = this.stay;
+    const directory = request ? request.workdir : this.plan.directory;
+    const task = { ...this.address, node, command, environment, directory, umask, hasTerminal, hooks };
+    await guest.startTask(task, this.stdio, descriptors);
+    return guest;
+  }
+
+  /** Nothing if the task has not started, or its container has gone. */
+  private async ask<Answer>(question: (guest: GuestLink) => Promise<Answer>): Promise<Answer | undefined> {
+    return this.started?.then(question).catch(() => undefined);
+  }
+}

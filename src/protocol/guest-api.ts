@@ -1,0 +1,72 @@
+// A guest is sluice's own process in a container. It starts tasks there for the node's agent, which stays outside and
+// hands it their open streams. The two meet in a folder that both can see.
+
+import type { Mount } from '../slurm/container.ts';
+import type { Exit } from '../slurm/job.ts';
+import type { Environment } from '../slurm/request.ts';
+import type { Usage } from '../slurm/step.ts';
+import type { TaskHooks } from './step-api.ts';
+
+export const GUEST_PROGRAM = 'sluice-guest';
+/** Makes a guest wait for its agent, which in a pod starts after it. */
+export const SIDECAR_FLAG = '--sidecar';
+/** Tells a sidecar which image it was started for. */
+export const STEP_IMAGE_VARIABLE = 'SLUICE_STEP_IMAGE';
+
+/** The agent listens on the first. The guest takes descriptors from the second. */
+export function guestSockets(folder: string): { calls: string; descriptors: string } {
+  return { calls: `${folder}/calls`, descriptors: `${folder}/fds` };
+}
+
+export interface TaskAddress {
+  group: number;
+  rank: number;
+}
+
+/** What the tasks of one step have in common. */
+export interface GuestGroup {
+  /** In bytes. */
+  memoryLimit?: number;
+  /** To be made as links, where nothing can be mounted. */
+  links?: Mount[];
+  /** The image's variables win over the job's, but for these. Absent if the job's all win. */
+  keptVariables?: string[];
+}
+
+export interface GuestTask extends TaskAddress {
+  node: string;
+  command: readonly string[];
+  environment: Environment;
+  /** The default is the image's own. */
+  directory?: string;
+  umask: number;
+  hasTerminal: boolean;
+  hooks?: TaskHooks;
+}
+
+/** What an agent asks of a guest, which kills all its tasks and exits when the connection closes. */
+export interface GuestApi {
+  openGroup(params: GuestGroup & { group: number }): void;
+  /** Its standard streams, and its MPI socket if it has one, have been sent just before. */
+  startTask(task: GuestTask): void;
+  /** `oomKills` counts for the whole group. */
+  awaitTask(task: TaskAddress): { exit: Exit; oomKills: number };
+  signalTask(params: TaskAddress & { signal: number; reach: 'program' | 'group' | 'family' }): void;
+  measureTask(task: TaskAddress): Usage;
+  /** Answers when none of its processes remains. */
+  killTask(task: TaskAddress): { usage: Usage; oomKills: number };
+  closeGroup(params: { group: number }): void;
+}
+
+export interface GuestEvents {
+  hello(params: { image?: string }): void;
+  /** Something of ours for a task's standard error, or for its standard output. */
+  complain(params: TaskAddress & { text: string }): void;
+  print(params: TaskAddress & { text: string }): void;
+}
+
+/** What the agent in a pod asks of the controller. */
+export interface StepImageApi {
+  /** Answers once the sidecar of the allocation's pod with this index runs the image. May be repeated. */
+  changeStepImage(params: { index: number; image: string }): void;
+}

@@ -1,0 +1,64 @@
+// What the options of Pyxis, Slurm's container plugin, ask for.
+
+export interface Mount {
+  /** Absent for a new, empty file system in memory. A relative one starts from the step's directory. */
+  source?: string;
+  target: string;
+  readOnly?: boolean;
+}
+
+export const NAME_MODES = ['auto', 'create', 'exec', 'no_exec'] as const;
+
+/** It has an image, a name or both. */
+export interface ContainerRequest {
+  /** As written. */
+  image?: string;
+  /** A container with a name lasts until the job ends, and later steps on its node find it. */
+  name?: string;
+  /** `create`: it must be new. `exec`: it must not be. */
+  nameMode?: (typeof NAME_MODES)[number];
+  mounts?: Mount[];
+  /** The default is the image's own. */
+  workdir?: string;
+  /** The job's variables whose values win over the image's. */
+  keptVariables?: string[];
+  entrypoint?: boolean;
+  entrypointLog?: boolean;
+  mountHome?: boolean;
+  remapRoot?: boolean;
+  readOnly?: boolean;
+}
+
+export function isImageFile(image: string): boolean {
+  return /^[./~]|\.(sqsh|sqfs|squashfs|sif)$/.test(image);
+}
+
+/** Pyxis writes `docker://me@nvcr.io#nvidia/pytorch` for `nvcr.io/nvidia/pytorch`. */
+export function registryName(image: string): string {
+  if (isImageFile(image)) return image;
+  return image.replace(/^docker:\/\//, '').replace(/^(?:[^#/]+@)?([^#@]+)#/, '$1/');
+}
+
+/** A file's alias may name its whole path or only its last part. */
+export function resolveImage(written: string, aliases: Readonly<Record<string, string>> = {}): string {
+  const image = registryName(written);
+  const spellings = [written, image, ...(isImageFile(image) ? image.split('/').slice(-1) : [])];
+  const known = spellings.find((spelling) => Object.hasOwn(aliases, spelling));
+  return registryName((known && aliases[known]) || image);
+}
+
+/** Why Kubernetes cannot run this image, and what to do about it. */
+export function imageFileProblem(image: string): string | undefined {
+  if (!isImageFile(image)) return undefined;
+  const entry = `aliases: { images: { ${JSON.stringify(image.split('/').at(-1))}: "REGISTRY/IMAGE:TAG" } }`;
+  return (
+    `${image} is a file, and Kubernetes runs only images from a registry. ` +
+    `Push the image to one, add this to the cluster file, and run "sluice cluster update": ${entry}`
+  );
+}
+
+/** Whether a script's steps may choose their images. Comments and directives do not count. */
+export function mentionsStepImages(script: string): boolean {
+  const lines = script.split('\n').filter((line) => /--container-image|PYXIS_CONTAINER_IMAGE/.test(line));
+  return lines.some((line) => !line.trimStart().startsWith('#'));
+}
