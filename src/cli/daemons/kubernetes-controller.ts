@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BackupService } from '../../controller/backup/service.ts';
 import { checked } from '../../controller/calls/checked.ts';
+import { STEP_IMAGE_SCHEMAS } from '../../controller/calls/schemas/containers.ts';
 import { SHELL_SCHEMAS } from '../../controller/calls/schemas/shell.ts';
 import { STORAGE_SCHEMAS } from '../../controller/calls/schemas/storage.ts';
 import { Controller } from '../../controller/controller.ts';
@@ -19,6 +20,7 @@ import { KubernetesEngine } from '../../engines/kubernetes/kubernetes-engine.ts'
 import { leaseNameOf } from '../../engines/kubernetes/lease.ts';
 import { Shells } from '../../engines/kubernetes/shells.ts';
 import { SignIns } from '../../engines/kubernetes/sign-ins.ts';
+import { stepImageCalls } from '../../engines/kubernetes/step-images.ts';
 import { StorageCatalog } from '../../engines/kubernetes/storage/catalog.ts';
 import { StorageService } from '../../engines/kubernetes/storage/service.ts';
 import { KubeClient } from '../../kube/client.ts';
@@ -104,6 +106,7 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
       (principal) => files.calls(principal),
       (principal, closed) => backups.calls(principal, closed),
       (principal) => checked(STORAGE_SCHEMAS, storage.calls(principal)),
+      ({ pods: lease }, closed) => checked(STEP_IMAGE_SCHEMAS, stepImageCalls(client, lease, closed)),
       ({ user }) => checked(SHELL_SCHEMAS, shells.calls(user)),
     ],
     submissionChecks: [

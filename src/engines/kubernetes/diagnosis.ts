@@ -52,7 +52,7 @@ const KILLED_STATUS = 128 + SIGNALS.KILL;
 const PULL_TROUBLES = new Set(['ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable']);
 const FINAL_TROUBLES = new Set(['InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
 /** A registry or a kubelet that limits the rate of pulls will get round to this one. */
-const THROTTLED_PULL_MESSAGE = /QPS exceeded|too ?many ?requests/i;
+export const THROTTLED_PULL_MESSAGE = /QPS exceeded|too ?many ?requests/i;
 /** Before it had reasons of its own for this, Kueue said it only in the message. */
 const NEVER_FITS_MESSAGE = /maximum capacity|unavailable in ClusterQueue/;
 const FINAL_PULL_MESSAGE = /not found|manifest unknown|unauthorized|denied|does not exist|no match for platform/i;

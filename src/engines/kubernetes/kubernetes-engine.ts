@@ -5,7 +5,8 @@ import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
 import type { PartitionQuota } from '../../protocol/quotas.ts';
 import type { NodeConfig } from '../../slurm/cluster.ts';
-import { messageOf } from '../../slurm/errors.ts';
+import { imageFileProblem, resolveImage } from '../../slurm/container.ts';
+import { messageOf, Refusal } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { JobSpec, Resources } from '../../slurm/request.ts';
 import type { Engine, Inventory, Round } from '../engine.ts';
@@ -76,10 +77,13 @@ export class KubernetesEngine implements Engine {
   }
 
   withDefaults(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec {
-    const { image, strict } = this.setting.pods.config;
+    const { image: usual, strict, aliases } = this.setting.pods.config;
+    const image = resolveImage(spec.image ?? usual, aliases?.images);
+    const problem = imageFileProblem(image);
+    if (problem) throw new Refusal('nodeConfiguration', [problem]);
     return {
       ...spec,
-      image: spec.image ?? image,
+      image,
       resources: strict ? spec.resources : withGpuShare(spec.resources, nodes),
     };
   }

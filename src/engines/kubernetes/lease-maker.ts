@@ -16,6 +16,7 @@ import { KUEUE_KEYS, type Kueue } from './kueue.ts';
 import { type Lease, leaseKey, type Plan } from './lease.ts';
 import type { Leases } from './leases.ts';
 import type { Sizing } from './sizing.ts';
+import { addStepSidecar } from './step-sidecar.ts';
 import { type PodRequest, type PodSetting, userPod } from './user-pod.ts';
 
 export interface MakerSetting {
@@ -112,8 +113,10 @@ export class LeaseMaker {
         image: job.spec.image,
         holds: { snapshot: job.spec.snapshot, storage: job.spec.storage },
         storage: this.setting.storageFor(job),
+        hasSidecar: job.spec.stepImages,
       }),
     );
+    if (job.spec.stepImages) addStepSidecar(manifest.spec.template);
     await this.givePriority(manifest, job.spec.qos);
     return manifest;
   }

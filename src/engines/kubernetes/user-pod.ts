@@ -35,6 +35,8 @@ export interface PodRequest {
   image?: string;
   /** The snapshot that it unpacks, and the names of the storage that was asked for. */
   holds?: Omit<PodContents, 'image'>;
+  /** `addStepSidecar` will be applied to it. */
+  hasSidecar?: boolean;
   /** `group` is one without which some of it cannot be written. */
   storage: { volumes: Volume[]; volumeMounts: VolumeMount[]; group?: number };
 }
@@ -56,7 +58,7 @@ function containerSecurity({ uid }: User): SecurityContext {
 
 /** A pod that runs as a user and holds none of the controller's rights. It asks for no resources yet. */
 export function userPod(setting: PodSetting, request: PodRequest): PodTemplate {
-  const { role, name, user, image, holds, storage } = request;
+  const { role, name, user, image, holds, storage, hasSidecar } = request;
   const member = storage.group ? { ...user, groups: [...(user.groups ?? []), storage.group] } : user;
   const { config, bundleHash } = setting;
   const runtime = runtimeParts({
@@ -72,6 +74,7 @@ export function userPod(setting: PodSetting, request: PodRequest): PodTemplate {
     user: member,
     contents: { image, ...holds },
     graceSeconds: config.killWait,
+    hasSidecar,
   };
   return {
     metadata: { labels: { [ROLE_LABEL]: role } },
