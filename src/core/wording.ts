@@ -1,4 +1,4 @@
-// Amounts, as sentences for people give them.
+// Amounts and moments, as reports give them.
 
 /** The two largest units: `45s`, `3m20s`, `2h5m`, `4d1h`. */
 export function formatSpan(seconds: number): string {
@@ -16,4 +16,12 @@ export function formatMemory(megabytes: number): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function timestamp(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace('.000', '');
+}
+
+export function optionalTimestamp(seconds: number | undefined): string | null {
+  return seconds === undefined ? null : timestamp(seconds);
 }

@@ -20,6 +20,8 @@ export interface ForegroundProcess {
   pid: number;
   exited: Promise<{ code: number; signal: number }>;
   signal(signal: number): void;
+  /** Once it has exited: of it and the descendants that it waited for. The peak is the largest one's, in bytes. */
+  spent(): { userSeconds: number; systemSeconds: number; peakResident: number } | undefined;
 }
 
 /** Looks along PATH and then in the working directory, and takes a file without `#!` for a shell script. */
@@ -43,5 +45,12 @@ export function runInForeground(command: string[], env: Record<string, string>, 
       child.signalCode ? { code: 0, signal: status - SIGNAL_STATUS_BASE } : { code: status, signal: 0 },
     ),
     signal: (signal) => child.kill(signal),
+    spent: () => {
+      const { cpuTime, maxRSS = 0 } = child.resourceUsage() ?? {};
+      const seconds = (microseconds: number | bigint): number => Number(microseconds) / 1e6;
+      return (
+        cpuTime && { userSeconds: seconds(cpuTime.user), systemSeconds: seconds(cpuTime.system), peakResident: maxRSS }
+      );
+    },
   };
 }

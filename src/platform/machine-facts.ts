@@ -1,10 +1,10 @@
 // What a machine says about itself in files. Nothing here starts a program, asks the network or throws.
 import { readdirSync, readFileSync } from 'node:fs';
 
-const DMI_FOLDER = '/sys/devices/virtual/dmi/id';
-const GPU_FOLDER = '/proc/driver/nvidia/gpus';
+export const DMI_FOLDER = '/sys/devices/virtual/dmi/id';
+export const GPU_FOLDER = '/proc/driver/nvidia/gpus';
 /** Lustre 2.12 moved them to the second, which only root can read. */
-const LUSTRE_FOLDERS = ['/proc/fs/lustre/llite', '/sys/kernel/debug/lustre/llite'];
+export const LUSTRE_FOLDERS = ['/proc/fs/lustre/llite', '/sys/kernel/debug/lustre/llite'];
 
 interface Instance {
   instanceId?: string;
@@ -35,7 +35,7 @@ function entriesOf(folder: string): string[] {
 }
 
 /** EC2 writes an instance's id into the board's asset tag, and its type into the product's name. */
-function parseInstance(assetTag: string, productName: string): Instance {
+export function parseInstance(assetTag: string, productName: string): Instance {
   const instanceId = /^i-[\da-f]{8,17}$/.exec(assetTag.trim())?.[0];
   return instanceId ? { instanceId, instanceType: /^[a-z\d-]+\.[a-z\d-]+$/.exec(productName.trim())?.[0] } : {};
 }
@@ -47,7 +47,7 @@ export function readInstance(root = ''): Instance {
 }
 
 /** Takes the text of the NVIDIA driver's `information` files. */
-function parseGpuModel(text: string): string | undefined {
+export function parseGpuModel(text: string): string | undefined {
   const models = [...text.matchAll(/^Model:\s*(.*\S)/gm)].map(([, model]) => model);
   return [...new Set(models)].join(', ') || undefined;
 }
@@ -61,7 +61,7 @@ export function readGpuModel(root = ''): string | undefined {
  * A line of `stats` is `NAME COUNT samples [UNIT] MIN MAX SUM`, and one that has counted nothing is left out.
  * @param mounts Each mount's name, which is its file system's and an address, and its `stats`.
  */
-function parseLustre(mounts: readonly (readonly [name: string, stats: string])[]): Counters[] {
+export function parseLustre(mounts: readonly (readonly [name: string, stats: string])[]): Counters[] {
   const readable = mounts.filter(([, stats]) => stats.trim());
   return [...Map.groupBy(readable, ([name]) => name.replace(/-[\da-f]+$/, ''))].map(([fileSystem, same]) => {
     const lines = same.flatMap(([, stats]) => stats.split('\n').map((line) => line.trim().split(/\s+/)));

@@ -16,7 +16,7 @@ const GPU_PATIENCE_MS = 2000;
 const LUSTRE_SEARCH_REST_MS = 60_000;
 
 /** By device. One whose load reads `[N/A]`, as with MIG, is left out. */
-function parseGpuLoads(text: string): Map<string, GpuLoad> {
+export function parseGpuLoads(text: string): Map<string, GpuLoad> {
   return new Map(
     [...text.matchAll(/^(\d+), *(\d+), *([^,\n]*), *(.*\S)/gm)].map(([, device = '', percent, memory, model = '']) => [
       device,

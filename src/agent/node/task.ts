@@ -114,8 +114,9 @@ export class Task {
       systemSeconds: times.reduce((sum, time) => sum + time.systemSeconds, 0),
       rss: peak(rss),
       virtualMemory: peak(Math.max(rss, this.peaks.virtualMemory)),
-      diskRead: peak(this.peaks.diskRead),
-      diskWrite: peak(this.peaks.diskWrite),
+      // Samples miss a task's last moments, and the kernel's totals miss what caches and networks served.
+      diskRead: peak(Math.max(this.peaks.diskRead, spent.read)),
+      diskWrite: peak(Math.max(this.peaks.diskWrite, spent.written)),
     };
   }
 

@@ -22,9 +22,10 @@ const job: Group = {
   commands: {
     ls: { summary: 'List jobs, with an array as one row', load: () => import('./job/ls.ts') },
     info: {
-      summary: "Show a job's request, nodes, steps, environment and script",
+      summary: "Show a job's request, nodes, network, use, steps and script",
       load: () => import('./job/info.ts'),
     },
+    why: { summary: 'Say why a job waits, or why it ended badly', load: () => import('./job/why.ts') },
     logs: { summary: "Print a job's output", load: () => import('./job/logs.ts') },
     cancel,
     wait: { summary: 'Wait until jobs have ended', load: () => import('./job/wait.ts') },
@@ -88,6 +89,7 @@ export const COMMANDS: Group = {
       load: () => import('./check.ts'),
     },
     job,
+    probe: { summary: 'Report where the job that this runs in was placed', load: () => import('./probe.ts') },
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
     shell,

@@ -17,6 +17,7 @@ const NO_MARK = -1n;
 const LONGEST_KILL_PAUSE_MS = 500;
 /** The kernel's counts of resident memory are approximate. */
 const PEAK_TOLERANCE = 1.1;
+const BLOCK_BYTES = 512;
 const LEFTOVER_ROUNDS = 20;
 
 interface Termination {
@@ -31,6 +32,9 @@ interface Spent {
   peakResident: number;
   /** Bytes of the pages that they faulted in. */
   touched: number;
+  /** Bytes that went to and from block devices. */
+  read: number;
+  written: number;
 }
 
 /** A program alone, its process group, or all its descendants. */
@@ -46,7 +50,7 @@ export function sendSignal(pid: number, signal: number): boolean {
 /** A program, and every process that descends from it. */
 export class Family {
   readonly exited: Promise<Termination>;
-  readonly spent: Spent = { userSeconds: 0, systemSeconds: 0, peakResident: 0, touched: 0 };
+  readonly spent: Spent = { userSeconds: 0, systemSeconds: 0, peakResident: 0, touched: 0, read: 0, written: 0 };
   private readonly orphans = new Set<number>();
   private running = true;
 
@@ -102,6 +106,8 @@ export class Family {
   private count(spent: Spent): void {
     this.spent.userSeconds += spent.userSeconds;
     this.spent.systemSeconds += spent.systemSeconds;
+    this.spent.read += spent.read;
+    this.spent.written += spent.written;
     const peak = spent.peakResident > this.inheritedPeak * PEAK_TOLERANCE ? spent.peakResident : 0;
     this.spent.peakResident = Math.max(this.spent.peakResident, peak);
     this.spent.touched = Math.max(this.spent.touched, spent.touched);
@@ -123,6 +129,8 @@ function readSpent(rusage: BigInt64Array): Spent {
     systemSeconds: systemSeconds + systemMicros / 1e6,
     peakResident: peak,
     touched: Math.min(peak, faults * libc.getpagesize()),
+    read: Number(rusage[11]) * BLOCK_BYTES,
+    written: Number(rusage[12]) * BLOCK_BYTES,
   };
 }
 

@@ -1,6 +1,8 @@
 import { withCluster } from '../../../clusters/open.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { recordOf } from '../../../workflows/record/record.ts';
+import { EC2_FLAG, withEc2IfEnabled } from '../ec2-option.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { formatJobView, jobView } from '../views/job-details.ts';
 import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
@@ -8,11 +10,14 @@ import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 export const verb: Verb = {
   operands: ONE_JOB,
   details: NAMING_JOBS,
-  flags: [JSON_FLAG],
+  flags: [JSON_FLAG, EC2_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {
       const ref = await theJob(cluster, line);
-      line.report(jobView(cluster.name, formatJobRef(ref), await cluster.details(ref), currentSecond()), formatJobView);
+      const details = await cluster.details(ref);
+      const now = currentSecond();
+      const record = await withEc2IfEnabled(line, recordOf(details, now));
+      line.report({ ...jobView(cluster.name, formatJobRef(ref), details, now), record }, formatJobView);
       return 0;
     }),
 };

@@ -4,19 +4,21 @@ import { batchStreamPaths } from '../../../slurm/file-pattern.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
-import { formatMoment } from '../../../slurm/moment.ts';
 import { isActive } from '../../../slurm/states.ts';
 import type { Step } from '../../../slurm/step.ts';
+import type { JobRecord } from '../../../workflows/record/record.ts';
 import {
   exitStatus,
   formatCompletions,
   formatState,
   type JobSummary,
+  localTime,
   optionalTimestamp,
   representative,
   summarize,
   timestamp,
 } from './job.ts';
+import { formatRecord } from './record.ts';
 import {
   counted,
   formatFields,
@@ -135,10 +137,6 @@ export function jobView(cluster: string, id: string, details: JobDetails, now: n
   };
 }
 
-function localTime(moment: string | null): string | null {
-  return moment && formatMoment(Date.parse(moment) / 1000);
-}
-
 function formatRequest({ nodes, tasks, cpus, memoryMb, gpus, timeLimitMinutes }: JobView['request']): string {
   const parts = [
     counted(nodes, 'node'),
@@ -189,7 +187,7 @@ function formatHeader(view: JobView): string {
   });
 }
 
-export function formatJobView(view: JobView): string {
+export function formatJobView(view: JobView & { record: JobRecord }): string {
   const elements = formatTableSection('Elements', view.elements, {
     ID: (element) => element.id,
     STATE: formatState,
@@ -214,6 +212,7 @@ export function formatJobView(view: JobView): string {
       MEMORY: (node) => (node.memoryMb > 0 ? formatMemory(node.memoryMb) : null),
       GPUS: (node) => node.gpus,
     }),
+    formatRecord(view.record, view.elements.length > 1),
     formatTableSection('Mounts', view.mounts, {
       NAME: (mount) => mount.name,
       PATH: (mount) => mount.mountPoint,

@@ -3,9 +3,13 @@
 import type { JobOutcome } from '../../../clusters/cluster.ts';
 import { elementCount, type Records, submissionId } from '../../../clusters/submissions.ts';
 import { severityOf } from '../../../core/jobs/entry.ts';
+import { optionalTimestamp, timestamp } from '../../../core/wording.ts';
 import type { Exit, Job } from '../../../slurm/job.ts';
 import { elapsedSeconds } from '../../../slurm/job-facts.ts';
+import { formatMoment } from '../../../slurm/moment.ts';
 import { isActive, type ShownState, shownState } from '../../../slurm/states.ts';
+
+export { optionalTimestamp, timestamp };
 
 export interface JobSummary {
   cluster: string;
@@ -26,12 +30,8 @@ export interface JobSummary {
 /** An array has the first of these that any element has. Failing that, it has the state of its worst. */
 const ACTIVE_STATES: readonly ShownState[] = ['RUNNING', 'STOPPED', 'SUSPENDED', 'PENDING', 'COMPLETING'];
 
-export function timestamp(seconds: number): string {
-  return new Date(seconds * 1000).toISOString().replace('.000', '');
-}
-
-export function optionalTimestamp(seconds: number | undefined): string | null {
-  return seconds === undefined ? null : timestamp(seconds);
+export function localTime(moment: string | null): string | null {
+  return moment && formatMoment(Date.parse(moment) / 1000);
 }
 
 function shellStatus({ code, signal }: Exit): number {

@@ -1,0 +1,23 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { currentSecond } from '../../../platform/clock.ts';
+import { type Explanation, explainJob } from '../../../workflows/why/why.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { formatSection, harmless } from '../views/text.ts';
+import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
+
+function format({ summary, advice, context, errorLines }: Explanation): string {
+  const sentences = [summary, advice ?? [], context].flat().map((sentence) => `${harmless(sentence)}\n`);
+  const tail = errorLines.map((line) => `${line.replace(/[^\t]+/g, harmless)}\n`).join('');
+  return sentences.join('') + (tail && formatSection('Its last error output', tail));
+}
+
+export const verb: Verb = {
+  operands: ONE_JOB,
+  details: `${NAMING_JOBS}\n\nExample:\n  sluice job why 7`,
+  flags: [JSON_FLAG],
+  run: (line) =>
+    withCluster(line.cluster, async (cluster) => {
+      line.report(await explainJob(await theJob(cluster, line), { cluster, now: currentSecond() }), format);
+      return 0;
+    }),
+};

@@ -1,0 +1,19 @@
+import type { MachineFacts } from '../../src/slurm/observation.ts';
+import { assembleRecord, type JobRecord, nodeRecord } from '../../src/workflows/record/record.ts';
+import { useRecord } from '../../src/workflows/record/use.ts';
+
+/** A job's record, from the nodes of each attempt. */
+export function recordOfNodes(...attempts: { name: string; facts?: MachineFacts }[][]): JobRecord {
+  return assembleRecord(
+    { job: '1', commit: null },
+    attempts.map((nodes, at) => ({
+      attempt: at + 1,
+      state: 'RUNNING',
+      startedAt: null,
+      endedAt: null,
+      elapsedSeconds: null,
+      nodes: nodes.map((node) => nodeRecord({ ...node, machine: node.name })),
+      use: useRecord({}, 0, []),
+    })),
+  );
+}
