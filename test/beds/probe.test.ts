@@ -47,7 +47,13 @@ test('gives JSON with the commit, beside a step that holds the whole allocation'
   expect(JSON.parse(user.read('probe.json'))).toMatchObject({
     commit: await user.output(['git', 'rev-parse', 'HEAD']),
     notices: [],
-    attempts: [{ topology: { spine: 'same' }, use: { cpus: { requested: 2 }, memoryMb: { requested: 2048 } } }],
+    attempts: [
+      {
+        startedAt: expect.stringMatching(/^20/),
+        topology: { spine: 'same' },
+        use: { cpus: { requested: 2 }, memoryMb: { requested: 2048 } },
+      },
+    ],
   });
 });
 

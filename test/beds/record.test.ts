@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from 'bun:test';
+import { dirname } from 'node:path';
 import { formatTopology } from '../../src/cli/sluice/views/record.ts';
 import { gitCommitOf } from '../../src/platform/git-commit.ts';
 import { withEc2Topology } from '../../src/workflows/record/ec2.ts';
 import { nodesUnder } from '../../src/workflows/record/topology.ts';
 import { why } from '../support/inquiries.ts';
 import { recordOfNodes } from '../support/records.ts';
-import { useSandbox } from '../support/sandbox.ts';
+import { Sandbox, useSandbox } from '../support/sandbox.ts';
 import { condaTools } from '../support/tools.ts';
 
 const sandbox = useSandbox();
@@ -109,6 +110,34 @@ describe('the real aws command, against a stand-in for EC2', () => {
     expect(attempts[0].topology).toMatchObject({ spine: 'unknown', unplaced: ['gpu1', 'gpu2'] });
     expect(warnings).toEqual([]);
     expect(requests).toEqual([3, 2].map((ids) => ({ ids, region: 'us-west-2' })));
+  });
+
+  test("is used by job info only when enabled, for the instance that the machine's own files name", async () => {
+    await using machine = new Sandbox();
+    const stats = '/proc/fs/lustre/llite/scratch-ffff0000/stats';
+    // The cluster starts in a mount namespace in which written samples cover the system's files.
+    machine.write(
+      'start.sh',
+      `mount -t tmpfs none /sys/devices/virtual; mount -t tmpfs none /proc/fs
+      mkdir -p /sys/devices/virtual/dmi/id ${dirname(stats)}
+      echo ${idOf(7)} >/sys/devices/virtual/dmi/id/board_asset_tag
+      echo 'write_bytes 1 samples [bytes] 1024 1024 1024' >${stats}
+      sluice run sh -c "echo 'write_bytes 2 samples [bytes] 1024 2048 3072' >${stats}"`,
+    );
+    await machine.output(['unshare', '--mount', 'sh', '-e', 'start.sh']);
+    const env = {
+      ...environment,
+      HOME: machine.env.HOME,
+      PATH: `${machine.env.PATH?.split(':')[0]}:${environment.PATH}`,
+    };
+    const info = () => machine.output(['sluice', 'job', 'info', '1'], { env });
+    requests.length = 0;
+    expect(await info()).toMatch(
+      new RegExp(`${idOf(7)} +unknown +unknown .* scratch .* 1 KiB -> 3 KiB \\(\\+2 KiB\\)`, 's'),
+    );
+    expect(requests).toEqual([]);
+    await machine.output(['sluice', 'config', 'set', 'ec2-topology', 'true']);
+    expect(await info()).toMatch(/p5.48xlarge +us-west-2a .*└─ nn-l0: /s);
   });
 
   test('without credentials, says so and keeps the record', async () => {

@@ -31,7 +31,7 @@ test("the record has the bed's blocks and racks, its zone, GPU model and image, 
   const { commit, warnings, attempts } = await recordOf(admin, job, (record) =>
     record.attempts[0].nodes.every((node) => node.imageDigest),
   );
-  const nameOn = (machine: string) => attempts[0].nodes.find((node) => node.machine === machine)?.name;
+  const nameOn = (machine: string) => attempts[0].nodes.find((node) => node.machine === machine)?.name ?? '';
   expect({ commit, warnings }).toEqual({ commit: COMMIT, warnings: [] });
   const { spine, spines } = attempts[0].topology;
   expect([spine, ...spines.map(({ name }) => name)]).toEqual(['same', 'block1']);

@@ -50,8 +50,9 @@ function passSignalsTo(child: ForegroundProcess): Disposable {
 export async function runMeasured(command: string[], allocation: Allocation): Promise<CommandRecord> {
   const [startTime, began, before] = [currentSecond(), performance.now(), trafficOf(process.pid)];
   const child = start(command, allocation);
-  using _ = passSignalsTo(child);
+  const passing = passSignalsTo(child);
   const { code, signal } = await child.exited;
+  passing[Symbol.dispose]();
   const elapsed = (performance.now() - began) / 1000;
   // The kernel adds a child's traffic to its parent's when it ends.
   const after = trafficOf(process.pid);

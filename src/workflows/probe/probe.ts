@@ -14,7 +14,7 @@ import {
   recordOf,
 } from '../record/record.ts';
 import { lustreRecords, useRecord } from '../record/use.ts';
-import { type Survey, surveyNodes } from './survey.ts';
+import { type Survey, startTimeOf, surveyNodes } from './survey.ts';
 
 /** A job, as its variables describe it to any of its processes, whoever runs it. */
 export interface Allocation {
@@ -53,8 +53,12 @@ export function allocationOf(environment: Environment): Allocation {
   return { label: array && task ? `${array}_${task}` : id, nodes, requested, environment };
 }
 
-function recordFromVariables({ label, requested, environment }: Allocation, survey: Survey, now: number): JobRecord {
-  const start = Number(environment.SLURM_JOB_START_TIME) || undefined;
+function recordFromVariables(
+  { label, requested, environment }: Allocation,
+  survey: Survey,
+  start: number | undefined,
+  now: number,
+): JobRecord {
   const attempt: BareAttempt = {
     attempt: (Number(environment.SLURM_RESTART_COUNT) || 0) + 1,
     state: 'RUNNING',
@@ -86,9 +90,10 @@ function withLatestNodes(record: JobRecord, change: (node: NodeRecord) => NodeRe
  */
 export async function probe(allocation: Allocation, details: JobDetails | undefined, now: number): Promise<JobRecord> {
   if (details) return recordOf(details, now);
-  const survey = await surveyNodes(allocation.nodes, allocation.environment);
+  const { label, nodes, environment } = allocation;
+  const [survey, start] = await Promise.all([surveyNodes(nodes, environment), startTimeOf(label, environment)]);
   const counters = new Map(survey.nodes.map(({ name, lustre }) => [name, lustre]));
-  return withLatestNodes(recordFromVariables(allocation, survey, now), (node) => ({
+  return withLatestNodes(recordFromVariables(allocation, survey, start, now), (node) => ({
     ...node,
     lustre: lustreRecords({ before: [], after: counters.get(node.name) ?? [] }),
   }));

@@ -15,6 +15,7 @@ import type { LustreCounters, MachineFacts } from '../../slurm/observation.ts';
 import type { Environment } from '../../slurm/request.ts';
 
 const PATIENCE_MS = 60_000;
+const QUERY_PATIENCE_MS = 5000;
 /** Each line is `@ NODE KEY TEXT`, as those of different nodes arrive mixed. `$1` stands before every path. */
 export const SURVEY_SCRIPT = `
 say() { printf '@ %s %s %s\\n' "$SLURMD_NODENAME" "$1" "$2"; }
@@ -97,4 +98,18 @@ export async function surveyNodes(names: readonly string[], environment: Environ
     nodes: names.map((name) => found.get(name) ?? { name, machine: name, facts: {}, lustre: [] }),
     notices: silent.length > 0 ? [`${compressHostlist(silent)} could not be looked at: ${cause}`] : [],
   };
+}
+
+/** An older Slurm has no variable for it. */
+export async function startTimeOf(job: string, environment: Environment): Promise<number | undefined> {
+  const ask = async (): Promise<string> => {
+    const query = ['squeue', '--noheader', '--format=%S', `--jobs=${job}`];
+    const settings = {
+      environment: { ...environment, SLURM_TIME_FORMAT: '%s' },
+      interactive: false,
+      timeoutMs: QUERY_PATIENCE_MS,
+    };
+    return (await runHelper(query, settings)).stdout;
+  };
+  return Number(environment.SLURM_JOB_START_TIME ?? (await ask().catch(() => ''))) || undefined;
 }

@@ -80,7 +80,7 @@ open                      7 samples [usecs] 1 5 20
 describe("a Kubernetes node's facts", () => {
   const of = (labels, providerID?: string, annotations = {}, keys?: string[]) =>
     factsOf({ metadata: { name: 'n', labels, annotations }, spec: { providerID } }, keys);
-  const layers = (prefix: string, names: unknown[]) =>
+  const layers = (prefix: string, names: (string | number)[]) =>
     Object.fromEntries(names.map((name) => [`${prefix}${name}`, `s${name}`]));
 
   test.each([
