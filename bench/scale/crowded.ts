@@ -100,6 +100,11 @@ export const crowded: ScaleRow = async (_, { pending, finished, calls }) => {
       cells: ['From `kill -9` of that controller to an answer', duration(restart)],
       goal: { text: 'within 5 s', isMet: restart <= 5000 },
     },
-    { cells: ['`squeue` lists all of them', duration(waiting.milliseconds)] },
+    {
+      cells: [
+        '`squeue` lists all of them',
+        `${duration(waiting.milliseconds)}; the peak is then ${megabytes(memoryOf([site.controller], 'VmHWM'))}`,
+      ],
+    },
   ];
 };

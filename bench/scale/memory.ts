@@ -8,12 +8,12 @@ const DAEMONS = ['sluice-controller', 'sluice-agent'];
 /** A thousandth of one CPU. */
 const MEASURABLE_MS_PER_SECOND = 1;
 
-export const idle: ScaleRow = async (_, { work, seconds }) => {
+export const idle: ScaleRow = async (_, { work, settle, seconds }) => {
   await using site = await SluiceSite.create('name: idle\n');
   await site.timeToLast(work, () => site.sbatch(`--array=1-${work}`, TASK));
   const daemons = site.processes(...DAEMONS);
   verify('daemons', daemons.length, 2);
-  await Bun.sleep(seconds * 1000);
+  await Bun.sleep(settle * 1000);
   const before = cpuTimes(daemons);
   await Bun.sleep(seconds * 1000);
   const spent = [...cpuTimes(daemons)].reduce((sum, [thread, time]) => sum + time - (before.get(thread) ?? 0), 0);

@@ -5,7 +5,9 @@ export const SIZES = {
   pending: 100_000,
   finished: 1_000_000,
   work: 500,
-  seconds: 10,
+  /** The runtime collects garbage each second until it has been idle for 30. */
+  settle: 45,
+  seconds: 15,
   gigabytes: 10,
   nodes: 5000,
   agents: 256,

@@ -1,0 +1,38 @@
+// A command's time is mostly that of loading it, so what the common ones load is kept small.
+
+import { expect, test } from 'bun:test';
+import { readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { REPOSITORY } from '../support/repository.ts';
+
+const SOURCE = join(REPOSITORY, 'src');
+const CHEAP_BUILT_INS = ['node:fs', 'node:os', 'node:path', 'node:timers/promises'];
+const NOT_FOR_COMMANDS = /^(agent|controller|engines\/\w+|kube|portal|provision|workflows|cli\/(sluice|daemons))\//;
+const transpiler = new Bun.Transpiler({ loader: 'ts' });
+
+/** What is loaded before a program's first line runs: files by their place in src/, and packages by name. */
+function loadedBy(program: string) {
+  const files = new Set(['cli/main.ts', program]);
+  const packages = new Set<string>();
+  for (const file of files) {
+    const path = join(SOURCE, file);
+    for (const { kind, path: name } of transpiler.scanImports(readFileSync(path, 'utf8'))) {
+      if (kind !== 'import-statement' || name.endsWith('.json')) continue;
+      if (name.startsWith('.')) files.add(relative(SOURCE, join(dirname(path), name)));
+      else packages.add(name);
+    }
+  }
+  return { files: [...files], packages: [...packages] };
+}
+
+test.each(['sbatch', 'srun', 'squeue', 'sacct', 'scancel', 'sinfo'])('%s loads no library and no daemon', (name) => {
+  const { files, packages } = loadedBy(`cli/slurm/${name}.ts`);
+  expect(files).toContain('protocol/channel.ts');
+  expect(packages.filter((one) => !CHEAP_BUILT_INS.includes(one))).toEqual([]);
+  expect(files.filter((file) => NOT_FOR_COMMANDS.test(file))).toEqual([]);
+});
+
+test("squeue does not load the table of sbatch's options", () => {
+  expect(loadedBy('cli/slurm/sbatch.ts').files).toContain('slurm/options/table.ts');
+  expect(loadedBy('cli/slurm/squeue.ts').files).not.toContain('slurm/options/table.ts');
+});
