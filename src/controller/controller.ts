@@ -19,6 +19,7 @@ import { SiteState } from './site-state.ts';
 import type { DiskRoom } from './store/disk-room.ts';
 import { JobStore } from './store/job-store.ts';
 import type { Journal } from './store/journal.ts';
+import { Retention } from './store/retention.ts';
 import { Watchers } from './watchers.ts';
 
 /** Slurm waits for a job's credentials to expire before it runs the job again. We only keep it from spinning. */
@@ -95,6 +96,10 @@ export class Controller {
     this.runs = runs;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
     queue.restore(store.active());
+    if (config.historyDays !== undefined) {
+      const isAwaited = (id: number): boolean => queue.index.isAwaited(id);
+      new Retention({ journal, store, days: config.historyDays, now: currentSecond, isAwaited }).start();
+    }
     engine.onChange?.(() => this.requestPass());
     this.requestPass();
   }

@@ -54,6 +54,8 @@ export interface ClusterConfig {
   killWait: number;
   /** Seconds for which an ended job stays visible to `squeue` and `scontrol`. */
   minJobAge: number;
+  /** For how long an ended job is kept at all. Absent: for good. */
+  historyDays?: number;
   defaults: { memPerCpu?: number };
   aliases?: Aliases;
   modules?: ModuleEntry[];

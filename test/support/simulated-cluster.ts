@@ -30,7 +30,8 @@ export function uniformCluster(nodeCount: number, cpus: number): ClusterConfig {
 export class SimulatedCluster {
   now = 1_000_000;
   readonly site;
-  readonly store = new JobStore(new Journal(':memory:'));
+  readonly journal = new Journal(':memory:');
+  readonly store = new JobStore(this.journal);
   queue!: Queue;
   lifecycle!: Lifecycle;
   private readonly engine;

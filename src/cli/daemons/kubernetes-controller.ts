@@ -65,6 +65,7 @@ function newController(
     maxArraySize,
     killWait,
     minJobAge,
+    historyDays: config.historyDays,
     defaults,
     aliases,
     modules,

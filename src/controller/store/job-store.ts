@@ -47,7 +47,7 @@ function readEntry(row: EntryRow): Entry {
   return JSON.parse(row.entry) as Entry;
 }
 
-/** Jobs, their steps and their scripts, for good. */
+/** Jobs, their steps and their scripts. */
 export class JobStore implements Ledger {
   readonly uses: UseStore;
   private lastJobId: number;

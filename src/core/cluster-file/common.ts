@@ -9,6 +9,7 @@ import { checkModules, moduleEntry } from './modules.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;
+const MAX_HISTORY_DAYS = 36_500;
 
 export function entries<Entry extends z.ZodType>(entry: Entry, firstKey: string): z.ZodArray<Entry> {
   const error = `expected a list whose entries start with "- ${firstKey}:"`;
@@ -57,6 +58,7 @@ export const CLUSTER_KEYS = {
   maxArraySize: value.wholeNumber(0, LIMITS.arraySize).optional(),
   killWait: value.wholeNumber(0, MAX_SECONDS).optional(),
   minJobAge: value.wholeNumber(0, MAX_SECONDS).optional(),
+  historyDays: value.wholeNumber(1, MAX_HISTORY_DAYS).optional(),
   defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
   aliases: aliases.optional(),
   modules: entries(moduleEntry, 'name').superRefine(checkModules).optional(),
@@ -126,11 +128,21 @@ export function resolveSettings(
   file: CommonFile = {},
 ): Pick<
   ClusterConfig,
-  'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'defaults' | 'aliases' | 'modules'
+  'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'historyDays' | 'defaults' | 'aliases' | 'modules'
 > {
   const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
-  const { aliases: names, modules } = file;
-  return { strict, enforce, maxArraySize, killWait, minJobAge, defaults: { ...defaults }, aliases: names, modules };
+  const { aliases: names, modules, historyDays } = file;
+  return {
+    strict,
+    enforce,
+    maxArraySize,
+    killWait,
+    minJobAge,
+    historyDays,
+    defaults: { ...defaults },
+    aliases: names,
+    modules,
+  };
 }
 
 export function numberGpus(gpus: readonly Pick<Gpu, 'type'>[]): Gpu[] {

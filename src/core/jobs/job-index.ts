@@ -76,6 +76,10 @@ export class JobIndex {
     if (byOwnId && familyOf(byOwnId.job) !== id) yield byOwnId;
   }
 
+  isAwaited(id: number): boolean {
+    return this.byAwaitedJob.get(id).size > 0;
+  }
+
   namesakes(job: Job): ReadonlySet<Entry> {
     return this.byName.get(nameKey(job));
   }
