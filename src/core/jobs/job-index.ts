@@ -87,7 +87,16 @@ export class JobIndex {
   /** Those whose dependency may be affected by what happens to a job. */
   dependents(job: Job): Entry[] {
     const awaited = [...new Set([job.id, familyOf(job)])].flatMap((id) => [...this.byAwaitedJob.get(id)]);
-    return [...awaited, ...this.byAwaitedName.get(nameKey(job))];
+    return [...awaited, ...this.nextSingletons(job)];
+  }
+
+  /** Singletons of one name go in order of submission, so those behind the first that waits need no new look. */
+  private nextSingletons(job: Job): Entry[] {
+    const own = familyOf(job);
+    const waiting = [...this.byAwaitedName.get(nameKey(job))];
+    let first = Infinity;
+    for (const { job: other } of waiting) if (familyOf(other) !== own) first = Math.min(first, familyOf(other));
+    return waiting.filter(({ job: other }) => familyOf(other) === first || familyOf(other) === own);
   }
 
   private link(entry: Entry, change: 'add' | 'delete'): void {

@@ -1,4 +1,4 @@
-import { expect, test } from 'bun:test';
+import { expect, spyOn, test } from 'bun:test';
 import { SimulatedCluster } from '../../support/simulated-cluster.ts';
 
 test.each([
@@ -66,4 +66,14 @@ test('an update that would close a circle is refused', () => {
   const first = cluster.submit({ hold: true });
   const third = cluster.submit({ dependency: `afterok:${cluster.submit({ dependency: `afterok:${first}` })}` });
   expect(() => cluster.update(first, { dependency: `afterany:${third}` })).toThrow('Circular job dependency');
+});
+
+test('the end of a singleton has only the next one judged, and not all that wait', () => {
+  const cluster = new SimulatedCluster();
+  const [first, second, third] = Array.from({ length: 200 }, () => cluster.submit({ dependency: 'singleton' }));
+  cluster.lifecycle.cancel({ entry: cluster.entry(second) });
+  const judge = spyOn(cluster.queue.dependencies, 'judge');
+  cluster.end(first);
+  expect(cluster.running().map(({ id }) => id)).toEqual([third]);
+  expect(judge.mock.calls.length).toBeLessThan(10);
 });
