@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What run-on-sluice and run-on-kubernetes share.
+# What the scripts that run cases and clients on sluice share.
 sluice=${SLUICE_TEST_COMMANDS:-$("$(dirname "${BASH_SOURCE[0]}")/../../bin/sluice" --command-folder)}/sluice
 
 refuse() {
@@ -16,3 +16,13 @@ use_test_cluster() {
     [[ $(command -v "$name") -ef $sluice ]] || refuse "$name is not the sluice under test"
   done
 }
+
+# Runs a command with a local copy of the reference cluster.
+on_throw_away_cluster() (
+  SLUICE_HOME=$(mktemp -d "${TMPDIR:-/tmp}/sluice-conformance.XXXXXX") || exit
+  export SLUICE_HOME
+  trap '"$sluice" cluster delete --cluster test --force >/dev/null || true; rm -rf "$SLUICE_HOME"' EXIT
+  "$sluice" cluster create --file "$(dirname "${BASH_SOURCE[0]}")/cluster.yaml" >/dev/null || exit
+  use_test_cluster
+  "$@"
+)
