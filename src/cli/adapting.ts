@@ -8,9 +8,14 @@ import type { ClusterConfig } from '../slurm/cluster.ts';
 import { type JobOptions, withoutOptions } from '../slurm/options/job-options.ts';
 import type { JobCommand, SlurmCommand } from '../slurm/options/option.ts';
 import { type CommandLine, parseCommandLine } from '../slurm/options/settings.ts';
-import type { Repair, Tolerate } from '../slurm/repair.ts';
+import type { Advise, Repair, Tolerate } from '../slurm/repair.ts';
+
+/** A slip is often on every line. `sluice check` lists them all. */
+const MOST_ADVICE = 5;
 
 export type StrictnessCheck = () => Promise<boolean>;
+
+type Read<Result> = (tolerate: Tolerate, advise: Advise) => Result;
 
 export async function configOf(cluster: string): Promise<ClusterConfig> {
   const client = new ControllerClient(cluster);
@@ -36,20 +41,26 @@ export function printNotices(command: JobCommand, notices: Iterable<string>): vo
  */
 export async function withRepairs<Result>(
   command: JobCommand,
-  read: (tolerate: Tolerate) => Result,
+  read: Read<Result>,
   isRefused: (result?: Result) => Promise<boolean>,
 ): Promise<Result> {
   const repairs: Repair[] = [];
+  const advice: string[] = [];
   let result: Result | undefined;
   let failure: unknown;
   try {
-    result = read((repair) => repairs.push(repair));
+    result = read(
+      (repair) => repairs.push(repair),
+      (text) => advice.push(text),
+    );
   } catch (error) {
     failure = error;
   }
-  if (repairs[0] && (await isRefused(result))) throw repairs[0].refusal;
+  const isAsSlurm = repairs.length + advice.length > 0 && (await isRefused(result));
+  if (repairs[0] && isAsSlurm) throw repairs[0].refusal;
   // An option may have been read more than once.
   printNotices(command, new Set(repairs.map(({ place, message }) => (place ? `${place}: ${message}` : message))));
+  if (!isAsSlurm) printNotices(command, advice.slice(0, MOST_ADVICE));
   if (result === undefined) throw failure;
   return result;
 }
@@ -78,7 +89,7 @@ async function withKnownCluster(options: JobOptions): Promise<JobOptions> {
 /** @param fixed Stands for the cluster where the options have no say in which it is. */
 export async function readOptions<Result extends { options: JobOptions }>(
   command: JobCommand,
-  read: (tolerate: Tolerate) => Result,
+  read: Read<Result>,
   fixed?: StrictnessCheck,
 ): Promise<Result> {
   if (fixed) return withRepairs(command, read, fixed);

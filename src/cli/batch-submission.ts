@@ -15,7 +15,7 @@ import { exportEnvironment } from '../slurm/options/export.ts';
 import { type JobOptions, parseJobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath, toJobSpec } from '../slurm/options/job-spec.ts';
 import type { CommandLine } from '../slurm/options/settings.ts';
-import type { Tolerate } from '../slurm/repair.ts';
+import type { Advise, Tolerate } from '../slurm/repair.ts';
 import type { BatchPayload, Environment } from '../slurm/request.ts';
 import { readOptions, type StrictnessCheck } from './adapting.ts';
 import { optionContext, submitter, warnerFor } from './job-request.ts';
@@ -45,11 +45,11 @@ export async function prepareBatchJob(
   overrides: Overrides = {},
 ): Promise<{ options: JobOptions; submission: Submission & { payload: BatchPayload } }> {
   const context = optionContext();
-  const read = (tolerate: Tolerate): Script & ReturnType<typeof readBatchScript> => {
+  const read = (tolerate: Tolerate, advise: Advise): Script & ReturnType<typeof readBatchScript> => {
     // A bad option is reported before the script is read, which may mean waiting for standard input.
     const { wrap } = parseJobOptions(line, { ...context, tolerate }).values;
     const script = overrides.script ?? loadScript(line.operands, wrap, context.environment);
-    return { ...script, ...readBatchScript(line, script, { ...context, tolerate }) };
+    return { ...script, ...readBatchScript(line, script, { ...context, tolerate, advise }) };
   };
   const { name, path, arguments: args, options, runnable } = await readOptions(line.command, read, overrides.isStrict);
   const spec = toJobSpec(options, submitter(words, name, path && [path, ...args].join(' ')), warnerFor(options));

@@ -10,6 +10,7 @@ import {
   LineCounter,
   parseDocument,
   type Tags,
+  visit,
   type YAMLError,
 } from 'yaml';
 import * as z from 'zod';
@@ -75,6 +76,11 @@ export function parseYaml<Schema extends z.ZodType>(text: string, fileName: stri
   const fence = syntax ? text.search(/^```/m) : -1;
   if (fence >= 0) throw failure(fence, 'remove the lines of backquotes, which belong to Markdown');
   if (syntax) throw failure(syntax.pos[0], SYNTAX_CAUSES[syntax.code] ?? `not valid YAML: ${syntax.message}`);
+  visit(document, {
+    Scalar(_, { value, range }) {
+      if (String(value).includes('\ufffd')) throw failure(range?.[0], 'this is not UTF-8: save the file as UTF-8');
+    },
+  });
   let data: unknown;
   try {
     data = document.toJS();

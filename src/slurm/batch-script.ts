@@ -39,7 +39,7 @@ const FAULTS: readonly Fault[] = [
   { pattern: /^$/, complaint: ['Batch script is empty!'] },
   { pattern: /^[ \t\n\r\v\f]+$/, complaint: ['Batch script contains only whitespace!'] },
   {
-    pattern: /^(\udcff\udcfe|\udcfe\udcff)/,
+    pattern: /^(\udcff\udcfe|\udcfe\udcff|#\0!\0|\0#\0!)/,
     complaint: [...NOT_A_SCRIPT, 'The file is in UTF-16: save it as UTF-8.'],
   },
   {

@@ -16,6 +16,9 @@ export interface Repair {
 /** Hears of each repair before it is made, and throws to forbid it. */
 export type Tolerate = (repair: Repair) => void;
 
+/** Hears of what Slurm reads otherwise than its author can have meant. Nothing is changed. */
+export type Advise = (advice: string) => void;
+
 export const strictly: Tolerate = ({ refusal }) => {
   throw refusal;
 };

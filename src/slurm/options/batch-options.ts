@@ -1,5 +1,7 @@
 import { repairScript, type ScriptFile } from '../batch-script.ts';
 import { strictly } from '../repair.ts';
+import { findSlips } from '../slips.ts';
+import { placeOfLine } from './directive-words.ts';
 import { directiveSettings } from './directives.ts';
 import { type JobOptions, parseJobOptions } from './job-options.ts';
 import type { OptionContext } from './option.ts';
@@ -11,8 +13,11 @@ export function readBatchScript(
   script: ScriptFile,
   context: OptionContext,
 ): { options: JobOptions; runnable: string } {
-  const { environment, tolerate = strictly } = context;
+  const { environment, tolerate = strictly, advise } = context;
   const { text, runnable } = repairScript(script, tolerate);
+  for (const slip of advise ? findSlips({ name: script.name, text }) : []) {
+    advise?.(`${placeOfLine(script.name, slip.line)}: ${slip.message}; ${slip.fix}`);
+  }
   const others = [...environmentSettings(line.command, environment), ...line.settings];
   const directives = directiveSettings(line.command, { name: script.name, text }, others, tolerate);
   return { options: parseJobOptions(line, context, directives), runnable };

@@ -1,6 +1,6 @@
 import { CommandError } from '../errors.ts';
 import type { Flag } from '../getopt.ts';
-import type { Tolerate } from '../repair.ts';
+import type { Advise, Tolerate } from '../repair.ts';
 import type { Environment } from '../request.ts';
 
 export const SLURM_COMMANDS = ['sbatch', 'srun', 'salloc'] as const;
@@ -26,6 +26,7 @@ export interface OptionContext {
   readFile(path: string): string;
   /** Default: nothing is repaired. */
   tolerate?: Tolerate;
+  advise?: Advise;
 }
 
 export interface Reading extends OptionContext {
