@@ -17,12 +17,13 @@ use_test_cluster() {
   done
 }
 
-# Runs a command with a local copy of the reference cluster.
-on_throw_away_cluster() (
+# usage: on_throw_away_cluster CLUSTER_FILE COMMAND...
+# The cluster goes when the shell exits.
+on_throw_away_cluster() {
   SLUICE_HOME=$(mktemp -d "${TMPDIR:-/tmp}/sluice-conformance.XXXXXX") || exit
   export SLUICE_HOME
   trap '"$sluice" cluster delete --cluster test --force >/dev/null || true; rm -rf "$SLUICE_HOME"' EXIT
-  "$sluice" cluster create --file "$(dirname "${BASH_SOURCE[0]}")/cluster.yaml" >/dev/null || exit
+  "$sluice" cluster create --file "$1" >/dev/null || exit
   use_test_cluster
-  "$@"
-)
+  "${@:2}"
+}

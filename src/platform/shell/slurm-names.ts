@@ -1,8 +1,9 @@
 // Jobs and shells must find `srun` and its kin, and `module`, even in a login shell, where /etc/profile may set
 // PATH afresh and start Lmod. Each kind of shell offers a different moment after that to put them back.
-import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { interpreterOf, within } from '../program.ts';
+import { readText } from '../read-text.ts';
 import { encodeText } from '../text.ts';
 import {
   DEFINE_MODULE_FUNCTIONS,
@@ -26,6 +27,8 @@ const CHAINED_HOOK_VARIABLE = 'SLUICE_BASH_ENV';
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 /** These read no file of our choosing before a script. Bash does, unless it is told to be interactive. */
 const SHELLS_WITHOUT_HOOK = new Set(['sh', 'dash', 'ash', 'ksh', 'mksh', 'zsh']);
+/** A larger one is an installer with its payload, which is not worth reading. */
+const LARGEST_SCRIPT_BYTES = 4 * 1024 ** 2;
 const SEARCHED_CHARACTERS = 65_536;
 const CHAINED_HOOK = `"\${${CHAINED_HOOK_VARIABLE}-}"`;
 const RUN_CHAINED_HOOK = `if { [ -r ${CHAINED_HOOK} ]; } 2>/dev/null; then . ${CHAINED_HOOK}; fi`;
@@ -54,7 +57,7 @@ fi 2>/dev/null`;
 /** Reading from a pipe would take the script away from its shell. */
 function scriptText(path: string): string {
   try {
-    return statSync(encodeText(path)).isFile() ? readFileSync(encodeText(path), 'latin1') : '';
+    return statSync(encodeText(path)).isFile() ? (readText(path, LARGEST_SCRIPT_BYTES) ?? '') : '';
   } catch {
     return '';
   }
