@@ -191,8 +191,8 @@ export class Controller {
     const entry = isIt(active)
       ? active
       : [...this.store.ended({ refs: [{ id: job.id }], allAttempts: true })].find(isIt);
-    job.nodes = nodes;
-    if (entry) this.store.save({ ...entry, job: { ...entry.job, nodes } });
+    for (const copy of [job, entry?.job ?? job]) copy.nodes = nodes;
+    if (entry) this.store.save(entry);
   }
 
   /** None while the disk is full, where each job that started would fail at once. */

@@ -52,7 +52,8 @@ export interface GuestApi {
   /** `oomKills` counts for the whole group. */
   awaitTask(task: TaskAddress): { exit: Exit; oomKills: number };
   signalTask(params: TaskAddress & { signal: number; reach: 'program' | 'group' | 'family' }): void;
-  measureTask(task: TaskAddress): Usage;
+  /** `resident` is the bytes that it has in memory now. */
+  measureTask(task: TaskAddress): { usage: Usage; resident: number };
   /** Answers when none of its processes remains. */
   killTask(task: TaskAddress): { usage: Usage; oomKills: number };
   closeGroup(params: { group: number }): void;

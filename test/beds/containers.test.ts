@@ -2,6 +2,7 @@
 import { beforeAll, describe, expect, test } from 'bun:test';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { recordOf } from '../support/inquiries.ts';
 import { REPOSITORY } from '../support/repository.ts';
 import { type Sandbox, until, useSandbox } from '../support/sandbox.ts';
 import { condaTools } from '../support/tools.ts';
@@ -204,6 +205,17 @@ describe('Podman', () => {
   test('the entry point runs when asked for', async () => {
     const outcome = await srun('--container-entrypoint', '--container-entrypoint-log', 'bash', '-c', 'echo $ENTERED');
     expect(outcome).toMatchObject({ stdout: 'yes\n', stderr: 'entering\n' });
+  });
+
+  test("the job's samples count what runs in the container", async () => {
+    const hold = `bash -c 'printf -v held %200000000s; sleep 600; true'`;
+    const job = await sandbox.submit('--wrap', `srun --container-image=localhost/tiny:1 ${hold}`);
+    const { attempts } = await recordOf(sandbox, job, (record) =>
+      record.attempts[0]?.use.samples.some(({ memoryMb }) => memoryMb > 190),
+    );
+    expect(attempts[0].use.memoryMb.peak).toBeGreaterThan(190);
+    await sandbox.output(['scancel', job]);
+    await sandbox.waitForEnd(job);
   });
 
   test('a step is held to its memory', async () => {

@@ -74,6 +74,7 @@ export class Stay {
 class ContainedTask implements RunningTask {
   readonly exited: Promise<Exit>;
   readonly hasHooks = false;
+  containedBytes = 0;
   private readonly address: TaskAddress;
   private readonly early = new AbortController();
   private earlySignal?: number;
@@ -109,7 +110,9 @@ class ContainedTask implements RunningTask {
   /** The guest watches its memory, so this only asks for fresh figures. */
   sample(): Resident[] {
     void this.ask(async (guest) => {
-      this.latest = await guest.channel.call('measureTask', this.address);
+      const { usage, resident } = await guest.channel.call('measureTask', this.address);
+      this.latest = usage;
+      this.containedBytes = resident;
     });
     return [];
   }

@@ -42,7 +42,7 @@ export class Meter {
     const { gauges, pod } = this.host;
     const groups = [...this.groups.values()];
     const cpuSeconds = groups.reduce((sum, group) => sum + cpuSecondsOf(group.measure()), this.endedCpuSeconds);
-    this.noteMemory(groups.flatMap((group) => group.sample()).reduce((sum, { bytes }) => sum + bytes, 0));
+    this.noteMemory(groups.reduce((sum, group) => sum + group.held(), 0));
     const memory = this.peak / MEGABYTE;
     this.peak = 0;
     const devices = withGpus ? this.node.gpus.map(({ device }) => device) : [];

@@ -23,7 +23,7 @@ interface Suspect extends Resident {
   group: Sampled;
 }
 
-function totalOf(suspects: readonly Resident[]): number {
+export function totalOf(suspects: readonly Resident[]): number {
   return suspects.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 

@@ -8,7 +8,7 @@ import type { Usage } from '../../slurm/step.ts';
 import type { Stay } from '../containers/stay.ts';
 import { combineUsage } from '../usage.ts';
 import type { Host } from './host.ts';
-import type { Sampled } from './sampler.ts';
+import { type Sampled, totalOf } from './sampler.ts';
 import { type StdioPlan, StepStdio } from './step-stdio.ts';
 import { type Resident, type RunningTask, Task, type TaskPlan } from './task.ts';
 
@@ -94,6 +94,11 @@ export class TaskGroup implements Sampled {
 
   sample(): Resident[] {
     return this.tasks.flatMap((task) => task.sample());
+  }
+
+  /** The bytes that its tasks have in memory, those in containers too. */
+  held(): number {
+    return this.tasks.reduce((sum, task) => sum + (task.containedBytes ?? totalOf(task.sample())), 0);
   }
 
   measure(): Usage {

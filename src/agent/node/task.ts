@@ -44,7 +44,13 @@ export interface Resident {
 export type TaskHost = Pick<Host, 'supervisor' | 'slurmNames'>;
 
 /** What a step needs of a task, wherever that runs. */
-export type RunningTask = Pick<Task, 'plan' | 'exited' | 'hasHooks' | 'signal' | 'kill' | 'sample' | 'usage' | 'stdio'>;
+export type RunningTask = Pick<
+  Task,
+  'plan' | 'exited' | 'hasHooks' | 'signal' | 'kill' | 'sample' | 'usage' | 'stdio'
+> & {
+  /** For one in a container, whose processes `sample` cannot give: the bytes that it last had in memory. */
+  readonly containedBytes?: number;
+};
 
 /** One rank of a step, or a batch script: a program and all that it starts. */
 export class Task {

@@ -15,7 +15,7 @@ import {
   type TaskAddress,
 } from '../../../protocol/guest-api.ts';
 import { ACCESS_VARIABLE } from '../../../protocol/pod.ts';
-import { type Sampled, Sampler } from '../../node/sampler.ts';
+import { type Sampled, Sampler, totalOf } from '../../node/sampler.ts';
 import { type Resident, Task, type TaskHost } from '../../node/task.ts';
 import { ContainerMemory } from '../../pod/container-memory.ts';
 import { containedEnvironment } from './environment.ts';
@@ -82,7 +82,10 @@ export class Guest {
       startTask: (task) => this.start(task, agent()),
       awaitTask: async (address) => ({ exit: await this.task(address).exited, oomKills: this.group(address).oomKills }),
       signalTask: ({ signal, reach, ...address }) => this.task(address).signal(signal, reach),
-      measureTask: (address) => this.task(address).usage(this.task(address).sample()),
+      measureTask: (address) => {
+        const living = this.task(address).sample();
+        return { usage: this.task(address).usage(living), resident: totalOf(living) };
+      },
       killTask: async (address) => {
         await this.task(address).kill();
         return { usage: this.task(address).usage(), oomKills: this.group(address).oomKills };
