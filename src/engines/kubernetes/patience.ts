@@ -15,10 +15,10 @@ const PATIENCE_SECONDS = {
   /** Kueue admits a job while those that it has preempted are still in their grace period. */
   unplaced: { sluice: 20, kueue: 90, autoscaler: 900 },
   /**
-   * One pod keeps nothing from others. It is ordered anew in case the machines have changed, or sooner if it met
-   * anti-affinity, after which the scheduler is slow to try again.
+   * One pod, or pods that all have their nodes and wait for a volume, cannot be half of a deadlock. They are ordered
+   * anew in case the machines have changed, or sooner after anti-affinity, when the scheduler is slow to try again.
    */
-  lonePod: 300,
+  whole: 300,
   stuck: 30,
   refusal: 5,
   /** For Kueue's first word, which a job behind the head of a strict queue never gets. */
@@ -59,9 +59,10 @@ export class Patience {
       return isLineFull ? giveUp(REST_SECONDS.overQuota, progress) : { ...progress, kind: 'waiting' };
 
     const { since, message } = this.note(lease, progress, now);
-    const { unplaced, lonePod, stuck } = PATIENCE_SECONDS;
-    const mayStay = seen.pods.length === 1 && !message.includes('anti-affinity');
-    const limit = progress.kind === 'stuck' ? stuck : Math.max(unplaced[placer], mayStay ? lonePod : 0);
+    const { unplaced, whole, stuck } = PATIENCE_SECONDS;
+    const isWhole = seen.pods.length === 1 || seen.pods.every((pod) => pod?.spec.nodeName);
+    const mayStay = isWhole && !message.includes('anti-affinity');
+    const limit = progress.kind === 'stuck' ? stuck : Math.max(unplaced[placer], mayStay ? whole : 0);
     if (now - since < limit) return { kind: 'waiting', reason: progress.reason, message };
     return progress.kind === 'stuck' ? { kind: 'failed', message } : giveUp(REST_SECONDS.unplaced, progress);
   }

@@ -41,6 +41,15 @@ describe('without Kueue', () => {
     expect(cluster.names()).toHaveLength(2);
   });
 
+  test('a job that has all its nodes keeps them while a volume is slow to mount', () => {
+    const cluster = new SimulatedKubernetes();
+    cluster.submit({ minNodes: 2 });
+    const refusal = { kind: 'passing', message: 'MountVolume.SetUp failed' };
+    cluster.report('job1', { pods: [podOn('n1'), podOn('n2')], refusal });
+    cluster.wait(120);
+    expect(cluster.names()).toEqual(['job1']);
+  });
+
   test("an array's next element takes over the pods, unless a job ahead of it needs the room", () => {
     const cluster = new SimulatedKubernetes();
     cluster.submit({ ...WHOLE_NODE, minNodes: 2 }, { array: '0-9', nice: 5 });
