@@ -1,5 +1,6 @@
 import { Channel, type Handlers, type Wire } from '../protocol/channel.ts';
 import type { PeerApi, PeerEvents } from '../protocol/peer-api.ts';
+import type { PortApi, PortEvents, PortStream } from '../protocol/port-stream.ts';
 import type { LeadApi, StepClientApi } from '../protocol/step-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Run } from './lead/run.ts';
@@ -8,7 +9,7 @@ import type { Host } from './node/host.ts';
 import { Share, shareHandlers } from './node/share.ts';
 import { checkingShapes } from './shapes.ts';
 
-type Visitor = Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>;
+type Visitor = Channel<PeerEvents & StepClientApi & PortEvents, LeadApi & PeerApi & PortApi>;
 
 /** Room for a step of the most tasks, each with a command of its own. */
 const MAX_REQUEST_BYTES = 256 * 1024 ** 2;
@@ -30,15 +31,17 @@ interface VisitorContext {
   busyWith(work: Work): void;
 }
 
+function runningJob(context: VisitorContext, jobId: number): Run {
+  const run = context.findRun(jobId);
+  if (!run) throw new Refusal('invalidJobId');
+  if (run.phase !== 'running') throw new Refusal('alreadyDone');
+  return run;
+}
+
 /** For `srun` and `salloc`. */
 function leadHandlers(context: VisitorContext, client: () => Visitor): Handlers<LeadApi> {
   let step: LeadStep | undefined;
-  const activeRun = (jobId: number): Run => {
-    const run = context.findRun(jobId);
-    if (!run) throw new Refusal('invalidJobId');
-    if (run.phase !== 'running') throw new Refusal('alreadyDone');
-    return run;
-  };
+  const activeRun = (jobId: number): Run => runningJob(context, jobId);
   const createdStep = (): LeadStep => {
     if (!step) throw new Error('no step has been created');
     return step;
@@ -95,13 +98,25 @@ function peerHandlers(context: VisitorContext, lead: () => Visitor): Handlers<Pe
   };
 }
 
+/** For a tunnel to a server in a job. */
+function portHandlers(context: VisitorContext, client: () => Visitor): Handlers<PortApi> {
+  let stream: PortStream | undefined;
+  return {
+    openPort: async (request) => {
+      const nodes = request.via ? runningJob(context, request.via.jobId).job.nodes : [];
+      const { servePort } = await import('./ports.ts');
+      stream = await servePort(client(), request, nodes, context.host.pod);
+    },
+    portData: (_, bytes) => stream?.receive(bytes),
+  };
+}
+
 /** Serves a connection to the agent's address. Its first call shows which kind of visitor it is. */
 export function serveVisitor(wire: Wire, context: VisitorContext): void {
   const handlers = {
     ...checkingShapes(leadHandlers(context, () => channel)),
+    ...portHandlers(context, () => channel),
     ...peerHandlers(context, () => channel),
   };
-  const channel: Visitor = new Channel<PeerEvents & StepClientApi, LeadApi & PeerApi>(wire, handlers, {
-    maxFrameBytes: MAX_REQUEST_BYTES,
-  });
+  const channel: Visitor = new Channel(wire, handlers, { maxFrameBytes: MAX_REQUEST_BYTES });
 }

@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import type { ActionResult, ClusterStatus, Forecast, JobWithSteps } from '../protocol/controller-api.ts';
 import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { ClusterConfig, NodeStatus } from '../slurm/cluster.ts';
@@ -131,6 +132,11 @@ export interface Cluster {
   /** Gives the worst outcome among an array's elements. */
   awaitEnd(job: JobRef): Promise<JobOutcome>;
   cancel(job: JobRef): Promise<ActionResult[]>;
+  /**
+   * A TCP connection to a port on a node of the caller's running job, made from that node, so that a server on its
+   * loopback address is reached. Fails if nothing listens there.
+   */
+  connect(job: Job, node: string, port: number): Promise<Duplex>;
   /** Runs on this process's terminal, where the Slurm commands act on the cluster. Gives the exit status. */
   shell(request: ShellRequest): Promise<number>;
   /** Ends the shell that the cluster keeps for the user between sessions. Gives whether there was one. */

@@ -1,5 +1,6 @@
+import type { Duplex } from 'node:stream';
 import { CALLER } from '../core/jobs/filter.ts';
-import type { Caller } from '../protocol/channel.ts';
+import type { Caller, Wire } from '../protocol/channel.ts';
 import type { ActionResult, ControllerApi, Forecast, JobFilter, JobWithSteps } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
@@ -32,6 +33,7 @@ export abstract class ControllerCluster implements Cluster {
   abstract copy(request: CopyRequest, progress: Progress): Promise<void>;
   abstract shell(request: ShellRequest): Promise<number>;
   abstract stopShell(): Promise<boolean>;
+  protected abstract dialLead(job: Job): Promise<Wire>;
   protected abstract withKeptOutput(spec: JobSpec): JobSpec;
   protected abstract mounts(spec: JobSpec): Promise<Mount[]>;
 
@@ -90,6 +92,11 @@ export abstract class ControllerCluster implements Cluster {
 
   cancel(job: JobRef): Promise<ActionResult[]> {
     return this.controller.call('act', { filter: { jobs: [job] }, action: { kind: 'cancel' } });
+  }
+
+  async connect(job: Job, node: string, port: number): Promise<Duplex> {
+    const { openPort } = await import('../protocol/port-stream.ts');
+    return openPort(await this.dialLead(job), { port, via: { jobId: job.id, node } });
   }
 
   close(): void {

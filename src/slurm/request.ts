@@ -82,6 +82,8 @@ export interface JobSpec {
   /** As written; the controller judges these two. */
   array?: string;
   dependency?: string;
+  /** What the elements are told of their array, where that is part of a larger one that is being retried. */
+  arrayShape?: { count: number; min: number; max: number; step: number };
   killOnInvalidDependency?: boolean;
   hold?: boolean;
   nice?: number;

@@ -29,6 +29,8 @@ const job: Group = {
     logs: { summary: "Print a job's output", load: () => import('./job/logs.ts') },
     cancel,
     wait: { summary: 'Wait until jobs have ended', load: () => import('./job/wait.ts') },
+    retry: { summary: "Submit a job again, or an array's failed elements", load: () => import('./job/retry.ts') },
+    forward: { summary: 'Reach a server in a job from this machine', load: () => import('./job/forward.ts') },
   },
   aliases: { list: 'ls' },
 };
@@ -67,6 +69,19 @@ const shell: Leaf = {
   subcommands: { stop: { summary: 'Stop your login pod', load: () => import('./shell-stop.ts') } },
 };
 
+const listNotebooks: Leaf = { summary: 'List your notebooks', load: () => import('./notebook/ls.ts') };
+
+const notebook: Leaf = {
+  summary: 'Run JupyterLab as a job, and get a link to it',
+  load: () => import('./notebook/start.ts'),
+  subcommands: {
+    ls: listNotebooks,
+    list: listNotebooks,
+    open: { summary: 'Connect to a notebook again', load: () => import('./notebook/open.ts') },
+    stop: { summary: "End a notebook's job", load: () => import('./notebook/stop.ts') },
+  },
+};
+
 const storage: Group = {
   summary: "Manage the storage that a Kubernetes cluster's jobs and shells share",
   commands: {
@@ -92,6 +107,7 @@ export const COMMANDS: Group = {
     probe: { summary: 'Report where the job that this runs in was placed', load: () => import('./probe.ts') },
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
+    notebook,
     shell,
     env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
     cp: { summary: "Copy a job's results, or files to and from the cluster", load: () => import('./cp.ts') },

@@ -33,7 +33,7 @@ const WAITING_FOR: Record<string, string> = {
   Resources: 'free resources',
 };
 
-function describeWait(reason: string): string {
+export function describeWait(reason: string): string {
   if (Object.hasOwn(WAITING_FOR, reason)) return `is waiting for ${WAITING_FOR[reason]} (${reason})`;
   return reason === 'None' ? 'has not started' : `is waiting (${reason})`;
 }

@@ -16,7 +16,7 @@ import { absolutePath } from '../../slurm/options/job-spec.ts';
 import { flagsOf, parseCommandLine } from '../../slurm/options/settings.ts';
 import { withFormerNames } from '../../slurm/options/site-options.ts';
 import { isStrict, printNotices, type StrictnessCheck, withRepairs } from '../adapting.ts';
-import { prepareBatchJob } from '../batch-submission.ts';
+import { prepareBatchJob, type Script } from '../batch-submission.ts';
 import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext } from '../job-request.ts';
 import { scriptForCommand } from './job-script.ts';
@@ -39,6 +39,8 @@ export interface PreparedJob extends BatchRequest {
 interface SubmittingVerb {
   details: string;
   flags: readonly DocumentedFlag[];
+  /** What is run if the line names no script or command. */
+  defaultScript?: (line: CommandLine) => Script;
   submit(cluster: Cluster, job: PreparedJob, line: CommandLine): Promise<number>;
 }
 
@@ -62,7 +64,11 @@ function strictnessCheck(line: CommandLine): StrictnessCheck | undefined {
   };
 }
 
-async function prepare(verbLine: CommandLine, flags: readonly DocumentedFlag[]): Promise<PreparedJob> {
+async function prepare(
+  verbLine: CommandLine,
+  flags: readonly DocumentedFlag[],
+  verb: SubmittingVerb,
+): Promise<PreparedJob> {
   const { program, args } = verbLine;
   const check = strictnessCheck(verbLine);
   const line = await withRepairs(
@@ -73,12 +79,13 @@ async function prepare(verbLine: CommandLine, flags: readonly DocumentedFlag[]):
   // Repairs are judged when the options are read again, with the script's.
   const context = optionContext(() => undefined);
   const { wrap } = await failingWith(USAGE_STATUS, () => parseJobOptions(line, context).values);
-  if ((wrap === undefined) === (line.operands.length === 0)) {
+  const fallback = wrap === undefined && line.operands.length === 0 ? verb.defaultScript?.(verbLine) : undefined;
+  if (!fallback && (wrap === undefined) === (line.operands.length === 0)) {
     throw usageError(`"${program}" needs either ${OPERANDS} or --wrap`);
   }
   const script = scriptForCommand(line.operands);
   const { options, submission } = await failingWith(1, () =>
-    prepareBatchJob(line, [program, ...args], { script, isStrict: check }),
+    prepareBatchJob(line, [program, ...args], { script: script ?? fallback, isStrict: check }),
   );
   const { spec, payload } = submission;
   if (script) spec.command = script.arguments.join(' ');
@@ -110,7 +117,7 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
   const isBorrowed = ({ long }: { long: string }): boolean =>
     !NOT_BORROWED.includes(long) && !own.some((flag) => flag.long === long);
   return {
-    operands: { usage: OPERANDS, least: 0, most: Number.POSITIVE_INFINITY },
+    operands: { usage: verb.defaultScript ? `[${OPERANDS}]` : OPERANDS, least: 0, most: Number.POSITIVE_INFINITY },
     stopAtOperand: true,
     details: `${verb.details}\n${SCRIPTS_AND_COMMANDS}`,
     flags: verb.flags,
@@ -125,7 +132,7 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
           if (job.options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
           return verb.submit(cluster, job, line);
         });
-      const asked = await prepare(line, own);
+      const asked = await prepare(line, own, verb);
       if (line.has('rehearse')) return (await import('./rehearsal.ts')).rehearse(asked, runOn);
       return runOn(line.value('cluster') ?? chosenCluster(asked.options), asked);
     },

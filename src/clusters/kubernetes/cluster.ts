@@ -1,5 +1,6 @@
 import { normalize } from 'node:path';
 import { runtimeLayout } from '../../platform/runtime/layout.ts';
+import type { Wire } from '../../protocol/channel.ts';
 import type { ControllerApi } from '../../protocol/controller-api.ts';
 import type { FilesApi } from '../../protocol/files-api.ts';
 import type { ShellApi } from '../../protocol/shell-api.ts';
@@ -14,6 +15,7 @@ import { ControllerCluster } from '../controller-cluster.ts';
 import { OutputReader, writingTo } from '../output.ts';
 import { clusterPathOf, copyHere } from '../plain-copy.ts';
 import { podAccess } from '../pod-access.ts';
+import { dial } from './dial.ts';
 import { keptOutput } from './kept-output.ts';
 import { isOnThisMachine, listStorage, mountedBy, storageAt } from './mounts.ts';
 
@@ -56,6 +58,10 @@ export class KubernetesCluster extends ControllerCluster {
 
   async stopShell(): Promise<boolean> {
     return (await this.client.call('stopShell')).wasRunning;
+  }
+
+  protected dialLead(job: Job): Promise<Wire> {
+    return dial(this.name, { to: 'job', jobId: job.id });
   }
 
   protected withKeptOutput(spec: JobSpec): JobSpec {

@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
-import type { JobRef } from '../../slurm/job.ts';
+import type { Wire } from '../../protocol/channel.ts';
+import { Refusal } from '../../slurm/errors.ts';
+import type { Job, JobRef } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
 import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
+import { dialAgent } from '../dial-agent.ts';
 import { clusterPaths } from '../home.ts';
 import { OutputReader, outputFiles, writingTo } from '../output.ts';
 import { copyHere } from '../plain-copy.ts';
@@ -34,6 +37,11 @@ export class LocalCluster extends ControllerCluster {
 
   stopShell(): Promise<boolean> {
     return Promise.resolve(false);
+  }
+
+  protected async dialLead({ nodes: [lead] }: Job): Promise<Wire> {
+    if (!lead) throw new Refusal('jobPending');
+    return dialAgent(lead.address);
   }
 
   protected withKeptOutput(spec: JobSpec): JobSpec {

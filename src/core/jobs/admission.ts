@@ -102,7 +102,7 @@ export function admit(queue: Queue, asked: JobSpec, user: User, site: Site): Ent
     state: 'PENDING',
     reason: 'None',
     priority: priorityOf(asked),
-    array: array && { jobId: id, ...array },
+    array: array && { jobId: id, ...array, ...asked.arrayShape },
     nodes: [],
     submitTime: now,
     eligibleTime: now,

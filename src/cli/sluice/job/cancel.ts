@@ -1,6 +1,8 @@
+import type { Cluster } from '../../../clusters/cluster.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import type { ActionResult } from '../../../protocol/controller-api.ts';
 import { CommandError, type RefusalCode, refusalText } from '../../../slurm/errors.ts';
+import type { JobRef } from '../../../slurm/job.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { NAMING_JOBS, SOME_JOBS, theJobs } from './operands.ts';
@@ -15,17 +17,23 @@ function checkRefusals(results: readonly ActionResult[]): void {
   }
 }
 
+/** Gives false if it had already ended. */
+export async function cancelJob(cluster: Cluster, ref: JobRef): Promise<boolean> {
+  const results = await cluster.cancel(ref);
+  checkRefusals(results);
+  return results.some(({ refusal }) => refusal === undefined);
+}
+
 export const verb: Verb = {
   operands: SOME_JOBS,
   details: `${NAMING_JOBS} Cancelling a job that has ended is not an error.`,
   flags: [JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {
-      const outcomes = (await theJobs(cluster, line)).map(async (ref) => {
-        const results = await cluster.cancel(ref);
-        checkRefusals(results);
-        return { id: formatJobRef(ref), cancelled: results.some(({ refusal }) => refusal === undefined) };
-      });
+      const outcomes = (await theJobs(cluster, line)).map(async (ref) => ({
+        id: formatJobRef(ref),
+        cancelled: await cancelJob(cluster, ref),
+      }));
       line.report(await Promise.all(outcomes), (jobs) =>
         jobs
           .map(({ id, cancelled }) => (cancelled ? `Cancelled job ${id}\n` : `Job ${id} has already ended\n`))

@@ -1,14 +1,18 @@
+import type { Cluster, JobQuery } from '../../../clusters/cluster.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
+import { handleSignals } from '../../../platform/foreground.ts';
+import { print } from '../../../platform/stdio.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
+import { formatBar, formatCounts } from '../views/progress.ts';
 import { formatSpan, formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
 
-function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean): string {
+function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean, isLive = false): string {
   return formatTable(jobs, {
     ID: (job) => job.id,
     NAME: (job) => job.name,
@@ -18,6 +22,9 @@ function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean)
     COMPLETIONS: formatCompletions,
     DURATION: (job) => job.startedAt && formatSpan(job.durationSeconds),
     AGE: (job) => formatSpan(now - Date.parse(job.submittedAt) / 1000),
+    ...(isLive && {
+      PROGRESS: (job: JobSummary) => (job.completions.total > 1 ? `${formatBar(job)} ${formatCounts(job)}` : null),
+    }),
   });
 }
 
@@ -28,6 +35,27 @@ function readLast(line: CommandLine): number | undefined {
   return Number(last);
 }
 
+/** On a terminal the table is drawn again in place. Elsewhere it is printed whenever a job's state has changed. */
+async function watch(cluster: Cluster, query: JobQuery, asJson: boolean): Promise<number> {
+  const [{ watchJobs }, { LiveView }] = await Promise.all([
+    import('../../../workflows/watch.ts'),
+    import('../live-view.ts'),
+  ]);
+  using _ = handleSignals({ SIGINT: () => process.exit(0) });
+  const view = asJson ? undefined : LiveView.on(1);
+  let printed: string | undefined;
+  for await (const groups of watchJobs(cluster, query)) {
+    const now = currentSecond();
+    const jobs = groups.map((records) => summarize(cluster.name, records, now));
+    const table = formatJobs(jobs, now, isRemote(cluster.name), true);
+    const states = JSON.stringify(jobs.map((job) => [job.id, formatState(job), job.completions]));
+    if (view) view.draw(table);
+    else if (states !== printed) print(`${asJson ? JSON.stringify(jobs) : table}\n`);
+    printed = states;
+  }
+  return 0;
+}
+
 export const verb: Verb = {
   details: `\nThe table has the newest ${TABLE_ROWS}, unless an option says otherwise. JSON has them all.`,
   flags: [
@@ -36,12 +64,19 @@ export const verb: Verb = {
     { long: 'last', short: 'n', argument: 'required', valueName: 'N', help: 'only the newest N' },
     { long: 'name', argument: 'required', valueName: 'NAME', help: 'only jobs with this name' },
     { long: 'mine', argument: 'none', help: 'only your own jobs' },
+    {
+      long: 'watch',
+      short: 'w',
+      argument: 'none',
+      help: "keep the list up to date, with arrays' progress, until Ctrl-C",
+    },
     JSON_FLAG,
   ],
   async run(line) {
     const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
     const last = isCapped ? TABLE_ROWS + 1 : readLast(line);
     const query = { active: line.has('active'), name: line.value('name'), mine: line.has('mine'), last };
+    if (line.has('watch')) return withCluster(line.cluster, (cluster) => watch(cluster, query, line.has('json')));
     const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
     const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
     const now = currentSecond();

@@ -1,26 +1,70 @@
+import type { Cluster } from '../../../clusters/cluster.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import type { Records } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
+import type { JobRef } from '../../../slurm/job.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
-import { JSON_FLAG, type Verb } from '../verb.ts';
-import { describeOutcome, summarize } from '../views/job.ts';
+import { repeatedly } from '../../../workflows/watch.ts';
+import { LiveView } from '../live-view.ts';
+import { JSON_FLAG, say, type Verb } from '../verb.ts';
+import { describeOutcome, type JobSummary, summarize } from '../views/job.ts';
+import { formatCounts, formatProgress } from '../views/progress.ts';
 import { NAMING_JOBS, SOME_JOBS, theJobs } from './operands.ts';
+
+/** The least time between two lines about one array, where they cannot replace each other. */
+const LOG_INTERVAL_MS = 5000;
+
+async function look(cluster: Cluster, ref: JobRef): Promise<JobSummary> {
+  const records = (await cluster.jobs({ jobs: [ref] })) as Records;
+  return summarize(cluster.name, records, currentSecond(), formatJobRef(ref));
+}
+
+async function showProgress(cluster: Cluster, refs: readonly JobRef[], signal: AbortSignal): Promise<void> {
+  const view = LiveView.on(2);
+  const told = new Map<string, { counts: string; at: number }>();
+  try {
+    for await (const jobs of repeatedly(() => Promise.all(refs.map((ref) => look(cluster, ref))), signal)) {
+      view?.draw(jobs.map(formatProgress).join(''));
+      if (view) continue;
+      const arrays = jobs.filter(({ completions, endedAt }) => completions.total > 1 && !endedAt);
+      if (arrays.length === 0) return;
+      for (const job of arrays) {
+        const [last, counts, at] = [told.get(job.id), formatCounts(job), performance.now()];
+        if (last && (last.counts === counts || at - last.at < LOG_INTERVAL_MS)) continue;
+        told.set(job.id, { counts, at });
+        say(`job ${job.id}: ${counts}`);
+      }
+    }
+  } finally {
+    view?.clear();
+  }
+}
+
+function formatEnding(job: JobSummary): string {
+  const { id, state, exitStatus, completions } = job;
+  const counts = completions.total > 1 && completions.failed > 0 ? ` (${formatCounts(job)})` : '';
+  return `Job ${id} ${describeOutcome(state, exitStatus ?? 1)}${counts}\n`;
+}
 
 export const verb: Verb = {
   operands: SOME_JOBS,
-  details: `${NAMING_JOBS} The exit status is 0 if they all completed, and otherwise 1.`,
-  flags: [JSON_FLAG],
+  details: `${NAMING_JOBS} The exit status is 0 if they all completed, and otherwise 1.
+Meanwhile, standard error shows how far each array has got.
+
+Example: sluice job wait 7 || sluice job retry 7`,
+  flags: [{ long: 'quiet', short: 'q', argument: 'none', help: 'show no progress' }, JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {
-      const endings = (await theJobs(cluster, line)).map(async (ref) => {
-        await cluster.awaitEnd(ref);
-        const records = (await cluster.jobs({ jobs: [ref] })) as Records;
-        return summarize(cluster.name, records, currentSecond(), formatJobRef(ref));
+      const refs = await theJobs(cluster, line);
+      const over = new AbortController();
+      // Waiting outlasts an outage that ends the display.
+      const shown = line.has('quiet') ? undefined : showProgress(cluster, refs, over.signal).catch(() => undefined);
+      const endings = refs.map((ref) => cluster.awaitEnd(ref).then(() => look(cluster, ref)));
+      const ended = await Promise.all(endings).finally(() => {
+        over.abort();
+        return shown;
       });
-      const ended = await Promise.all(endings);
-      line.report(ended, (jobs) =>
-        jobs.map(({ id, state, exitStatus }) => `Job ${id} ${describeOutcome(state, exitStatus ?? 1)}\n`).join(''),
-      );
+      line.report(ended, (jobs) => jobs.map(formatEnding).join(''));
       return ended.every((job) => job.state === 'COMPLETED') ? 0 : 1;
     }),
 };

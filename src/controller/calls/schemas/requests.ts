@@ -94,6 +94,7 @@ export const jobSpec = objectOf<JobSpec>({
   reservation: text.optional(),
   licenses: text.optional(),
   array: longText.optional(),
+  arrayShape: z.object({ count: positive, min: count, max: count, step: positive }).optional(),
   killOnInvalidDependency: flag,
   hold: flag,
   warning: objectOf<WarningSignal>({ signal, seconds: count, batchOnly: z.boolean() }).optional(),

@@ -1,0 +1,90 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { currentSecond } from '../../../platform/clock.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { documentedFlags } from '../../../slurm/options/information.ts';
+import { parseJobOptions } from '../../../slurm/options/job-options.ts';
+import { toJobSpec } from '../../../slurm/options/job-spec.ts';
+import type { Setting } from '../../../slurm/options/settings.ts';
+import type { OptionName } from '../../../slurm/options/table.ts';
+import type { JobSpec } from '../../../slurm/request.ts';
+import { planRetry } from '../../../workflows/retry.ts';
+import { printNotices } from '../../adapting.ts';
+import { optionContext, submitter, warnerFor } from '../../job-request.ts';
+import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
+import { summarize } from '../views/job.ts';
+import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
+
+const CHANGEABLE: readonly OptionName[] = [
+  'time',
+  'mem',
+  'mem-per-cpu',
+  'mem-per-gpu',
+  'mem-per-task',
+  'cpus-per-task',
+  'nodes',
+  'ntasks',
+  'gpus',
+  'gpus-per-node',
+  'gres',
+  'partition',
+  'account',
+  'qos',
+  'constraint',
+  'nodelist',
+  'exclude',
+  'dependency',
+  'hold',
+  'job-name',
+];
+
+function readChanges(line: CommandLine): Partial<JobSpec> {
+  const settings = line.given.flatMap(({ flag, value = '' }): Setting[] => {
+    const name = CHANGEABLE.find((option) => option === flag.long);
+    return name ? [{ name, text: value, source: 'command-line' }] : [];
+  });
+  try {
+    // SBATCH_* variables had their say when the job was first submitted.
+    const options = parseJobOptions({ command: 'sluice', settings }, { ...optionContext(), environment: {} });
+    const { resources, timeLimit, partitions, account, qos, hold } = toJobSpec(
+      options,
+      submitter([], ''),
+      warnerFor(options),
+    );
+    const { 'job-name': name, dependency } = options.values;
+    return { name, resources, timeLimit, partitions, account, qos, dependency, hold };
+  } catch (error) {
+    throw error instanceof CommandError ? usageError(error.message) : error;
+  }
+}
+
+export const verb: Verb = {
+  operands: ONE_JOB,
+  details: `${NAMING_JOBS}
+
+The new job has the script, variables and upload that the old one was submitted with. Of an
+array, it has the elements that ended without completing.
+
+Example: sluice job retry 7 --mem 16G --time 4:00:00`,
+  flags: [
+    { long: 'all', argument: 'none', help: "also an array's elements that completed" },
+    ...documentedFlags('sluice', 'honoured').filter(({ long }) => CHANGEABLE.some((name) => name === long)),
+    JSON_FLAG,
+  ],
+  run(line) {
+    const changes = readChanges(line);
+    return withCluster(line.cluster, async (cluster) => {
+      const old = await theJob(cluster, line);
+      const request = await planRetry(cluster, { job: old, all: line.has('all'), changes });
+      const { job, notices } = await cluster.submit(request);
+      printNotices('sluice', notices);
+      const { array } = request.spec;
+      const what = array === undefined ? formatJobRef(old) : `${old.id}_[${array}]`;
+      line.report(
+        summarize(cluster.name, [job], currentSecond()),
+        ({ id }) => `Submitted batch job ${id} to retry ${what}\n`,
+      );
+      return 0;
+    });
+  },
+};

@@ -1,0 +1,18 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { PORT_FLAG } from '../tunnel.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
+import { AT_MOST_ONE_JOB, awaitNotebook, serve, theNotebook } from './session.ts';
+
+export const verb: Verb = {
+  operands: AT_MOST_ONE_JOB,
+  details: `
+JOB is needed if you have several. It may also be any batch job of yours that has started Jupyter.
+
+Example: sluice notebook open 7 --port 8888`,
+  flags: [PORT_FLAG, JSON_FLAG],
+  run: (line) =>
+    withCluster(line.cluster, async (cluster) => {
+      const job = await theNotebook(cluster, line);
+      return serve(cluster, job, await awaitNotebook(cluster, job, line), line);
+    }),
+};

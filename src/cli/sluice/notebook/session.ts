@@ -1,0 +1,44 @@
+import type { Cluster } from '../../../clusters/cluster.ts';
+import { findJob, refOf } from '../../../clusters/submissions.ts';
+import { handleSignals } from '../../../platform/foreground.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import type { JobRef } from '../../../slurm/job.ts';
+import { formatJobRef, jobLabel } from '../../../slurm/job-ref.ts';
+import { listNotebooks, type OpenNotebook, openNotebook } from '../../../workflows/notebook/notebook.ts';
+import { localPort, narrator, untilJobEnds } from '../tunnel.ts';
+import { type CommandLine, say } from '../verb.ts';
+
+export const AT_MOST_ONE_JOB = { usage: '[JOB]', least: 0, most: 1 };
+
+/** The job that the line names, or else the caller's only notebook. */
+export async function theNotebook(cluster: Cluster, line: CommandLine): Promise<JobRef> {
+  const [operand] = line.operands;
+  if (operand !== undefined) return findJob(cluster, operand);
+  const notebooks = await listNotebooks(cluster);
+  const [only, other] = notebooks;
+  if (!only) throw new CommandError(`you have no notebook on cluster ${cluster.name}: "sluice notebook" starts one`);
+  if (other) throw new CommandError(`you have several notebooks (${notebooks.map(jobLabel).join(', ')}): name one`);
+  return refOf(only);
+}
+
+export function awaitNotebook(cluster: Cluster, job: JobRef, line: CommandLine): Promise<OpenNotebook> {
+  return openNotebook(cluster, { job, localPort: localPort(line) }, narrator('Jupyter'));
+}
+
+/** Prints the link, and keeps it working until Ctrl-C or the job's end. */
+export async function serve(cluster: Cluster, job: JobRef, notebook: OpenNotebook, line: CommandLine): Promise<number> {
+  using tunnel = notebook;
+  const id = formatJobRef(job);
+  const which = line.has('cluster') ? `--cluster ${cluster.name} ${id}` : id;
+  using _ = handleSignals({
+    SIGINT: () => {
+      say(
+        `the notebook goes on: "sluice notebook open ${which}" reconnects, and "sluice notebook stop ${which}" ends it`,
+      );
+      process.exit(0);
+    },
+  });
+  line.report({ id, port: tunnel.port, url: tunnel.url }, ({ url }) => `${url}\n`);
+  say(`notebook ${id} is ready; Ctrl-C closes the link, and the notebook goes on until "sluice notebook stop"`);
+  return await untilJobEnds(cluster, job);
+}

@@ -1,0 +1,89 @@
+import type { Cluster } from '../../../clusters/cluster.ts';
+import { currentSecond } from '../../../platform/clock.ts';
+import { handleSignals } from '../../../platform/foreground.ts';
+import { SIGNALS } from '../../../slurm/signals.ts';
+import { checkFree } from '../../../workflows/forward.ts';
+import { asNotebook } from '../../../workflows/notebook/notebook.ts';
+import { notebookScript } from '../../../workflows/notebook/script.ts';
+import type { Script } from '../../batch-submission.ts';
+import { type PreparedJob, submitJob, submittingVerb } from '../submission.ts';
+import { localPort, PORT_FLAG } from '../tunnel.ts';
+import { type CommandLine, JSON_FLAG, say, usageError } from '../verb.ts';
+import { summarize } from '../views/job.ts';
+import { awaitNotebook, serve } from './session.ts';
+
+function ownScript(line: CommandLine): Script {
+  const modules = line.given.flatMap(({ flag, value = '' }) => (flag.long === 'module' ? value.split(/[,\s]+/) : []));
+  const text = notebookScript({ modules: modules.filter(Boolean), venv: line.value('venv') });
+  return { name: 'notebook', text, arguments: [] };
+}
+
+function checkRequest({ spec, options }: PreparedJob, line: CommandLine): void {
+  const isHandWritten = line.operands.length > 0 || options.values.wrap !== undefined;
+  if (isHandWritten && (line.has('module') || line.has('venv'))) {
+    throw usageError('--module and --venv do not go with a script or a command, which sets up its own environment');
+  }
+  if (spec.array !== undefined) throw usageError('a notebook cannot be an array');
+  if ((isHandWritten ? (spec.stderr ?? spec.stdout) : spec.stdout) === '/dev/null') {
+    throw usageError("a notebook's output cannot go to /dev/null: it says where Jupyter listens");
+  }
+}
+
+/** Nobody would know of a notebook that started after its user gave up on it. */
+function cancellingOnSignal(cluster: Cluster, submitted: Promise<{ id: number }>): Disposable {
+  let isLeaving = false;
+  const leave = (name: 'INT' | 'TERM' | 'HUP') => (): void => {
+    const exit = (): never => process.exit(128 + SIGNALS[name]);
+    if (isLeaving && name === 'INT') exit();
+    isLeaving = true;
+    submitted
+      .then(async ({ id }) => {
+        await cluster.cancel({ id });
+        say(`job ${id} was cancelled before its notebook was ready`);
+      })
+      .then(exit, exit);
+  };
+  return handleSignals({ SIGINT: leave('INT'), SIGTERM: leave('TERM'), SIGHUP: leave('HUP') });
+}
+
+export const verb = submittingVerb({
+  details: `
+It submits a job that runs JupyterLab, waits for it, and prints a link on localhost. Ctrl-C before
+that cancels the job; after that it only closes the link. A SCRIPT or COMMAND that starts Jupyter
+takes the place of sluice's own.
+
+  sluice notebook ls           list your notebooks
+  sluice notebook open [JOB]   connect again
+  sluice notebook stop [JOB]   end one
+
+Example: sluice notebook --gpus 1 --time 4:00:00 --venv ~/envs/torch
+`,
+  flags: [
+    PORT_FLAG,
+    { long: 'module', argument: 'required', valueName: 'NAME', help: 'load this module first; may be repeated' },
+    { long: 'venv', argument: 'required', valueName: 'DIR', help: 'the virtual or conda environment that has Jupyter' },
+    { long: 'detach', argument: 'none', help: 'only submit the job, for "notebook open" to connect to later' },
+    JSON_FLAG,
+  ],
+  defaultScript: ownScript,
+  async submit(cluster, prepared, line) {
+    checkRequest(prepared, line);
+    const port = localPort(line);
+    if (port !== undefined) await checkFree(port);
+    const submitted = submitJob(cluster, asNotebook(prepared));
+    const cancelling = cancellingOnSignal(cluster, submitted);
+    const job = await submitted;
+    if (job.spec.snapshot !== undefined) {
+      say(
+        `the notebook works on a copy of this folder; once it has ended, "sluice cp ${job.id}: ." fetches what changed`,
+      );
+    }
+    if (line.has('detach')) {
+      line.report(summarize(cluster.name, [job], currentSecond()), ({ id }) => `Submitted batch job ${id}\n`);
+      return 0;
+    }
+    const notebook = await awaitNotebook(cluster, { id: job.id }, line);
+    cancelling[Symbol.dispose]();
+    return serve(cluster, { id: job.id }, notebook, line);
+  },
+});

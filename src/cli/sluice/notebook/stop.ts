@@ -1,0 +1,32 @@
+import { withCluster } from '../../../clusters/open.ts';
+import { refOf } from '../../../clusters/submissions.ts';
+import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { listNotebooks } from '../../../workflows/notebook/notebook.ts';
+import { cancelJob } from '../job/cancel.ts';
+import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
+import { AT_MOST_ONE_JOB, theNotebook } from './session.ts';
+
+export const verb: Verb = {
+  operands: AT_MOST_ONE_JOB,
+  details: `
+JOB is needed if you have several. The command returns once the job has ended.
+
+Example: sluice notebook stop 7`,
+  flags: [{ long: 'all', argument: 'none', help: 'all of your notebooks' }, JSON_FLAG],
+  run: (line) =>
+    withCluster(line.cluster, async (cluster) => {
+      if (line.has('all') && line.operands.length > 0) throw usageError('give either JOB or --all');
+      const refs = line.has('all') ? (await listNotebooks(cluster)).map(refOf) : [await theNotebook(cluster, line)];
+      const stops = refs.map(async (ref) => {
+        const cancelled = await cancelJob(cluster, ref);
+        await cluster.awaitEnd(ref);
+        return { id: formatJobRef(ref), cancelled };
+      });
+      line.report(await Promise.all(stops), (jobs) =>
+        jobs
+          .map(({ id, cancelled }) => (cancelled ? `Stopped notebook ${id}\n` : `Job ${id} has already ended\n`))
+          .join(''),
+      );
+      return 0;
+    }),
+};
