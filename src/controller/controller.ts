@@ -1,3 +1,4 @@
+import type { NotificationSettings } from '../core/cluster-file/notifications.ts';
 import { type Entry, familyOf, type Outcome, severityOf } from '../core/jobs/entry.ts';
 import { isNamedBy } from '../core/jobs/filter.ts';
 import { Lifecycle } from '../core/jobs/lifecycle.ts';
@@ -14,6 +15,9 @@ import type { Job, JobRef, User } from '../slurm/job.ts';
 import { isActive } from '../slurm/states.ts';
 import { JobActions } from './job-actions.ts';
 import { JobFinder } from './job-finder.ts';
+import { Notifier } from './notifications/notifier.ts';
+import { Outbox } from './notifications/outbox.ts';
+import { receiversFor } from './notifications/receivers.ts';
 import { Runs } from './runs.ts';
 import { SiteState } from './site-state.ts';
 import type { DiskRoom } from './store/disk-room.ts';
@@ -39,6 +43,8 @@ export interface ControllerSetting {
   notices?: string[];
   /** Set in every process of every job. */
   jobEnvironment: Launch['environment'];
+  /** With the folder that holds their credentials. Not part of `config`, which every user can see. */
+  notifications?: NotificationSettings & { folder: string };
 }
 
 /** The event loop. Any change to a job is followed by one scheduling pass, in the same transaction. */
@@ -50,6 +56,7 @@ export class Controller {
   readonly runs: Runs;
   readonly finder: JobFinder;
   readonly actions: JobActions;
+  readonly notifier?: Notifier;
   private readonly watchers = new Watchers();
   private passDue = false;
   private stopped = false;
@@ -95,11 +102,16 @@ export class Controller {
     this.finder = finder;
     this.runs = runs;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
+    const { notifications } = setting;
+    this.notifier =
+      notifications &&
+      new Notifier(config.name, new Outbox(journal, receiversFor(notifications, notifications.folder)), queue, store);
     queue.restore(store.active());
     if (config.historyDays !== undefined) {
       const isAwaited = (id: number): boolean => queue.index.isAwaited(id);
       new Retention({ journal, store, days: config.historyDays, now: currentSecond, isAwaited }).start();
     }
+    for (const entry of queue.index.holders()) this.notifier?.noteChange(entry);
     engine.onChange?.(() => this.requestPass());
     this.requestPass();
   }
@@ -207,6 +219,7 @@ export class Controller {
 
   private onChange(entry: Entry): void {
     this.runs.noteChange(entry);
+    this.notifier?.noteChange(entry);
     this.requestPass();
     // Later, since the queue may be in the middle of a change, with an element between two entries.
     queueMicrotask(() => {

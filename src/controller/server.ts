@@ -21,6 +21,8 @@ import { type SubmissionCheck, Submissions } from './submissions.ts';
 /** Room for the largest script and environment even if every byte has to be escaped. */
 const MAX_REQUEST_BYTES = 64 * 1024 * 1024;
 
+const NO_NOTIFICATIONS = '--mail-type sends nothing: the cluster file has no "notifications"';
+
 type Served = ControllerApi & AgentUplink;
 
 export interface ServerOptions {
@@ -96,6 +98,8 @@ export class Server {
   private async acceptable(asked: JobSpec, principal: Principal): Promise<{ spec: JobSpec; notices: string[] }> {
     const adapted = await this.controller.site.adapt(asked);
     const { spec, notices } = permittedSpec(adapted.spec, principal);
+    const { notifier, site } = this.controller;
+    if (spec.mailTypes?.length && !notifier && !site.config.strict) notices.push(NO_NOTIFICATIONS);
     return { spec, notices: [...adapted.notices, ...notices] };
   }
 
@@ -108,7 +112,7 @@ export class Server {
         config: controller.site.config,
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
         caller: { user: principal.user, admin: principal.admin },
-        notices: this.notices(),
+        notices: [...this.notices(), ...((principal.admin && controller.notifier?.outbox.problems) || [])],
         quotas: controller.setting.engine.quotas?.(),
       }),
       submit: async (submission) => {

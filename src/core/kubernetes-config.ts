@@ -1,4 +1,5 @@
 import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
+import type { NotificationSettings } from './cluster-file/notifications.ts';
 
 /** The Unix identity of a Kubernetes user. */
 export interface UserMapping {
@@ -38,6 +39,7 @@ export interface KubernetesConfig extends Omit<ClusterConfig, 'type' | 'virtual'
   networkLabels?: string[];
   controller: { storageClass?: string; storageSize: string; cpu?: string; memory: string };
   users: UserMapping[];
+  notifications?: NotificationSettings;
   /** Default: every node, as Kubernetes describes it. */
   nodes?: NodeOverride[];
   /** Default: one for each LocalQueue of the namespace, or else `compute`. */

@@ -52,6 +52,7 @@ export function resolveKubernetes(name: string, file: KubernetesFile): Kubernete
     // It requests no CPU, so that a job for a whole node fits beside it.
     controller: { storageSize: '10Gi', memory: '256Mi', ...file.controller },
     users: file.users ?? [],
+    notifications: file.notifications,
     nodes: file.nodes && resolveNodes(file.nodes),
     partitions: file.partitions && resolvePartitions(file.partitions),
   };

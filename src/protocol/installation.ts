@@ -8,6 +8,8 @@ export const CONTROLLER_CLAIM = 'sluice-state';
 export const CONTROLLER_STATE_DIRECTORY = '/var/lib/sluice';
 /** Holds `KubernetesConfig` as JSON, in the controller's pod. */
 export const CONTROLLER_CONFIG_FILE = '/etc/sluice/config.json';
+/** Holds the Secret with the credentials for notifications. */
+export const CONTROLLER_SECRET_DIRECTORY = '/etc/sluice-secret';
 /** The controller's variable that holds the hash of the runtime bundle that is installed. */
 export const BUNDLE_VARIABLE = 'SLUICE_BUNDLE';
 

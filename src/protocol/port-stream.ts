@@ -53,14 +53,11 @@ export class PortStream extends Duplex {
 
   override _write(bytes: Uint8Array, _: unknown, done: () => void): void {
     if (bytes.length === 0) done();
-    else this.window.add(bytes.length, this.link.call('portData', undefined, bytes)).then(done, () => this.lose(done));
+    else void this.settle(this.window.add(bytes.length, this.link.call('portData', undefined, bytes)), done);
   }
 
   override _final(done: () => void): void {
-    this.link.call('portData', undefined, NO_BYTES).then(
-      () => done(),
-      () => this.lose(done),
-    );
+    void this.settle(this.link.call('portData', undefined, NO_BYTES), done);
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
@@ -68,10 +65,10 @@ export class PortStream extends Duplex {
     done(error);
   }
 
-  /** A write has found the other end gone, which must not cost the reader what that end had sent. */
-  private lose(done: () => void): void {
-    if (this.readableEnded) this.destroy();
-    else done();
+  /** A write that finds the other end gone must not cost the reader what that end had sent. */
+  private async settle(write: Promise<void>, done: () => void): Promise<void> {
+    await write.catch(() => this.readableEnded && this.destroy());
+    done();
   }
 }
 

@@ -83,8 +83,9 @@ async function listenOn(host: string, port: number, accept: (socket: Socket) => 
 
 /** On both loopback addresses, so that `localhost` cannot lead a browser, with its token, to another program. */
 async function listenOnLoopback(wanted: number, accept: (socket: Socket) => void): Promise<Tunnel> {
-  const servers = [await listenOn('127.0.0.1', wanted, accept)];
-  const { port } = servers[0]?.address() as AddressInfo;
+  const first = await listenOn('127.0.0.1', wanted, accept);
+  const servers = [first];
+  const { port } = first.address() as AddressInfo;
   const close = (): void => {
     for (const server of servers) server.close();
   };
@@ -113,7 +114,8 @@ async function listenAt(local: LocalPort, accept: (socket: Socket) => void): Pro
 
 /** Fails now, rather than after a wait in the queue, if a port cannot be had. */
 export async function checkFree(port: number): Promise<void> {
-  using _ = await listenAt({ exact: port }, (socket) => socket.destroy());
+  const listener = await listenAt({ exact: port }, (socket) => socket.destroy());
+  listener[Symbol.dispose]();
 }
 
 /**

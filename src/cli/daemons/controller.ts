@@ -2,8 +2,14 @@ import { existsSync, readFileSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { controllerCommand, daemonEnvironment } from '../../clusters/controller-process.ts';
-import { type ClusterPaths, clusterEnvironment, clusterPaths, DEFAULT_CLUSTER } from '../../clusters/home.ts';
-import { Controller } from '../../controller/controller.ts';
+import {
+  type ClusterPaths,
+  clusterEnvironment,
+  clusterPaths,
+  configDirectory,
+  DEFAULT_CLUSTER,
+} from '../../clusters/home.ts';
+import { Controller, type ControllerSetting } from '../../controller/controller.ts';
 import { Server } from '../../controller/server.ts';
 import { DiskRoom } from '../../controller/store/disk-room.ts';
 import { DATABASE, explainDamage, openStore } from '../../controller/store/folder.ts';
@@ -21,10 +27,16 @@ import { CommandError } from '../../slurm/errors.ts';
 /** Time for the last answers to leave before the process ends. */
 const FAREWELL_MS = 10;
 
-function readConfig(name: string, { file }: ClusterPaths): ClusterConfig {
+function readConfig(
+  name: string,
+  { file }: ClusterPaths,
+): Pick<ControllerSetting, 'notifications'> & { config: ClusterConfig } {
   const parsed =
     name === DEFAULT_CLUSTER && !existsSync(file) ? undefined : parseClusterFile(readFileSync(file, 'utf8'), file);
-  return { ...resolveCluster(parsed, detectMachine()), name };
+  return {
+    config: { ...resolveCluster(parsed, detectMachine()), name },
+    notifications: parsed?.notifications && { ...parsed.notifications, folder: configDirectory() },
+  };
 }
 
 /** A database that has come to be on a network disk, as when a home is moved, must not be passed over in silence. */
@@ -55,7 +67,7 @@ export async function main([name]: string[]): Promise<number> {
   process.umask(0o077);
   makePrivateDirectory(paths.sockets);
 
-  const config = readConfig(name, paths);
+  const { config, notifications } = readConfig(name, paths);
   const owner = currentUser();
   const room = new DiskRoom(paths.state);
   const notices = placeNotices(paths);
@@ -65,7 +77,8 @@ export async function main([name]: string[]): Promise<number> {
     reviveCommand: controllerCommand(name),
     environment: daemonEnvironment(name),
   });
-  const setting = { config, owner, engine, journal, room, notices, jobEnvironment: clusterEnvironment(name) };
+  const jobEnvironment = clusterEnvironment(name);
+  const setting = { config, owner, engine, journal, room, notices, notifications, jobEnvironment };
   const server = await Promise.try(() => new Server(new Controller(setting))).catch((error: unknown) => {
     throw explainDamage(paths.state, error);
   });

@@ -32,6 +32,7 @@ import {
   BUNDLE_VARIABLE,
   CONTROLLER_CONFIG_FILE,
   CONTROLLER_NAME,
+  CONTROLLER_SECRET_DIRECTORY,
   CONTROLLER_STATE_DIRECTORY,
 } from '../../protocol/installation.ts';
 import { GATEWAY_PORT } from '../../protocol/pod.ts';
@@ -77,6 +78,7 @@ function newController(
     engine,
     journal,
     room,
+    notifications: config.notifications && { ...config.notifications, folder: CONTROLLER_SECRET_DIRECTORY },
     jobEnvironment: { SLUICE_CLUSTER: name },
   });
 }

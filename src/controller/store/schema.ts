@@ -32,6 +32,17 @@ const MIGRATIONS = [
   CREATE TABLE documents (name TEXT PRIMARY KEY, value TEXT NOT NULL);
   `,
   'CREATE TABLE uses (job INTEGER NOT NULL, restarts INTEGER NOT NULL, use TEXT NOT NULL, PRIMARY KEY (job, restarts))',
+  `
+  -- A row stays once its message has gone, so that no event is told twice.
+  CREATE TABLE notifications (
+    event TEXT NOT NULL,
+    receiver TEXT NOT NULL,
+    message TEXT,
+    due INTEGER NOT NULL, -- in milliseconds
+    PRIMARY KEY (event, receiver)
+  );
+  CREATE INDEX notifications_to_send ON notifications (receiver, due) WHERE message IS NOT NULL;
+  `,
 ];
 
 /** Brings a store to the current version. One from a newer sluice is refused untouched. */

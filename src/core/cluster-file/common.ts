@@ -6,6 +6,7 @@ import type { Gpu } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
 import { checkModules, moduleEntry } from './modules.ts';
+import { notifications } from './notifications.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;
@@ -62,6 +63,7 @@ export const CLUSTER_KEYS = {
   defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
   aliases: aliases.optional(),
   modules: entries(moduleEntry, 'name').superRefine(checkModules).optional(),
+  notifications: notifications.optional(),
   nodes: entries(nodeGroup, 'names').optional(),
 };
 

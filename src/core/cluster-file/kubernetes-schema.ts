@@ -10,6 +10,7 @@ import {
   withoutConflicts,
 } from './common.ts';
 import * as value from './kubernetes-values.ts';
+import { credentialFiles } from './notifications.ts';
 import { yesOrNo } from './values.ts';
 
 const user = mapping({
@@ -65,8 +66,19 @@ function* userConflicts({ users = [] }: KubernetesFile): Generator<Conflict> {
   }
 }
 
+/** The controller's pod has no files of the administrator's but those of the Secret. */
+function* notificationConflicts({ notifications }: KubernetesFile): Generator<Conflict> {
+  if (!notifications) return;
+  const files = credentialFiles(notifications);
+  if (files.length > 0 && (!notifications.secret || files.some((name) => name.includes('/')))) {
+    const message = 'on Kubernetes, each file is a key of the Secret that "secret" names';
+    yield { path: ['notifications'], message };
+  }
+}
+
 export const kubernetesFileSchema = withoutConflicts(fields, function* (file) {
   yield* nodeConflicts(file, objectionToNode);
   yield* partitionConflicts(file.partitions ?? [], file.nodes);
   yield* userConflicts(file);
+  yield* notificationConflicts(file);
 });

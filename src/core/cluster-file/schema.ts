@@ -35,5 +35,7 @@ function objectionToNode(name: string, count: number): string | undefined {
 
 export const clusterFileSchema = withoutConflicts(fields, function* (file) {
   yield* nodeConflicts(file, objectionToNode);
+  if (file.notifications?.secret)
+    yield { path: ['notifications', 'secret'], message: 'a Secret needs "type: kubernetes"' };
   yield* partitionConflicts(file.partitions ?? [], file.nodes ?? []);
 });

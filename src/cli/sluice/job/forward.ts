@@ -1,5 +1,4 @@
 import { withCluster } from '../../../clusters/open.ts';
-import { handleSignals } from '../../../platform/foreground.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
 import { forwardPort } from '../../../workflows/forward.ts';
 import { localPort, narrator, PORT_FLAG, readPort, untilJobEnds } from '../tunnel.ts';
@@ -25,7 +24,7 @@ Example: sluice job forward train 6006`,
     return withCluster(line.cluster, async (cluster) => {
       const job = await theJob(cluster, line);
       using tunnel = await forwardPort(cluster, { ...request, job }, narrator(`a server on port ${port}`));
-      using _ = handleSignals({ SIGINT: () => process.exit(0) });
+      process.on('SIGINT', () => process.exit(0));
       const id = formatJobRef(job);
       line.report({ id, port: tunnel.port, url: `http://localhost:${tunnel.port}/` }, ({ url }) => `${url}\n`);
       say(`this leads to port ${port} of job ${id}; Ctrl-C closes it, and the job goes on`);

@@ -3,7 +3,6 @@ import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
-import { handleSignals } from '../../../platform/foreground.ts';
 import { print } from '../../../platform/stdio.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
@@ -41,7 +40,7 @@ async function watch(cluster: Cluster, query: JobQuery, asJson: boolean): Promis
     import('../../../workflows/watch.ts'),
     import('../live-view.ts'),
   ]);
-  using _ = handleSignals({ SIGINT: () => process.exit(0) });
+  process.on('SIGINT', () => process.exit(0));
   const view = asJson ? undefined : LiveView.on(1);
   let printed: string | undefined;
   for await (const groups of watchJobs(cluster, query)) {

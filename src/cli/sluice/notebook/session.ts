@@ -1,6 +1,5 @@
 import type { Cluster } from '../../../clusters/cluster.ts';
 import { findJob, refOf } from '../../../clusters/submissions.ts';
-import { handleSignals } from '../../../platform/foreground.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import type { JobRef } from '../../../slurm/job.ts';
 import { formatJobRef, jobLabel } from '../../../slurm/job-ref.ts';
@@ -30,13 +29,11 @@ export async function serve(cluster: Cluster, job: JobRef, notebook: OpenNoteboo
   using tunnel = notebook;
   const id = formatJobRef(job);
   const which = line.has('cluster') ? `--cluster ${cluster.name} ${id}` : id;
-  using _ = handleSignals({
-    SIGINT: () => {
-      say(
-        `the notebook goes on: "sluice notebook open ${which}" reconnects, and "sluice notebook stop ${which}" ends it`,
-      );
-      process.exit(0);
-    },
+  process.on('SIGINT', () => {
+    say(
+      `the notebook goes on: "sluice notebook open ${which}" reconnects, and "sluice notebook stop ${which}" ends it`,
+    );
+    process.exit(0);
   });
   line.report({ id, port: tunnel.port, url: tunnel.url }, ({ url }) => `${url}\n`);
   say(`notebook ${id} is ready; Ctrl-C closes the link, and the notebook goes on until "sluice notebook stop"`);

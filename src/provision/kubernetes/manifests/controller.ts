@@ -13,6 +13,7 @@ import {
   CONTROLLER_CLAIM,
   CONTROLLER_CONFIG_FILE,
   CONTROLLER_NAME,
+  CONTROLLER_SECRET_DIRECTORY,
   CONTROLLER_STATE_DIRECTORY,
 } from '../../../protocol/installation.ts';
 import { GATEWAY_PORT } from '../../../protocol/pod.ts';
@@ -66,6 +67,7 @@ export function stateClaim({ namespace, controller }: KubernetesConfig): Manifes
 function controllerPod({ config, bundleHash }: Release): PodTemplate {
   const { runtimeImage, controller } = config;
   const runtime = runtimeParts({ runtimeImage, bundleHash, ownHosts: false, ownPasswd: false });
+  const secretName = config.notifications?.secret;
   const container: Container = {
     name: 'controller',
     image: runtimeImage,
@@ -81,6 +83,7 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
       ...runtime.volumeMounts,
       { name: 'state', mountPath: CONTROLLER_STATE_DIRECTORY },
       { name: 'config', mountPath: posix.dirname(CONTROLLER_CONFIG_FILE), readOnly: true },
+      ...(secretName ? [{ name: 'secret', mountPath: CONTROLLER_SECRET_DIRECTORY, readOnly: true }] : []),
     ],
   };
   return {
@@ -106,6 +109,8 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
         ...runtime.volumes,
         { name: 'state', persistentVolumeClaim: { claimName: CONTROLLER_CLAIM } },
         { name: 'config', configMap: { name: CONFIG_NAME } },
+        // Optional, since jobs must run even if their mail cannot be sent.
+        ...(secretName ? [{ name: 'secret', secret: { secretName, optional: true } }] : []),
       ],
     },
   };

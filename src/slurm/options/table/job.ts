@@ -112,8 +112,8 @@ export const JOB_OPTIONS = {
     variables: ['SBATCH_NO_REQUEUE'],
     help: 'Never run the job again',
   },
-  'mail-type': { value: mailTypes, use: recorded(), help: 'Events to send mail about' },
-  'mail-user': { value: text('ADDRESS'), use: recorded(), help: 'Recipient of that mail' },
+  'mail-type': { value: mailTypes, use: honoured(), help: 'Events to send mail about' },
+  'mail-user': { value: text('ADDRESS'), use: honoured(), help: 'Recipient of that mail' },
   'no-kill': {
     short: 'k',
     value: optional(choice('set', 'off', 'no'), 'set'),

@@ -1,0 +1,111 @@
+import { countIndices } from '../../slurm/array.ts';
+import type { Job } from '../../slurm/job.ts';
+import { elapsedSeconds, nodeList } from '../../slurm/job-facts.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
+import { type ArrayEnding, arraySubject, isSummarized, jobSubject, type MailEvent } from '../../slurm/mail.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import { isActive } from '../../slurm/states.ts';
+
+/** A webhook gets this as it is: fields may be added, but none is renamed or removed. */
+export interface Message {
+  /** The same each time that it is sent, so that a receiver can drop a repeat. */
+  id: string;
+  event: MailEvent;
+  time: string;
+  cluster: string;
+  subject: string;
+  /** `--mail-user` as it was written, or else the owner's name. */
+  to: string;
+  job: {
+    id: string;
+    name: string;
+    user: string;
+    queue: string;
+    state: string | null;
+    exitCode: number | null;
+    signal: number | null;
+    nodes: string | null;
+    runSeconds: number | null;
+    failure: string | null;
+    elements: { total: number; completed: number; cancelled: number; failed: number } | null;
+  };
+}
+
+const UNKNOWN = { state: null, exitCode: null, signal: null, nodes: null, runSeconds: null, failure: null };
+
+export function summarizeEnding(elements: Iterable<Job>): ArrayEnding {
+  const ending: ArrayEnding = { count: 0, completed: 0, cancelled: 0, hasRequeued: false };
+  for (const { array, state, exit, restarts } of elements) {
+    const count = array?.folded ? countIndices(array.folded) : 1;
+    ending.count += count;
+    if (state === 'COMPLETED') ending.completed += count;
+    if (state === 'CANCELLED') ending.cancelled += count;
+    ending.hasRequeued ||= restarts > 0;
+    if (state === 'COMPLETED' || (state === 'FAILED' && exit.signal === 0)) {
+      const { min = exit.code, max = exit.code } = ending.exitCodes ?? {};
+      ending.exitCodes = { min: Math.min(min, exit.code), max: Math.max(max, exit.code) };
+    } else {
+      ending.signal = Math.max(ending.signal ?? 0, state === 'FAILED' ? exit.signal : SIGNALS.KILL);
+    }
+  }
+  return ending;
+}
+
+function factsOf(job: Job, now: number, ending?: ArrayEnding): Message['job'] {
+  const common = { name: job.spec.name, user: job.user.name, queue: job.partition };
+  if (isSummarized(job)) {
+    const { count: total = 0, completed = 0, cancelled = 0 } = ending ?? {};
+    const elements = ending ? { total, completed, cancelled, failed: total - completed - cancelled } : null;
+    return { id: String(job.array?.jobId), ...common, ...UNKNOWN, elements };
+  }
+  return {
+    id: jobLabel(job),
+    ...common,
+    state: job.state,
+    exitCode: isActive(job) ? null : job.exit.code,
+    signal: isActive(job) ? null : job.exit.signal,
+    nodes: nodeList(job) || null,
+    runSeconds: elapsedSeconds(job, now),
+    failure: job.failure ?? null,
+    elements: null,
+  };
+}
+
+/** @param ending If the event is the end of the job's whole array. */
+export function composeMessage(
+  cluster: string,
+  job: Job,
+  event: MailEvent,
+  now: number,
+  ending?: ArrayEnding,
+): Message {
+  const subject = isSummarized(job) ? arraySubject(job, event, ending) : jobSubject(job, event, now);
+  return {
+    id: crypto.randomUUID(),
+    event,
+    time: new Date(now * 1000).toISOString().replace('.000', ''),
+    cluster,
+    subject: subject.toWellFormed().replace(/\p{Cc}/gu, ' '),
+    to: job.spec.mailUser || job.user.name,
+    job: factsOf(job, now, ending),
+  };
+}
+
+export function mailBody({ cluster, job }: Message): string {
+  const { total, ...counts } = job.elements ?? {};
+  const fields = {
+    Cluster: cluster,
+    Job: job.id,
+    Name: job.name,
+    User: job.user,
+    Partition: job.queue,
+    Nodes: job.nodes,
+    State: job.state,
+    Cause: job.failure,
+    Elements: Object.entries(counts)
+      .map(([kind, count]) => `${count} ${kind}`)
+      .join(', '),
+  };
+  const lines = Object.entries(fields).flatMap(([label, value]) => (value ? `${label}: ${value}\n` : []));
+  return `${lines.join('')}\nFor more, run: sluice job info '${job.id}'\n`;
+}

@@ -1,0 +1,63 @@
+import type * as z from 'zod';
+import { mapping, scalar } from '../yaml-file.ts';
+import { objectName } from './kubernetes-values.ts';
+import { wholeNumber } from './values.ts';
+
+const TLS_MODES = ['starttls', 'implicit', 'none'] as const;
+
+function line(expected: string, pattern = /^\P{Cc}+$/u): z.ZodType<string> {
+  return scalar(expected, (text) => pattern.exec(text)?.[0]);
+}
+
+const file = line('the name of a file');
+
+/** A cluster file is shared and printed, so it holds only the names of the files that hold credentials. */
+function keptInFile(key: string): string | undefined {
+  return ['password', 'token'].includes(key)
+    ? `a ${key} does not belong in a cluster file: use "${key}File"`
+    : undefined;
+}
+
+/** Its error never repeats the text, which may hold a credential. */
+const url = scalar('an address', (text) => {
+  const parsed = URL.parse(text);
+  if (!parsed || !/^https?:$/.test(parsed.protocol)) throw new Error('expected an address that starts with https://');
+  if (parsed.username || parsed.password) throw new Error('an address with a password belongs in "urlFile"');
+  return text;
+});
+
+const smtp = mapping(
+  {
+    host: line('a host name', /^[\w.:-]+$/),
+    port: wholeNumber(1, 65_535).optional(),
+    tls: scalar(`one of ${TLS_MODES.join(', ')}`, (text) => TLS_MODES.find((mode) => mode === text)).optional(),
+    caFile: file.optional(),
+    user: line('a user name').optional(),
+    passwordFile: file.optional(),
+  },
+  keptInFile,
+).refine(({ user, passwordFile }) => !user === !passwordFile, '"user" and "passwordFile" go together');
+
+const webhook = mapping(
+  { url: url.optional(), urlFile: file.optional(), tokenFile: file.optional() },
+  keptInFile,
+).refine((keys) => !keys.url !== !keys.urlFile, 'expected either "url" or "urlFile"');
+
+export const notifications = mapping({
+  smtp: smtp.optional(),
+  sendmail: line('an absolute path such as /usr/sbin/sendmail', /^\/\P{Cc}+$/u).optional(),
+  from: line('a mail address', /^\P{Cc}+@\P{Cc}+$/u).optional(),
+  domain: line('a domain such as example.com', /^[\w.-]+$/).optional(),
+  webhook: webhook.optional(),
+  secret: objectName.optional(),
+})
+  .refine((keys) => !(keys.smtp && keys.sendmail), 'mail goes through either "smtp" or "sendmail", not both')
+  .refine((keys) => keys.smtp || keys.sendmail || keys.webhook, 'expected "smtp", "sendmail" or "webhook"')
+  .refine((keys) => !keys.smtp || keys.from, '"smtp" needs "from", the address that mail is sent from');
+
+export type NotificationSettings = z.output<typeof notifications>;
+
+/** The names of all the files that the settings refer to. */
+export function credentialFiles({ smtp: server, webhook: hook }: NotificationSettings): string[] {
+  return [server?.passwordFile, server?.caFile, hook?.urlFile, hook?.tokenFile].filter((name) => name !== undefined);
+}
