@@ -10,7 +10,14 @@ let environment: string;
 
 beforeAll(async () => {
   environment = jupyterEnvironment();
-  await sandbox.createCluster('name: test\ntype: local\nnodes:\n  - { names: "n[1-2]", cpus: 4, memory: 8G }\n');
+  await sandbox.createCluster(`name: test
+type: local
+killWait: 10
+nodes:
+  - { names: "n[1-2]", cpus: 4, memory: 8G }
+modules:
+  - { name: anaconda3/5.3.1, prepend: { PATH: ${environment}/bin } }
+`);
 }, INSTALL_TIMEOUT_MS);
 
 afterEach(() => sandbox.output(['sluice', 'notebook', 'stop', '--all']));
@@ -75,7 +82,7 @@ module load anaconda3/5.3.1
 jupyter-lab --no-browser --allow-root --port=\${port} --ip=\${node}
 `,
   );
-  const env = { PATH: `${sandbox.env.PATH}:${environment}/bin`, HOME: sandbox.path('another-home') };
+  const env = { HOME: sandbox.path('another-home') };
   sandbox.write('another-home/.profile', '');
   const job = await sandbox.output(['sbatch', '--parsable', 'jupyter.sh'], { env });
   const link = await linkOf(sandbox.spawn(['sluice', 'notebook', 'open', 'jupyter-notebook']));
@@ -83,4 +90,13 @@ jupyter-lab --no-browser --allow-root --port=\${port} --ip=\${node}
   expect(await statusWith(link)).toBe(403);
   expect(sandbox.read(`jupyter-notebook-${job}.log`)).toContain('ssh -N -L');
   await sandbox.output(['scancel', job]);
+});
+
+test.each([
+  ['a module', ['--module', 'anaconda3']],
+  ["the user's own command", ['--wrap', 'module load anaconda3; exec jupyter lab --no-browser --allow-root']],
+])('Jupyter comes from %s', async (_, options) => {
+  const env = { HOME: sandbox.path('another-home') };
+  const link = await linkOf(sandbox.spawn(['sluice', 'notebook', ...options], { env }));
+  expect([await statusWith(link), await statusWith(link, link.searchParams.get('token') ?? '')]).toEqual([403, 200]);
 });

@@ -1,6 +1,6 @@
 // The job that runs Jupyter. It is plain shell, and needs nothing of sluice where it runs.
 
-import { shellWord } from '../../slurm/shell-word.ts';
+import { quote } from '../../platform/shell/quote.ts';
 
 /** Jupyter's own name for it, so a hand-written script gets the token too. */
 export const TOKEN_VARIABLE = 'JUPYTER_TOKEN';
@@ -27,13 +27,13 @@ fail() {
 function loading(modules: readonly string[]): string {
   return `
 type module >/dev/null 2>&1 || . /etc/profile
-module load ${modules.map(shellWord).join(' ')} || fail 'The modules could not be loaded.'
+module load ${modules.map(quote).join(' ')} || fail 'The modules could not be loaded.'
 `;
 }
 
 function activating(venv: string): string {
   return `
-venv=${shellWord(venv)}
+venv=${quote(venv)}
 case $venv in "~/"*) venv=$HOME/\${venv#??} ;; /*) ;; *) venv=$PWD/$venv ;; esac
 [ -d "$venv/bin" ] || fail "There is no Python environment at $venv on $(uname -n)."
 if [ -f "$venv/pyvenv.cfg" ]; then export VIRTUAL_ENV="$venv"; fi
