@@ -9,7 +9,9 @@ import type { Host } from './node/host.ts';
 import { Share, shareHandlers } from './node/share.ts';
 import { checkingShapes } from './shapes.ts';
 
-type Visitor = Channel<PeerEvents & StepClientApi & PortEvents, LeadApi & PeerApi & PortApi>;
+type Asked = PeerEvents & StepClientApi & PortEvents;
+type Served = LeadApi & PeerApi & PortApi;
+type Visitor = Channel<Asked, Served>;
 
 /** Room for a step of the most tasks, each with a command of its own. */
 const MAX_REQUEST_BYTES = 256 * 1024 ** 2;
@@ -118,5 +120,5 @@ export function serveVisitor(wire: Wire, context: VisitorContext): void {
     ...portHandlers(context, () => channel),
     ...peerHandlers(context, () => channel),
   };
-  const channel: Visitor = new Channel(wire, handlers, { maxFrameBytes: MAX_REQUEST_BYTES });
+  const channel: Visitor = new Channel<Asked, Served>(wire, handlers, { maxFrameBytes: MAX_REQUEST_BYTES });
 }

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'bun:test';
+import { beforeAll, expect, setDefaultTimeout, test } from 'bun:test';
 import { join } from 'node:path';
 import { KUBERNETES_DEFAULTS } from '../../src/core/kubernetes-file.ts';
 import { executeCell, INSTALL_TIMEOUT_MS, jupyterEnvironment, linkOf, statusWith } from '../support/jupyter.ts';
@@ -8,6 +8,7 @@ import { type Sandbox, until } from '../support/sandbox.ts';
 
 // Jupyter comes from a host path.
 const bed = useKubernetes({ podSecurity: 'privileged', install: false });
+setDefaultTimeout(600_000);
 const { admin } = bed;
 let alice: Sandbox;
 let bob: Sandbox;
