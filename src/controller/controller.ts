@@ -47,6 +47,13 @@ export interface ControllerSetting {
   notifications?: NotificationSettings & { folder: string };
 }
 
+function notifierFor(setting: ControllerSetting, queue: Queue, store: JobStore): Notifier | undefined {
+  const { config, journal, notifications } = setting;
+  if (!notifications) return undefined;
+  const outbox = new Outbox(journal, receiversFor(notifications, notifications.folder));
+  return new Notifier(config.name, outbox, queue, store);
+}
+
 /** The event loop. Any change to a job is followed by one scheduling pass, in the same transaction. */
 export class Controller {
   readonly site: SiteState;
@@ -102,10 +109,7 @@ export class Controller {
     this.finder = finder;
     this.runs = runs;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
-    const { notifications } = setting;
-    this.notifier =
-      notifications &&
-      new Notifier(config.name, new Outbox(journal, receiversFor(notifications, notifications.folder)), queue, store);
+    this.notifier = notifierFor(setting, queue, store);
     queue.restore(store.active());
     if (config.historyDays !== undefined) {
       const isAwaited = (id: number): boolean => queue.index.isAwaited(id);
