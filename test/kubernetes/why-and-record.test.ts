@@ -1,10 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'bun:test';
+import { beforeAll, expect, test } from 'bun:test';
 import { recordOf, why } from '../support/inquiries.ts';
 import { BED_IMAGE, useKubernetes } from '../support/kubernetes.ts';
 import { BedJobs } from '../support/kubernetes-jobs.ts';
 
-// Registered first, so that it runs while the bed's sandboxes exist.
-afterAll(() => bed.kubectl('delete', 'priorityclass', bed.namespace, '--ignore-not-found'));
 const bed = useKubernetes({ clusterFile: 'killWait: 2\n' });
 const jobs = new BedJobs(bed);
 const { admin } = bed;
@@ -126,7 +124,11 @@ test('a preempted job says so', async () => {
       },
     },
   );
-  expect((await why(admin, job, 'preempted')).summary).toMatch(/was preempted.*higher priority/);
+  try {
+    expect((await why(admin, job, 'preempted')).summary).toMatch(/was preempted.*higher priority/);
+  } finally {
+    await bed.kubectl('delete', 'priorityclass', bed.namespace);
+  }
 });
 
 test('a time limit is named, and the samples are kept', async () => {
