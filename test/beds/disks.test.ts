@@ -26,7 +26,7 @@ class MountedSandbox extends Sandbox {
 
 const SMALL_DISK = 'mount -t tmpfs -o size=24m tmpfs';
 const fill = (sandbox: Sandbox) => sandbox.bash('cat /dev/zero >>"$SLUICE_HOME/filler"');
-const makeRoom = (sandbox: Sandbox) => rmSync(join(sandbox.home, 'filler'));
+const makeRoom = (sandbox: Sandbox) => rmSync(join(sandbox.home, 'filler'), { recursive: true });
 
 test('on a full disk new jobs are refused, ends are recorded, and waiting jobs run once there is room', async () => {
   await using sandbox = new MountedSandbox(SMALL_DISK);
@@ -68,6 +68,19 @@ test('where even the reserve is taken, nothing is acknowledged or lost', async (
   await sandbox.waitForEnd(running);
   expect(await attemptsOf(sandbox, `${running},${held}`)).toBe('FAILED|3:0\nPENDING|0:0');
   expect(sandbox.read('runs')).toBe('ran\n');
+});
+
+// As with a quota, the file system says that it has room, and only writing shows otherwise.
+test('where no more files can be made, waiting jobs wait', async () => {
+  await using sandbox = new MountedSandbox('mount -t tmpfs -o nr_inodes=200 tmpfs');
+  const job = await sandbox.submit('--hold', '--wrap', 'exit 3');
+  await sandbox.bash('cd "$SLUICE_HOME"; mkdir filler; touch filler/{1..200}');
+  await until(async () => (await sandbox.output(['sluice', 'cluster', 'describe', '--json'])).includes('is full'));
+  await sandbox.output(['scontrol', 'release', job]);
+  expect(await sandbox.output(['squeue', '-h', '-o', '%r'])).toBe('SystemFailure');
+  makeRoom(sandbox);
+  await sandbox.waitForEnd(job);
+  expect(await attemptsOf(sandbox, job)).toBe('FAILED|3:0');
 });
 
 // A FUSE mount stands in for NFS, which a test cannot count on the kernel to have. Both are told by the same call.

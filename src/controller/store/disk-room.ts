@@ -1,19 +1,33 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { errorCode } from '../../platform/system-error.ts';
 
 const RESERVE_BYTES = 2 * 1024 ** 2;
 /** Well above the reserve, so that giving it up does not look like room. */
 const LEAST_FREE_BYTES = 4 * RESERVE_BYTES;
-const PIECE_BYTES = 256 * 1024;
+const BLOCK_BYTES = 4096;
+/** A quota, or a lack of inodes, shows only when something is written, which costs too much to try for each job. */
+const TRIAL_INTERVAL_MS = { roomy: 100, short: 900 };
+
+/** False if there is no room for it. Random, since zeros take none where files are compressed. */
+function tryToWrite(path: string, bytes: number): boolean {
+  try {
+    writeFileSync(path, randomBytes(bytes));
+    return true;
+  } catch (error) {
+    return errorCode(error) !== 'ENOSPC' && errorCode(error) !== 'EDQUOT';
+  }
+}
 
 /**
- * Watches the room on the store's disk. Before that runs out, the controller takes and starts no more jobs, and gives
+ * Watches the room on the store's disk. When that runs short, the controller takes and starts no more jobs, and gives
  * up a file that it keeps for the purpose. That leaves enough to answer, to cancel, and to record how jobs end.
  */
 export class DiskRoom {
   private readonly reserve: string;
-  private isReserved = false;
+  private isShort = false;
+  private nextTrial = 0;
 
   constructor(private readonly folder: string) {
     this.reserve = join(folder, 'reserve');
@@ -22,12 +36,14 @@ export class DiskRoom {
 
   /** What to tell users, for as long as room is short. */
   shortage(): string | undefined {
-    if (this.freeBytes() >= LEAST_FREE_BYTES) {
-      if (!this.isReserved) this.makeReserve();
-      return undefined;
+    if (this.freeBytes() < LEAST_FREE_BYTES) {
+      this.isShort = true;
+    } else if (performance.now() >= this.nextTrial) {
+      this.isShort = !this.passesTrial();
+      this.nextTrial = performance.now() + TRIAL_INTERVAL_MS[this.isShort ? 'short' : 'roomy'];
     }
+    if (!this.isShort) return undefined;
     rmSync(this.reserve, { force: true });
-    this.isReserved = false;
     return `the disk that holds ${this.folder} is full: no job is accepted or started until it has room`;
   }
 
@@ -41,15 +57,13 @@ export class DiskRoom {
     }
   }
 
-  private makeReserve(): void {
-    this.isReserved = true;
-    if (statSync(this.reserve, { throwIfNoEntry: false })?.size === RESERVE_BYTES) return;
-    try {
-      // Random, since zeros take no room where files are compressed.
-      writeFileSync(this.reserve, Buffer.alloc(RESERVE_BYTES, randomBytes(PIECE_BYTES)));
-    } catch {
-      // As under a quota. Without a reserve, a failed write ends the controller, which loses nothing either.
-      rmSync(this.reserve, { force: true });
-    }
+  /** Whether a file can be written besides the reserve. After a shortage, it must be as large as that. */
+  private passesTrial(): boolean {
+    const isReserved = statSync(this.reserve, { throwIfNoEntry: false })?.size === RESERVE_BYTES;
+    if (!isReserved && !tryToWrite(this.reserve, RESERVE_BYTES)) return false;
+    const trial = `${this.reserve}.trial`;
+    const fits = tryToWrite(trial, this.isShort ? RESERVE_BYTES : BLOCK_BYTES);
+    rmSync(trial, { force: true });
+    return fits;
   }
 }
