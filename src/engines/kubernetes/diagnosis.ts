@@ -51,6 +51,10 @@ const KILLED_STATUS = 128 + SIGNALS.KILL;
 
 const PULL_TROUBLES = new Set(['ErrImagePull', 'ImagePullBackOff', 'RegistryUnavailable']);
 const FINAL_TROUBLES = new Set(['InvalidImageName', 'ErrImageNeverPull', 'CreateContainerConfigError']);
+/** A kubelet that has just started, or lost the API server, says this as it would a mistake in the pod. */
+const UNREADY_KUBELET_MESSAGE = /services have not yet been read|failed to sync \w+ cache/;
+/** SIGKILL and SIGTERM come from outside, and say nothing about the image. */
+const KILLED_STATUSES = new Set([137, 143]);
 /** A registry or a kubelet that limits the rate of pulls will get round to this one. */
 export const THROTTLED_PULL_MESSAGE = /QPS exceeded|too ?many ?requests/i;
 /** Before it had reasons of its own for this, Kueue said it only in the message. */
@@ -136,10 +140,12 @@ function pullTrouble(message: string): Progress {
 export function containerTrouble({ state, image }: ContainerStatus): Progress | undefined {
   const { waiting: { reason = '', message = reason } = {}, terminated } = state ?? {};
   if (PULL_TROUBLES.has(reason)) return pullTrouble(message);
+  if (UNREADY_KUBELET_MESSAGE.test(message)) return { kind: 'waiting', reason: STARTING_REASON, message };
   if (FINAL_TROUBLES.has(reason)) return { kind: 'failed', message };
   if (reason === 'CreateContainerError') return { kind: 'stuck', reason: STARTING_REASON, message };
   // A kubelet that has restarted reports the containers that it has lost as unknown.
   if (!terminated?.exitCode || terminated.reason?.endsWith('Unknown')) return undefined;
+  if (KILLED_STATUSES.has(terminated.exitCode) && terminated.reason !== 'OOMKilled') return undefined;
   const said = terminated.message?.trim().split('\n').at(-1) ?? terminated.reason;
   return { kind: 'failed', message: `sluice could not start in ${image}: ${said}` };
 }

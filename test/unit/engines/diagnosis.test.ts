@@ -25,6 +25,8 @@ describe('before a job starts', () => {
     ['ErrImagePull', 'pull QPS exceeded', 'waiting'],
     ['ErrImagePull', 'docker.io/library/ubunto:1: not found', 'failed'],
     ['InvalidImageName', 'invalid reference format', 'failed'],
+    ['CreateContainerConfigError', 'secret "key" not found', 'failed'],
+    ['CreateContainerConfigError', 'services have not yet been read at least once', 'waiting'],
     ['CreateContainerError', 'no space left on device', 'stuck'],
   ])('a container that waits with %s (%s)', (reason, message, kind) => {
     expect(diagnoseStart(seen({ pods: [podWith({ waiting: { reason, message } })] })).kind).toBe(kind);
@@ -35,12 +37,14 @@ describe('before a job starts', () => {
     expect(progress).toEqual({ kind: 'unplaced', reason: 'Resources', message: NO_ROOM });
   });
 
-  test('an agent that cannot start fails the job, but a node that restarts does not', () => {
+  test('an agent that cannot start fails the job, but one that is killed, or whose node restarts, does not', () => {
     const ended = (terminated) => diagnoseStart(seen({ pods: [podWith({ terminated })] }));
     expect(ended({ exitCode: 128, message: 'exec format error\n' })).toEqual({
       kind: 'failed',
       message: 'sluice could not start in image:1: exec format error',
     });
+    expect(ended({ exitCode: 137, reason: 'Error' }).kind).toBe('lost');
+    expect(ended({ exitCode: 137, reason: 'OOMKilled' }).kind).toBe('failed');
     expect(ended({ exitCode: 255, reason: 'Unknown' }).kind).toBe('lost');
   });
 });
