@@ -75,6 +75,10 @@ export class Retention {
       journal.write('DELETE FROM jobs WHERE rowid = ?', rowid);
       journal.write('DELETE FROM steps WHERE job = ? AND restarts = ?', id, restarts);
       journal.write('DELETE FROM uses WHERE job = ? AND restarts = ?', id, restarts);
+      // An event is named by what it is about, a space, and its kind.
+      for (const about of [`${id}.${restarts}`, `${family}_*`]) {
+        journal.write("DELETE FROM notifications WHERE event > ?1 || ' ' AND event < ?1 || '!'", about);
+      }
       journal.write(
         'DELETE FROM submissions WHERE family = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE family = ?1)',
         family,

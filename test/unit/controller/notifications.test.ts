@@ -3,6 +3,7 @@ import type { Message } from '../../../src/controller/notifications/message.ts';
 import { Notifier } from '../../../src/controller/notifications/notifier.ts';
 import { Deferred, Outbox, Undeliverable } from '../../../src/controller/notifications/outbox.ts';
 import { Journal } from '../../../src/controller/store/journal.ts';
+import { Retention } from '../../../src/controller/store/retention.ts';
 import { ADA, ServedController, submission } from '../../support/served-controller.ts';
 import { until } from '../../support/until.ts';
 
@@ -50,4 +51,17 @@ test('a message that is deferred, refused or too old holds up no other', async (
   }
   await until(() => attempts.length === 5);
   expect(attempts).toEqual(['deferred', 'refused', 'old', 'fine', 'deferred']);
+});
+
+test('what has been told of a job is forgotten with the job', async () => {
+  using served = new ServedController();
+  const { journal, controller } = served;
+  const client = served.connect(ADA);
+  await client.call('submit', submission({ hold: true }));
+  await client.call('act', { filter: { jobs: [{ id: 1 }] }, action: { kind: 'cancel' } });
+  const outbox = new Outbox(journal, { mail: async () => undefined });
+  for (const event of ['1.0 END', '1_* BEGIN', '11.0 END']) outbox.post(event, () => ({}) as Message);
+  const now = (): number => Date.now() / 1000 + 2 * 86_400;
+  await new Retention({ journal, store: controller.store, days: 1, now, isAwaited: () => false }).sweep();
+  expect(journal.database.all('SELECT event FROM notifications')).toEqual([{ event: '11.0 END' }]);
 });
