@@ -79,13 +79,14 @@ test("a notebook runs cells through the gateway, is only its owner's, and is tol
     expect((await other.run(['sluice', 'job', 'forward', '1', '20001'])).stderr).toContain('job 1 is not yours');
   }
   const seen = await Promise.all([
-    bed.kubectl('get', 'pods,jobs,configmaps,events', '--output=json'),
+    // The receiver's program holds the password that it expects.
+    bed.kubectl('get', 'pods,jobs,configmaps,events', '--field-selector=metadata.name!=receiver', '--output=json'),
     bed.kubectl('logs', '--selector=sluice/allocation', '--tail=-1'),
     bed.kubectl('logs', 'sluice-controller-0'),
     bob.bash('scontrol show job 1; sluice job info 1 --json; sluice job logs 1').then(({ stdout }) => stdout),
     admin.output(['sluice', 'cluster', 'describe', '--json']),
   ]);
-  for (const secret of [token, SMTP_LOGIN.password, 'hook-token']) expect(seen.join().includes(secret)).toBe(false);
+  expect([token, SMTP_LOGIN.password, 'hook-token'].filter((secret) => seen.join().includes(secret))).toEqual([]);
 
   // The tunnel outlasts the controller that it passes through.
   await bed.kubectl('delete', 'pod', 'sluice-controller-0');
