@@ -33,7 +33,12 @@ function resolveNodes(groups: NonNullable<KubernetesFile['nodes']>): NodeOverrid
 function resolvePartitions(written: NonNullable<KubernetesFile['partitions']>): KubernetesPartition[] {
   return written.map((entry) => {
     const { nodes, queue, autoscale, podTemplate } = entry;
-    return { ...resolvePartition(entry, written), nodes, queue, autoscale, podTemplate };
+    const partition = { ...resolvePartition(entry, written), nodes, queue, autoscale, podTemplate };
+    if (!entry.pool) return partition;
+    const { maxNodes, slice, cpus, memory, gpus = [], features = [] } = entry.pool;
+    const node = { cpus, memory, gpus: numberGpus(gpus), features };
+    // Even a pool of fixed size loses nodes and gets others, as spot machines do.
+    return { ...partition, autoscale: true, pool: { maxNodes, slice, node } };
   });
 }
 

@@ -11,6 +11,8 @@ interface HelperSettings {
   /** Lends it our standard input and error, so that it can talk to the user. */
   interactive: boolean;
   timeoutMs: number;
+  /** Kills it. */
+  signal?: AbortSignal;
 }
 
 /** Runs a program for its output without blocking. Throws a system error if it cannot be started. */
@@ -19,6 +21,7 @@ export async function runHelper(argv: string[], settings: HelperSettings): Promi
     env: settings.environment,
     stdio: settings.interactive ? ['inherit', 'pipe', 'inherit'] : ['ignore', 'pipe', 'pipe'],
     timeout: settings.timeoutMs,
+    signal: settings.signal,
     killSignal: 'SIGKILL',
   });
   const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr?.text() ?? '', child.exited]);

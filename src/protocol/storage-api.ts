@@ -3,7 +3,12 @@
 import { type ACCESS_MODES, isWithin, type Mounting, type Storage, type StorageSource } from '../core/storage.ts';
 import { WORKSPACE_DIRECTORY } from './pod.ts';
 
+/** On a claim whose data a cloud service holds: `TYPE:NAME`, such as `gcsfuse:my-bucket`. */
+export const BACKING_ANNOTATION = 'sluice/backing';
+
 export interface StorageStatus extends Storage {
+  /** From `BACKING_ANNOTATION`. */
+  backing?: { type: string; name: string };
   /** Only a claim can be anything but ready. */
   state: 'ready' | 'pending' | 'missing';
   /** A Kubernetes quantity, such as `10Gi`. */
@@ -46,6 +51,11 @@ const SYSTEM_FOLDERS = '/bin /boot /dev /etc /lib /lib32 /lib64 /proc /run /sbin
 /** No mount may hide one of these, or lie within it. */
 const RESERVED_FOLDERS = [...SYSTEM_FOLDERS, WORKSPACE_DIRECTORY];
 const RUNTIME_PREFIX = '/.sluice';
+
+/** The claim that `createStorage` makes. */
+export function claimNameFor(storage: string): string {
+  return `sluice-storage-${storage}`;
+}
 
 export function storageNameProblem(name: string): string | undefined {
   if (/^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/.test(name)) return undefined;

@@ -1,4 +1,5 @@
 import type { ClusterOverview } from '../clusters/cluster.ts';
+import type { GkePlace } from '../clusters/kubernetes/link.ts';
 import type { ClusterEdits } from '../core/cluster-file/edit.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
 import type { Job } from '../slurm/job.ts';
@@ -24,6 +25,7 @@ export interface Place {
   stateDirectory?: string;
   context?: string;
   namespace?: string;
+  gke?: GkePlace;
 }
 
 export interface ManagedCluster extends ClusterOverview {

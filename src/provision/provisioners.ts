@@ -1,19 +1,22 @@
-import { existsSync } from 'node:fs';
+import { readIfPresent } from '../clusters/files.ts';
 import { clusterExists, clusterPaths } from '../clusters/home.ts';
 import { requireCluster } from '../clusters/registry.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
 import type { Provisioner } from './provisioner.ts';
 
-export type ClusterType = ClusterConfig['type'];
+export type ClusterType = ClusterConfig['type'] | 'gke';
 
 const PROVISIONERS: Record<ClusterType, () => Promise<{ provisioner: Provisioner }>> = {
   local: () => import('./local/provisioner.ts'),
   kubernetes: () => import('./kubernetes/provisioner.ts'),
+  gke: () => import('./gke/provisioner.ts'),
 };
 
 /** Undefined for a cluster that is not on the user's list. */
 export function typeOfCluster(name: string): ClusterType | undefined {
-  if (existsSync(clusterPaths(name).link)) return 'kubernetes';
+  // Not parsed, so that a cluster whose link is damaged is still listed.
+  const link = readIfPresent(clusterPaths(name).link);
+  if (link !== undefined) return link.includes('"gke":') ? 'gke' : 'kubernetes';
   return clusterExists(name) ? 'local' : undefined;
 }
 

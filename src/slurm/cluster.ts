@@ -10,6 +10,14 @@ export interface NodeConfig {
 
 export type PartitionState = 'UP' | 'DOWN' | 'DRAIN' | 'INACTIVE';
 
+/** The nodes that a cloud provides for a partition, whether or not any exists now. */
+export interface NodePool {
+  maxNodes: number;
+  node: Omit<NodeConfig, 'name'>;
+  /** Every job takes this many whole nodes, all of one TPU slice. */
+  slice?: number;
+}
+
 export interface Partition {
   name: string;
   default: boolean;
@@ -20,6 +28,7 @@ export interface Partition {
   defaultTime?: number;
   /** Nodes appear on demand, so a job that fits none of today's is not refused. */
   autoscale?: boolean;
+  pool?: NodePool;
 }
 
 export type AliasKind =

@@ -31,6 +31,18 @@ export function nearest(word: string, known: readonly string[]): string | undefi
   return typed.length > 2 ? known.find((candidate) => letters(candidate).startsWith(typed)) : undefined;
 }
 
+/** The known words that are most like a word, those that start with it first. */
+export function closest(word: string, known: readonly string[], count: number): string[] {
+  const typed = letters(word);
+  const distanceTo = (candidate: string): number =>
+    candidate.startsWith(typed) ? candidate.length / LONGEST_WORD : editDistance(typed, candidate);
+  return known
+    .map((candidate) => ({ candidate, distance: distanceTo(letters(candidate)) }))
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, count)
+    .map(({ candidate }) => candidate);
+}
+
 /** `unknown key "memroy": did you mean "memory"?`, or the choices when none is close. */
 export function describeUnknown(kind: string, word: string, known: readonly string[]): string {
   const meant = nearest(word, known);

@@ -4,7 +4,13 @@ import { ACCESS_VARIABLE, POD_IP_VARIABLE, POD_VARIABLE } from '../../protocol/p
 import type { Environment } from '../../slurm/request.ts';
 
 /** These differ from pod to pod, so the values that `srun` or `sbatch` had where they ran would mislead. */
-const OF_THIS_POD = [ACCESS_VARIABLE, 'JOB_COMPLETION_INDEX', 'NVIDIA_VISIBLE_DEVICES', 'TPU_WORKER_ID'];
+const OF_THIS_POD = [
+  ACCESS_VARIABLE,
+  'JOB_COMPLETION_INDEX',
+  'NVIDIA_VISIBLE_DEVICES',
+  'TPU_WORKER_ID',
+  'TPU_WORKER_HOSTNAMES',
+];
 
 /** One that is the user's own counts even on read-only storage. */
 export function isUsableHome(path: string | undefined): path is string {

@@ -6,11 +6,18 @@ import { CommandError } from '../../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
 import { clusterPaths } from '../home.ts';
 
+export interface GkePlace {
+  project: string;
+  /** The region or zone of its control plane. */
+  location: string;
+}
+
 export interface ClusterLink {
   context: string;
   namespace: string;
   /** The files that held the context when the link was made. */
   kubeconfig?: string[];
+  gke?: GkePlace;
 }
 
 function parseLink(text: string): Partial<ClusterLink> | null {
@@ -26,8 +33,8 @@ export function readLink(name: string): ClusterLink | undefined {
   const path = clusterPaths(name).link;
   const text = readIfPresent(path);
   if (text === undefined) return undefined;
-  const { context, namespace, kubeconfig } = parseLink(text) ?? {};
-  if (context && namespace) return { context, namespace, kubeconfig };
+  const { context, namespace, kubeconfig, gke } = parseLink(text) ?? {};
+  if (context && namespace) return { context, namespace, kubeconfig, gke };
   throw new CommandError(`${path} is damaged: remove it, and run "sluice cluster attach --cluster ${name}"`);
 }
 

@@ -5,6 +5,7 @@ import { type AccountBook, hasQos } from '../accounts/book.ts';
 import { openVenues } from '../jobs/venues.ts';
 import { emptyNode, fit } from '../placement/fit.ts';
 import { shapeOf } from '../placement/shape.ts';
+import { growsBlindly, nodesFor, wholeSlice } from '../pools.ts';
 import { aliasOf, among, type Lookup, type SiteChange, Translator } from './names.ts';
 import { adaptResources, type Hardware, hardwareOf } from './resources.ts';
 
@@ -22,8 +23,9 @@ function inBook(records: readonly { name: string }[]): Lookup {
 
 /** A partition that grows on demand may bring GPUs of a type that no node has yet. */
 function hardwareFor({ nodes, partitions, aliases }: ClusterConfig): Hardware {
-  const hardware = hardwareOf(nodes);
-  if (!partitions.some((partition) => partition.autoscale)) return hardware;
+  const pooled = partitions.flatMap(({ pool }) => (pool ? [{ ...pool.node, name: '' }] : []));
+  const hardware = hardwareOf([...nodes, ...pooled]);
+  if (!partitions.some(growsBlindly)) return hardware;
   const gpuType: Lookup = (type) => hardware.gpuType(type) ?? (aliasOf(aliases, 'gpuTypes', type) ? undefined : type);
   return { ...hardware, gpuType };
 }
@@ -32,12 +34,17 @@ function hardwareFor({ nodes, partitions, aliases }: ClusterConfig): Hardware {
 function partitionFor(spec: JobSpec, { nodes, partitions }: ClusterConfig): Partition | undefined {
   const couldRun = (partition: Partition): boolean => {
     const isOpen = typeof openVenues({ ...spec, partitions: [partition.name] }, partitions) !== 'string';
-    const members = new Set(partition.nodes);
-    const vacancies = nodes.filter((node) => members.has(node.name)).map(emptyNode);
-    return isOpen && partition.state === 'UP' && Boolean(fit(shapeOf(spec.resources), vacancies));
+    const resources = wholeSlice(spec.resources, partition);
+    if (!isOpen || partition.state !== 'UP' || !resources) return false;
+    return Boolean(fit(shapeOf(resources), nodesFor(partition, nodes, resources).map(emptyNode)));
   };
   const usual = partitions.find((partition) => partition.default);
-  return usual && (usual.autoscale || couldRun(usual)) ? usual : (partitions.find(couldRun) ?? usual);
+  if (usual && (growsBlindly(usual) || couldRun(usual))) return usual;
+  // A cloud's accelerators are never started for a job that asks for none.
+  const { gpus } = spec.resources;
+  const others = partitions.filter(({ pool }) => gpus !== undefined || !pool?.node.gpus.length);
+  // If none will do, the refusal should speak of the nodes that have what was asked for.
+  return others.find(couldRun) ?? others.find(({ pool }) => pool?.node.gpus.length) ?? usual;
 }
 
 /** There are no reservations here, so one's alias names the partition that stands in for it. */
@@ -49,9 +56,11 @@ function adaptPartitions(spec: JobSpec, config: ClusterConfig, translator: Trans
     reservation && translator.one('reservations', reservation, (name) => (name === alias ? lookup(name) : undefined));
   const kept = translator.list('partitions', asked, lookup);
   if (reserved) return [reserved];
-  if (kept.length > 0 || asked.length === 0) return spec.partitions && kept;
+  // Among a cloud's pools, a job that names no partition goes to the one that has what it asks for.
+  const hasPools = config.partitions.some(({ pool }) => pool);
+  if (kept.length > 0 || (asked.length === 0 && !hasPools)) return spec.partitions && kept;
   const chosen = partitionFor(spec, config);
-  if (chosen) translator.addConsequence(`using "${chosen.name}"`);
+  if (chosen && asked.length > 0) translator.addConsequence(`using "${chosen.name}"`);
   return chosen && [chosen.name];
 }
 

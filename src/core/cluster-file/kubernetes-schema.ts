@@ -11,7 +11,7 @@ import {
 } from './common.ts';
 import * as value from './kubernetes-values.ts';
 import { credentialFiles } from './notifications.ts';
-import { yesOrNo } from './values.ts';
+import { cpus, features, gpus, megabytes, wholeNumber, yesOrNo } from './values.ts';
 
 const user = mapping({
   kubernetes: value.anyName,
@@ -20,6 +20,17 @@ const user = mapping({
   gid: value.unixId.optional(),
   groups: value.unixIds.optional(),
   home: value.home.optional(),
+});
+
+const MAX_POOL_NODES = 1_000_000;
+
+const pool = mapping({
+  maxNodes: wholeNumber(1, MAX_POOL_NODES),
+  cpus,
+  memory: megabytes,
+  gpus: gpus.optional(),
+  features: features.optional(),
+  slice: wholeNumber(1, MAX_POOL_NODES).optional(),
 });
 
 export const KUBERNETES_KEYS = {
@@ -42,6 +53,7 @@ export const KUBERNETES_KEYS = {
 export const KUBERNETES_PARTITION_KEYS = {
   queue: value.objectName.optional(),
   autoscale: yesOrNo.optional(),
+  pool: pool.optional(),
   podTemplate: mapping({ spec: value.fields.optional(), metadata: value.fields.optional() }).optional(),
 };
 

@@ -8,6 +8,7 @@ import type { JobSpec } from '../../slurm/request.ts';
 import { type AccountBook, defaultAccount, defaultQos } from '../accounts/book.ts';
 import { checkFeasible, checkNames, hasFeatures } from '../placement/feasibility.ts';
 import { requestedTotals } from '../placement/shape.ts';
+import { fillSlice, growsBlindly, nodesFor } from '../pools.ts';
 import { singleIndex } from './array-split.ts';
 import { jobConditions } from './dependency.ts';
 import type { Entry } from './entry.ts';
@@ -52,18 +53,18 @@ export function judgeSpec(
   if (asked.reservation) throw new Refusal('invalidReservation');
   if (asked.licenses) throw new Refusal('invalidLicenses');
 
-  const members = partitions.map((partition) => new Set(partition.nodes));
-  const nodes = members.map((names) => config.nodes.filter((node) => names.has(node.name)));
-  const completed = site.withDefaults?.(asked, nodes.flat()) ?? asked;
+  const filled = { ...asked, resources: fillSlice(asked.resources, partitions) };
+  const nodes = partitions.map((partition) => nodesFor(partition, config.nodes, filled.resources));
+  const completed = site.withDefaults?.(filled, nodes.flat()) ?? filled;
   const { memPerCpu } = config.defaults;
   const memory = completed.resources.memory ?? (memPerCpu ? { per: 'cpu', megabytes: memPerCpu } : undefined);
   const resources = { ...completed.resources, memory };
-  checkNames(resources, config.nodes);
+  checkNames(resources, [...config.nodes, ...nodes.flat()]);
   if (config.strict && !hasFeatures(config.nodes, asked.recorded?.prefer)) throw new Refusal('invalidPreference');
   const requested = requestedTotals(resources, nodes.flat());
   if (requested.tasks > LIMITS.tasks)
     throw new Refusal('badTaskCount', [`A job may have at most ${LIMITS.tasks} tasks`]);
-  const isJudgedLater = (config.strict && asked.hold) || partitions.some((partition) => partition.autoscale);
+  const isJudgedLater = (config.strict && asked.hold) || partitions.some(growsBlindly);
   if (!isJudgedLater) checkFeasible(resources, nodes, config.strict);
 
   const account = accountFor(asked, user, site);

@@ -7,6 +7,7 @@ import type { Node } from '../../kube/resources/node.ts';
 import type { Taint, Toleration } from '../../kube/resources/scheduling.ts';
 import type { Outage, Partition } from '../../slurm/cluster.ts';
 import { sortHosts } from '../../slurm/hostlist.ts';
+import { gpuTypeOf } from '../../slurm/options/gpu-values.ts';
 import type { Inventory, KnownNode } from '../engine.ts';
 
 export const HOST_LABEL = 'kubernetes.io/hostname';
@@ -61,10 +62,9 @@ function outageOf(node: Node): Outage | undefined {
   return { down, drain, reason: down ? 'Not responding' : 'Cordoned', user: 'kubernetes', uid: 0, time };
 }
 
-/** `NVIDIA-A100-SXM4-80GB` and `nvidia-tesla-a100` are both `a100`. */
 function gpuType(labels: Record<string, string>): string | undefined {
-  const model = MODEL_LABELS.map((label) => labels[label]?.toLowerCase()).find(Boolean);
-  return model && (/\b(?:rtx-)?[a-z]*\d+[a-z]*\b/.exec(model)?.[0].replace('-', '') ?? model);
+  const model = MODEL_LABELS.map((label) => labels[label]).find(Boolean);
+  return model && gpuTypeOf(model);
 }
 
 function featuresOf(labels: Record<string, string>): string[] {

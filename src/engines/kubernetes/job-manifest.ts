@@ -10,6 +10,7 @@ import { DEFAULT_ACCELERATOR, HOST_LABEL, type Machine, type Queue, TPU } from '
 import { KUEUE_KEYS } from './kueue.ts';
 import { EXCLUSIVE_LABEL, LEASE_LABEL, PLAN_ANNOTATION, type Plan } from './lease.ts';
 import type { Sizing } from './sizing.ts';
+import { sliceOverlay } from './slice.ts';
 import { USER_CONTAINER } from './user-pod.ts';
 
 /** In megabytes, on top of the job's: the agent, and each `srun` that the script runs. */
@@ -37,8 +38,9 @@ export interface JobDesign {
   topology?: { key: string; isKueues: boolean };
 }
 
-function acceleratorOf({ job, sizing, chosen }: JobDesign): string {
-  const named = job.spec.resources.gpus?.type === TPU.type ? TPU.resource : DEFAULT_ACCELERATOR;
+function acceleratorOf({ job, sizing, chosen, queue }: JobDesign): string {
+  const type = queue.pool?.node.gpus[0]?.type ?? job.spec.resources.gpus?.type;
+  const named = type === TPU.type ? TPU.resource : DEFAULT_ACCELERATOR;
   return [...chosen, ...(sizing.candidates ?? [])].find((machine) => machine.accelerator)?.accelerator ?? named;
 }
 
@@ -113,7 +115,9 @@ export function jobManifest(design: JobDesign, pod: PodTemplate): KubeJob {
       ],
     },
   });
-  const template = mergePodTemplate(ours, queue.podTemplate);
+  const hosts = queue.pool?.slice ?? 1;
+  const placed = hosts > 1 ? mergePodTemplate(ours, sliceOverlay(name, hosts)) : ours;
+  const template = mergePodTemplate(placed, queue.podTemplate);
   if (confinement) confine(template, confinement);
   return {
     metadata: {

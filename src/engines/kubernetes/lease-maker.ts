@@ -52,10 +52,10 @@ function confinementOf(order: LeaseOrder, chosen: Machine[]): Confinement | unde
   if (isParticular && chosen.length > 0) return { operator: 'In', machines: chosen };
 
   const isChoosy = constraint.names.length > 0 || job.spec.resources.gpus?.type !== undefined;
-  if (queue.autoscale && !(isChoosy && sizing.candidates)) {
-    // The machines that are yet to come cannot be listed.
-    const machines = [...inventory.machines.values()].filter(
-      ({ name }) => outOfService.has(name) || excluded.has(name) || !queue.nodes.includes(name),
+  if (queue.pool || (queue.autoscale && !(isChoosy && sizing.candidates))) {
+    // The machines that are yet to come cannot be listed. A pool's are all alike, and its template selects them.
+    const machines = [...inventory.machines.values()].filter(({ name }) =>
+      queue.nodes.includes(name) ? outOfService.has(name) || excluded.has(name) : !queue.pool,
     );
     return machines.length > 0 ? { operator: 'NotIn', machines } : undefined;
   }

@@ -3,6 +3,7 @@
 
 import { emptyNode, fit } from '../../core/placement/fit.ts';
 import { type Needs, shapeOf } from '../../core/placement/shape.ts';
+import { nodesFor } from '../../core/pools.ts';
 import type { NodeConfig } from '../../slurm/cluster.ts';
 import type { Resources } from '../../slurm/request.ts';
 import { admits, type Machine, type Queue, TPU } from './inventory.ts';
@@ -102,8 +103,11 @@ export function sizings(resources: Resources, queue: Queue, allMachines: Readonl
     );
     return sized ? [{ ...sized, candidates: usable.filter((machine) => canHoldPod(machine, sized.uniform)) }] : [];
   });
-  const blind = found.length === 0 && queue.autoscale ? sizeBlindly(resources) : undefined;
-  return blind ? [blind] : found;
+  if (found.length > 0 || !queue.autoscale) return found;
+  const future = queue.pool
+    ? sizeOn({ ...request, useMinNodes: true }, nodesFor(queue, usable, resources))
+    : sizeBlindly(resources);
+  return future ? [future] : [];
 }
 
 /** A GPU job that names no CPUs or memory gets its GPUs' share of the node's, on the node where that is least. */

@@ -38,7 +38,7 @@ export interface PodRequest {
   /** `addStepSidecar` will be applied to it. */
   hasSidecar?: boolean;
   /** `group` is one without which some of it cannot be written. */
-  storage: { volumes: Volume[]; volumeMounts: VolumeMount[]; group?: number };
+  storage: { volumes: Volume[]; volumeMounts: VolumeMount[]; group?: number; annotations?: Record<string, string> };
 }
 
 function podSecurity({ uid, gid, groups }: User): PodSecurityContext {
@@ -77,7 +77,7 @@ export function userPod(setting: PodSetting, request: PodRequest): PodTemplate {
     hasSidecar,
   };
   return {
-    metadata: { labels: { [ROLE_LABEL]: role } },
+    metadata: { labels: { [ROLE_LABEL]: role }, ...(storage.annotations && { annotations: storage.annotations }) },
     spec: {
       restartPolicy: 'Never',
       automountServiceAccountToken: false,

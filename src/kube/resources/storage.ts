@@ -30,6 +30,19 @@ export interface PersistentVolumeClaim extends KubeObject {
   status?: { phase?: 'Pending' | 'Bound' | 'Lost'; capacity?: Quantities; accessModes?: AccessMode[] };
 }
 
+export interface PersistentVolume extends KubeObject {
+  spec: {
+    accessModes: AccessMode[];
+    capacity: { storage: Quantity };
+    storageClassName: string;
+    persistentVolumeReclaimPolicy: 'Delete' | 'Retain';
+    claimRef?: { namespace: string; name: string };
+    mountOptions?: string[];
+    csi?: { driver: string; volumeHandle: string; volumeAttributes?: Record<string, string> };
+  };
+  status?: { phase?: 'Pending' | 'Available' | 'Bound' | 'Released' | 'Failed' };
+}
+
 export interface StorageClass extends KubeObject {
   provisioner: string;
   parameters?: Record<string, string>;
@@ -42,4 +55,5 @@ export const PERSISTENT_VOLUME_CLAIMS = namespaced<PersistentVolumeClaim>(
   'PersistentVolumeClaim',
   'persistentvolumeclaims',
 );
+export const PERSISTENT_VOLUMES = clusterWide<PersistentVolume>('v1', 'PersistentVolume', 'persistentvolumes');
 export const STORAGE_CLASSES = clusterWide<StorageClass>('storage.k8s.io/v1', 'StorageClass', 'storageclasses');

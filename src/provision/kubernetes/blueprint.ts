@@ -18,10 +18,15 @@ export interface Blueprint {
   parts: Record<'namespace' | 'claim' | 'record' | 'policy' | 'roles' | 'runtime' | 'controller', Manifest[]>;
 }
 
-export function drawBlueprint(name: string, { source, edits, members }: Definition, bundle: RuntimeBundle): Blueprint {
+/** The cluster file with the flags written into it, and what it means. */
+export function blueprintFile(name: string, { source, edits }: Definition): Pick<Release, 'text' | 'config'> {
   const { text: original, fileName } = source ?? { text: '', fileName: 'cluster.yaml' };
   const text = editKubernetesFile(original, fileName, { ...edits, name, type: 'kubernetes' });
-  const config = resolveKubernetes(name, parseKubernetesFile(text, fileName));
+  return { text, config: resolveKubernetes(name, parseKubernetesFile(text, fileName)) };
+}
+
+export function drawBlueprint(name: string, definition: Definition, bundle: RuntimeBundle): Blueprint {
+  const { text, config } = blueprintFile(name, definition);
   const release = { text, config, bundleHash: bundle.hash };
   const { namespace } = config;
   const runtime = bundleConfigMap(bundle);
@@ -32,7 +37,7 @@ export function drawBlueprint(name: string, { source, edits, members }: Definiti
       claim: [stateClaim(config)],
       record: [releaseRecord(release)],
       policy: signInPolicy(namespace),
-      roles: [...controllerRoles(namespace), ...userRoles(config, members)],
+      roles: [...controllerRoles(namespace), ...userRoles(config, definition.members)],
       runtime: [
         manifest(CONFIG_MAPS, { ...runtime, metadata: { ...runtime.metadata, namespace, labels: RUNTIME_LABELS } }),
       ],
@@ -42,10 +47,11 @@ export function drawBlueprint(name: string, { source, edits, members }: Definiti
 }
 
 /** In the YAML that kubectl reads, where a name such as `no` needs quotes. */
-export function formatBlueprint({ parts }: Blueprint): string {
+export function formatManifests(manifests: readonly Manifest[]): string {
   const options = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
-  return Object.values(parts)
-    .flat()
-    .map(({ resource, object }) => `---\n${stringify(manifestOf(resource, object), options)}`)
-    .join('');
+  return manifests.map(({ resource, object }) => `---\n${stringify(manifestOf(resource, object), options)}`).join('');
+}
+
+export function formatBlueprint({ parts }: Blueprint): string {
+  return formatManifests(Object.values(parts).flat());
 }

@@ -28,8 +28,8 @@ export async function requireRelease(name: string, installation: Installation): 
   return release;
 }
 
-function placed(overview: ClusterOverview, { link: { context, namespace } }: Site): ManagedCluster {
-  return { ...overview, place: { context, namespace } };
+function placed(overview: ClusterOverview, { link: { context, namespace, gke } }: Site): ManagedCluster {
+  return { ...overview, place: { context, namespace, gke } };
 }
 
 export async function askController(name: string, site: Site): Promise<ManagedCluster> {

@@ -11,6 +11,12 @@ export interface GpuCount {
 /** A TPU counts as a GPU of this type. */
 export const TPU = 'tpu';
 
+/** `NVIDIA-A100-SXM4-80GB` and `nvidia-tesla-a100` are both `a100`. */
+export function gpuTypeOf(model: string): string {
+  const name = model.toLowerCase();
+  return /\b(?:rtx-)?[a-z]*\d+[a-z]*\b/.exec(name)?.[0].replace('-', '') ?? name;
+}
+
 /** How XPK and Kubernetes name a GPU of any type, and a TPU. */
 const KUBERNETES_TYPES = new Map([
   ['nvidia.com/gpu', undefined],

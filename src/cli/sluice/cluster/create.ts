@@ -2,6 +2,7 @@ import { print } from '../../../platform/stdio.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
+import { GKE_FLAGS, UNLISTED_FLAGS } from './gke-flags.ts';
 import { CLUSTER_OPERAND } from './naming.ts';
 import { hintToShare, hintToUse, reportCluster } from './overview.ts';
 
@@ -10,22 +11,30 @@ export const verb: Verb = {
   details: `
 A local cluster is this machine, where virtual nodes let multi-node scripts run. A Kubernetes cluster is
 installed into one namespace, and needs an administrator's kubeconfig. Repeating the command changes nothing.
+With a device type, your gcloud creates a GKE cluster, which costs money; repeating the command resumes.
 
   sluice cluster create --cluster dev --num-nodes 4
   sluice cluster create --cluster team --type kubernetes --namespace team --group researchers
+  sluice cluster create --cluster lab --project ID --zone us-central1-a --device-type l4-1 --num-nodes 2 --spot
   sluice cluster create --file cluster.yaml`,
   flags: [
     ...DEFINITION_FLAGS,
-    { long: 'dry-run', argument: 'none', help: 'only print the manifests, or the file of a local cluster' },
+    ...GKE_FLAGS,
+    { long: 'dry-run', argument: 'none', help: "only print the manifests, GKE's plan or a local cluster's file" },
     JSON_FLAG,
   ],
+  borrowed: { flags: UNLISTED_FLAGS, help: () => "XPK's other flags are accepted, or refused with a reason.\n" },
   async run(line) {
-    const { name, definition, provisioner } = await readDefinition(line);
-    if (line.has('dry-run')) {
+    const { name, type, definition, provisioner } = await readDefinition(line);
+    if (line.has('dry-run') && type !== 'gke') {
       print(provisioner.plan(name, definition));
       return 0;
     }
-    const { isNew, ...cluster } = await provisioner.create(name, definition, say);
+    const created = await (type === 'gke'
+      ? (await import('./gke.ts')).createGke(line, name, definition)
+      : provisioner.create(name, definition, say));
+    if (!created) return 0;
+    const { isNew, ...cluster } = created;
     const outcome = isNew ? `Created cluster ${name}` : `Cluster ${name} already exists`;
     const hints = hintToUse(name) + hintToShare(cluster);
     reportCluster(line, cluster, () => `${outcome} with ${describeNodes(cluster.config)}\n${hints}`);

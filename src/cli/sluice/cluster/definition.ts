@@ -5,6 +5,7 @@ import * as kubernetes from '../../../core/cluster-file/kubernetes-values.ts';
 import * as value from '../../../core/cluster-file/values.ts';
 import { parseHeading } from '../../../core/cluster-file.ts';
 import { KUBERNETES_DEFAULTS } from '../../../core/kubernetes-file.ts';
+import { scalar } from '../../../core/yaml-file.ts';
 import { readText } from '../../../platform/read-text.ts';
 import { describeSystemError } from '../../../platform/system-error.ts';
 import { encodeText } from '../../../platform/text.ts';
@@ -13,6 +14,7 @@ import { type ClusterType, provisionerFor, typeOfCluster } from '../../../provis
 import { CommandError } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
+import { GKE_FLAGS, UNLISTED_FLAGS } from './gke-flags.ts';
 import { namedCluster } from './naming.ts';
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -34,10 +36,14 @@ function onlyFor(only: ClusterType, flags: readonly SettingFlag[]): SettingFlag[
   return flags.map((flag) => ({ ...flag, only, help: `${only}: ${flag.help}` }));
 }
 
+const clusterType = scalar('"local", "kubernetes" or "gke"', (text): ClusterType | undefined =>
+  text.toLowerCase() === 'gke' ? 'gke' : value.clusterType.safeParse(text).data,
+);
+
 const { namespace, image, runtimeImage } = KUBERNETES_DEFAULTS;
 
 export const LOCATION_FLAGS: readonly SettingFlag[] = [
-  setting('type', 'TYPE', 'type', value.clusterType, 'local or kubernetes'),
+  setting('type', 'TYPE', 'type', clusterType, 'local, kubernetes or gke'),
   ...onlyFor('kubernetes', [
     setting('context', 'NAME', undefined, kubernetes.anyName, 'of your kubeconfig; default: the current one'),
     setting('namespace', 'NAME', 'namespace', kubernetes.namespace, `where the cluster is; default: ${namespace}`),
@@ -55,12 +61,23 @@ const SETTING_FLAGS: readonly SettingFlag[] = [
     setting('group', 'NAME', undefined, kubernetes.anyName, 'let this group attach; may be repeated'),
   ]),
   ...onlyFor('local', [
-    setting('num-nodes', 'N', 'nodeCount', value.wholeNumber(1, value.MAX_NODES), 'this many virtual nodes'),
+    setting(
+      'num-nodes',
+      'N',
+      'nodeCount',
+      value.wholeNumber(1, value.MAX_NODES),
+      'this many virtual nodes; gke: GPU nodes in each pool',
+    ),
     setting('cpus', 'N', 'cpus', value.cpus, "each virtual node's CPUs; default: as many as this machine has"),
     setting('memory', 'SIZE', 'memory', value.megabytes, "each virtual node's memory; default: as this machine"),
     setting('gpus', '[TYPE:]N', 'gpus', value.gpus, "each virtual node's GPUs; default: a share of this machine's"),
   ]),
 ];
+
+/** For an attach that installs sluice. */
+export const INSTALL_FLAGS: readonly DocumentedFlag[] = SETTING_FLAGS.filter(({ long }) => long.endsWith('image')).map(
+  (flag) => ({ ...flag, help: flag.help.replace('kubernetes', 'gke') }),
+);
 
 export const DEFINITION_FLAGS: readonly DocumentedFlag[] = [
   { long: 'file', short: 'f', argument: 'required', valueName: 'FILE', help: 'a cluster file; flags override it' },
@@ -71,9 +88,10 @@ function valuesOf(line: CommandLine, long: string): string[] {
   return line.given.filter(({ flag }) => flag.long === long).map((given) => given.value?.trim() ?? 'true');
 }
 
-function readEdits(line: CommandLine): ClusterEdits {
+function readEdits(line: CommandLine, type?: ClusterType): ClusterEdits {
   const edits: ClusterEdits = {};
   for (const { long, key, schema } of SETTING_FLAGS) {
+    if (type === 'gke' && long === 'num-nodes') continue;
     for (const text of valuesOf(line, long)) {
       const [issue] = schema.safeParse(text).error?.issues ?? [];
       if (issue) throw usageError(`--${long}: ${issue.message}`);
@@ -101,8 +119,16 @@ function readClusterFile(path: string): string {
   return decodeFile(encodeText(text));
 }
 
+const ONLY_FOR_GKE = [...GKE_FLAGS, ...UNLISTED_FLAGS].map(({ long }) => ({ long, only: 'gke' as const }));
+
+/** A GKE cluster is a Kubernetes cluster whose context is sluice's to make. */
+function suits({ long, only }: Pick<SettingFlag, 'long' | 'only'>, type: ClusterType): boolean {
+  if (only === undefined || only === type) return true;
+  return type === 'gke' && (only === 'kubernetes' ? long !== 'context' : long === 'num-nodes');
+}
+
 function checkType(line: CommandLine, name: string, type: ClusterType): void {
-  const misplaced = SETTING_FLAGS.find(({ long, only = type }) => only !== type && line.has(long));
+  const misplaced = [...SETTING_FLAGS, ...ONLY_FOR_GKE].find((flag) => !suits(flag, type) && line.has(flag.long));
   if (misplaced) throw usageError(`--${misplaced.long} needs a cluster of --type ${misplaced.only}`);
   const existing = line.has('dry-run') ? undefined : typeOfCluster(name);
   if (existing && existing !== type) {
@@ -116,15 +142,19 @@ function checkType(line: CommandLine, name: string, type: ClusterType): void {
 export async function readDefinition(
   line: CommandLine,
   usualType?: ClusterType,
-): Promise<{ name: string; definition: Definition; provisioner: Provisioner }> {
-  const edits = readEdits(line);
+): Promise<{ name: string; type: ClusterType; definition: Definition; provisioner: Provisioner }> {
+  const hasDevice = line.has('device-type') || line.has('tpu-type');
+  const given = clusterType.safeParse(line.value('type')).data ?? (hasDevice ? 'gke' : undefined);
+  const edits = readEdits(line, given);
   const fileName = line.value('file');
   const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
   const written = source && parseHeading(source.text, source.fileName);
   const name = namedCluster(line) ?? written?.name ?? line.cluster;
-  const type =
-    value.clusterType.safeParse(edits.type).data ?? written?.type ?? usualType ?? typeOfCluster(name) ?? 'local';
+  const known = typeOfCluster(name);
+  const named = given ?? written?.type ?? usualType ?? known ?? 'local';
+  // The file of a GKE cluster says that it is of type kubernetes.
+  const type = named === 'kubernetes' && known === 'gke' && !given ? known : named;
   checkType(line, name, type);
   const definition = { source, edits, context: line.value('context'), members: readMembers(line) };
-  return { name, definition, provisioner: await provisionerFor(type) };
+  return { name, type, definition, provisioner: await provisionerFor(type) };
 }

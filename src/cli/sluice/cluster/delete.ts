@@ -6,7 +6,7 @@ import type { Provisioner, Removal } from '../../../provision/provisioner.ts';
 import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { canAsk, confirm } from '../confirm.ts';
-import { type CommandLine, JSON_FLAG, say, type Verb } from '../verb.ts';
+import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { counted } from '../views/text.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 
@@ -20,8 +20,15 @@ async function checkJobsMayBeLost(name: string, provisioner: Provisioner): Promi
   }
 }
 
-async function remove(line: CommandLine, name: string): Promise<Removal> {
-  const provisioner = await provisionerFor(typeOfCluster(name));
+async function remove(line: CommandLine, name: string): Promise<Removal | undefined> {
+  const type = typeOfCluster(name);
+  // As in XPK, a project or a zone is enough to find a cluster that this machine has never used.
+  const isInCloud = type ? type === 'gke' : line.has('project') || line.has('zone');
+  if (isInCloud && !line.has('forget')) return (await import('./gke.ts')).deleteGke(line, name);
+  if (line.has('dry-run')) throw usageError('--dry-run is for deleting a GKE cluster');
+  // State whose file was removed by hand can be deleted too.
+  if (!existsSync(clusterPaths(name).state)) requireCluster(name);
+  const provisioner = await provisionerFor(type);
   if (line.has('forget')) return provisioner.forget(name);
   if (!line.has('force')) await checkJobsMayBeLost(name, provisioner);
   return provisioner.delete(name, say);
@@ -32,17 +39,24 @@ export const verb: Verb = {
   details: `
 The files that its jobs wrote stay, except for the output of "sluice run" that the cluster kept.
 Deleting "local" resets it. On Kubernetes the namespace and its storage stay; for a user who is not
-an administrator, so does the cluster, and only this machine forgets it.`,
+an administrator, so does the cluster, and only this machine forgets it.
+A GKE cluster that sluice created goes with its nodes, after a list and a question. Its Filestore stays.`,
   flags: [
-    { long: 'force', short: 'f', argument: 'none', help: 'cancel active jobs without asking' },
+    {
+      long: 'force',
+      short: 'f',
+      argument: 'none',
+      help: 'cancel active jobs, and delete a GKE cluster, without asking',
+    },
+    { long: 'dry-run', argument: 'none', help: 'gke: only print the plan' },
     { long: 'forget', argument: 'none', help: 'only take a Kubernetes cluster off your list' },
     JSON_FLAG,
   ],
   async run(line) {
     const name = targetCluster(line);
-    // State whose file was removed by hand can be deleted too.
-    if (!existsSync(clusterPaths(name).state)) requireCluster(name);
-    const { state, notices } = await remove(line, name);
+    const removal = await remove(line, name);
+    if (!removal) return 0;
+    const { state, notices } = removal;
     for (const notice of notices) say(notice);
     const outcome = state === 'deleted' ? `Deleted cluster ${name}` : `Forgot cluster ${name} on this machine`;
     line.report({ name, state }, () => `${outcome}\n`);

@@ -7,7 +7,7 @@ import { formatTable } from '../views/text.ts';
 interface Listing {
   name: string;
   current: boolean;
-  state: Summary['state'];
+  state: Summary['state'] | 'not attached';
   type: string | null;
   nodeCount: number | null;
   error: string | null;
@@ -31,10 +31,14 @@ function formatListings(listings: readonly Listing[]): string {
 }
 
 export const verb: Verb = {
-  details: '\nA star marks the current one. None of them is started.',
+  details:
+    '\nA star marks the current one. None of them is started.\nWith --project, the other GKE clusters of that project are listed too.',
   flags: [JSON_FLAG],
   async run(line) {
     const listings = await Promise.all(clusterNames().map((name) => listing(name, line.cluster)));
+    const others = line.has('project') ? await (await import('./gke.ts')).unattachedClusters(line) : [];
+    for (const other of others)
+      listings.push({ ...other, current: false, state: 'not attached', type: 'gke', error: null });
     line.report(listings, formatListings);
     for (const { error } of listings) if (error) say(error);
     return 0;

@@ -13,10 +13,11 @@ export function hintToUse(name: string): string {
   return name === currentCluster() ? '' : `Use it with --cluster ${name}, or "sluice cluster use ${name}"\n`;
 }
 
-export function hintToShare({ config: { name }, place: { namespace } }: ManagedCluster): string {
+export function hintToShare({ config: { name }, place: { namespace, gke } }: ManagedCluster): string {
   if (!namespace) return '';
+  const where = gke ? ` --project ${gke.project}` : '';
   return [
     `Give a teammate the role sluice-user with "sluice cluster update --cluster ${name} --user NAME" (or --group)\n`,
-    `They then run "sluice cluster attach --cluster ${name} --namespace ${namespace}"\n`,
+    `They then run "sluice cluster attach --cluster ${name} --namespace ${namespace}${where}"\n`,
   ].join('');
 }

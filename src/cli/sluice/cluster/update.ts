@@ -1,4 +1,4 @@
-import { JSON_FLAG, say, type Verb } from '../verb.ts';
+import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
 import { CLUSTER_OPERAND } from './naming.ts';
@@ -11,7 +11,9 @@ Without options it installs this version of sluice on a Kubernetes cluster, and 
 edits to the file that "sluice cluster describe" names. A node or a partition that has jobs cannot be removed.`,
   flags: [...DEFINITION_FLAGS, JSON_FLAG],
   async run(line) {
-    const { name, definition, provisioner } = await readDefinition(line);
+    const { name, type, definition, provisioner } = await readDefinition(line);
+    if (type === 'gke' && line.has('num-nodes'))
+      throw usageError('--num-nodes does not resize the pools of a GKE cluster');
     const cluster = await provisioner.update(name, definition, say);
     reportCluster(line, cluster, () => `Updated cluster ${name}, which has ${describeNodes(cluster.config)}\n`);
     return 0;

@@ -3,6 +3,7 @@ import { pathProblem } from '../../../protocol/storage-api.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { changeStorage, MOUNT_FLAGS, mountingOf, NAME_OPERAND, reportAddition, tidyPath } from './common.ts';
+import { GKE_ATTACH_FLAGS, GOOGLE_TYPES, isForGoogle } from './gke-flags.ts';
 
 type Kind = StorageSource['kind'];
 
@@ -30,7 +31,7 @@ const KINDS = Object.keys(SOURCES) as Kind[];
 function kindOf(type: string): Kind {
   const spelling = type.toLowerCase().replace('-', '').replace(/^pvc$/, 'claim');
   const kind = KINDS.find((known) => known.replace('-', '') === spelling);
-  if (!kind) throw usageError(describeUnknown('--type', type, KINDS));
+  if (!kind) throw usageError(describeUnknown('--type', type, [...KINDS, ...GOOGLE_TYPES]));
   return kind;
 }
 
@@ -59,12 +60,19 @@ A user can attach NFS, or a claim that they made with "sluice storage create".`,
       help: 'a folder that every node has; with --on-client, also the default mount point',
     },
     ...MOUNT_FLAGS,
-    { long: 'type', argument: 'required', valueName: 'TYPE', help: 'claim (alone: the claim NAME), nfs or host-path' },
+    {
+      long: 'type',
+      argument: 'required',
+      valueName: 'TYPE',
+      help: 'claim (alone: the claim NAME), nfs, host-path, gcpfilestore or gcsfuse',
+    },
     { long: 'size', argument: 'required', valueName: 'SIZE', help: 'has no effect on storage that exists' },
     { long: 'access-mode', argument: 'required', valueName: 'MODE', help: 'likewise' },
+    ...GKE_ATTACH_FLAGS,
     JSON_FLAG,
   ],
   async run(line) {
+    if (isForGoogle(line, GKE_ATTACH_FLAGS)) return (await import('./gke.ts')).attachOnGke(line);
     const source = sourceOf(line);
     const mounting = mountingOf(
       line,

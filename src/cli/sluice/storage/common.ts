@@ -3,7 +3,7 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { requireCluster } from '../../../clusters/registry.ts';
-import type { Mounting } from '../../../core/storage.ts';
+import { ACCESS_MODES, type Mounting } from '../../../core/storage.ts';
 import type { Caller } from '../../../protocol/channel.ts';
 import { followProgress } from '../../../protocol/progress.ts';
 import {
@@ -15,6 +15,7 @@ import {
 } from '../../../protocol/storage-api.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
+import { describeUnknown } from '../../../slurm/nearest.ts';
 import { booleanFlag, type CommandLine, say, usageError } from '../verb.ts';
 import { storageView } from '../views/storage.ts';
 
@@ -31,6 +32,20 @@ export function storageName({ operands: [name = ''] }: CommandLine): string {
   const problem = storageNameProblem(name);
   if (problem) throw usageError(problem);
   return name;
+}
+
+/** As in Slurm, every unit is a power of 1024. As in XPK, a bare number is gibibytes. */
+export function parseSize(text: string): string {
+  const [, digits, unit = 'G'] = /^(\d{1,15}(?:\.\d{1,9})?)(?:([KMGTP])i?B?)?$/i.exec(text) ?? [];
+  if (!Number(digits)) throw usageError(`${JSON.stringify(text)} is not a size such as 10, 500Mi or 2Ti`);
+  return `${digits}${unit.toUpperCase()}i`;
+}
+
+export function accessModeOf(line: CommandLine): (typeof ACCESS_MODES)[number] | undefined {
+  const mode = line.value('access-mode');
+  const accessMode = ACCESS_MODES.find((known) => known === mode);
+  if (mode !== undefined && !accessMode) throw usageError(describeUnknown('--access-mode', mode, ACCESS_MODES));
+  return accessMode;
 }
 
 /** Without doubled or final slashes. */

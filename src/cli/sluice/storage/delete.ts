@@ -1,6 +1,7 @@
+import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { canAsk, confirm } from '../confirm.ts';
-import { JSON_FLAG, type Verb } from '../verb.ts';
+import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { changeStorage, NAME_OPERAND, requireStorage, storageName } from './common.ts';
 
 async function checkDataMayBeLost(name: string): Promise<void> {
@@ -15,10 +16,16 @@ export const verb: Verb = {
   details: `
 It works only on storage that "sluice storage create" made, and not while a job or a shell uses it.
 Shells that mount it but are unused are stopped.`,
-  flags: [{ long: 'force', short: 'f', argument: 'none', help: 'do not ask' }, JSON_FLAG],
+  flags: [
+    { long: 'force', short: 'f', argument: 'none', help: 'do not ask' },
+    { long: 'dry-run', argument: 'none', help: 'gcpfilestore: only print the plan' },
+    JSON_FLAG,
+  ],
   async run(line) {
     const name = storageName(line);
     requireStorage(line.cluster);
+    if (typeOfCluster(line.cluster) === 'gke' && (await (await import('./gke.ts')).deleteOnGke(line))) return 0;
+    if (line.has('dry-run')) throw usageError('--dry-run is for deleting a Filestore instance that sluice created');
     if (!line.has('force')) await checkDataMayBeLost(name);
     const { changed } = await changeStorage(line, (controller) => controller.call('deleteStorage', { name }));
     const outcome = changed ? `Deleted storage ${name}` : `Storage ${name} is already gone`;

@@ -1,3 +1,4 @@
+import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { changeStorage, NAME_OPERAND, storageName } from './common.ts';
 
@@ -7,7 +8,11 @@ export const verb: Verb = {
   flags: [JSON_FLAG],
   async run(line) {
     const name = storageName(line);
-    const { changed } = await changeStorage(line, (controller) => controller.call('detachStorage', { name }));
+    const { changed } = await changeStorage(line, async (controller) => {
+      const change = await controller.call('detachStorage', { name });
+      const notice = typeOfCluster(line.cluster) === 'gke' && (await (await import('./gke.ts')).afterDetaching(line));
+      return notice ? { ...change, notices: [notice] } : change;
+    });
     const outcome = changed ? `Detached storage ${name}` : `Storage ${name} is already detached`;
     line.report({ name, state: 'detached' }, () => `${outcome}\n`);
     return 0;

@@ -28,6 +28,9 @@ export interface ClusterView {
   stateDirectory: string | null;
   context: string | null;
   namespace: string | null;
+  /** Only of a GKE cluster. */
+  project?: string;
+  location?: string;
   strict: boolean;
   enforce: boolean;
   virtualNodes: boolean;
@@ -39,6 +42,8 @@ export interface ClusterView {
     nodes: string[];
     maxTimeMinutes: number | null;
     defaultTimeMinutes: number | null;
+    /** Only of a node pool. */
+    maxNodes?: number;
   }[];
   notices: string[];
 }
@@ -59,7 +64,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
   const { config, controller, notices, place } = overview;
   return {
     name: config.name,
-    type: config.type,
+    type: place.gke ? 'gke' : config.type,
     state: controller ? 'running' : 'stopped',
     controller: controller
       ? { pid: controller.pid, version: controller.version, startedAt: timestamp(controller.startTime) }
@@ -68,6 +73,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
     stateDirectory: place.stateDirectory ?? null,
     context: place.context ?? null,
     namespace: place.namespace ?? null,
+    ...place.gke,
     strict: config.strict,
     enforce: config.enforce,
     virtualNodes: config.virtual,
@@ -79,6 +85,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
       nodes: partition.nodes,
       maxTimeMinutes: partition.maxTime ?? null,
       defaultTimeMinutes: partition.defaultTime ?? null,
+      maxNodes: partition.pool?.maxNodes,
     })),
     notices,
   };
@@ -98,6 +105,8 @@ export function formatClusterView(view: ClusterView): string {
     formatFields({
       Cluster: view.name,
       Type: view.virtualNodes ? `${view.type}, with virtual nodes` : view.type,
+      Project: view.project,
+      Location: view.location,
       Context: view.context,
       Namespace: view.namespace,
       State: view.state,
@@ -119,6 +128,9 @@ export function formatClusterView(view: ClusterView): string {
       NAME: (queue) => (queue.default ? `${queue.name} (default)` : queue.name),
       STATE: (queue) => queue.state,
       NODES: (queue) => compressHostlist(queue.nodes),
+      ...(view.queues.some((queue) => queue.maxNodes) && {
+        'MAX NODES': (queue: ClusterView['queues'][number]) => queue.maxNodes,
+      }),
       'MAX TIME': (queue) => queue.maxTimeMinutes && formatSpan(queue.maxTimeMinutes * 60),
       'DEFAULT TIME': (queue) => queue.defaultTimeMinutes && formatSpan(queue.defaultTimeMinutes * 60),
     }),

@@ -1,9 +1,9 @@
-import { describeSource, type Mounting, type StorageSource } from '../../../core/storage.ts';
+import { describeSource, type Mounting } from '../../../core/storage.ts';
 import type { StorageStatus } from '../../../protocol/storage-api.ts';
 import { formatTable } from './text.ts';
 
 interface StorageView extends Mounting {
-  type: StorageSource['kind'];
+  type: string;
   source: string;
   state: StorageStatus['state'];
   owner: string | null;
@@ -12,11 +12,12 @@ interface StorageView extends Mounting {
   accessModes: string[];
 }
 
-export function storageView({ source, owner, size, storageClass, accessModes, ...rest }: StorageStatus): StorageView {
+export function storageView(status: StorageStatus): StorageView {
+  const { source, backing, owner, size, storageClass, accessModes, ...rest } = status;
   return {
     ...rest,
-    type: source.kind,
-    source: describeSource(source),
+    type: backing?.type ?? source.kind,
+    source: backing?.name ?? describeSource(source),
     owner: owner?.name ?? null,
     size: size ?? null,
     storageClass: storageClass ?? null,

@@ -9,10 +9,17 @@ import { messageOf } from '../../../slurm/errors.ts';
 import type { User } from '../../../slurm/job.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import type { PodRequest } from '../user-pod.ts';
-import { attachmentOf, STORAGE_GROUP, writersOf } from './claim.ts';
+import { attachmentOf, backingOf, STORAGE_GROUP, writersOf } from './claim.ts';
 import { podMounts } from './mounts.ts';
 
 const REMEMBERED_REMOVALS = 100;
+/** GKE adds the sidecar that mounts a bucket only to a pod that asks for it. Its usual limits would throttle it. */
+const FUSE_ANNOTATIONS = {
+  'gke-gcsfuse/volumes': 'true',
+  'gke-gcsfuse/cpu-limit': '0',
+  'gke-gcsfuse/memory-limit': '0',
+  'gke-gcsfuse/ephemeral-storage-limit': '0',
+};
 
 export interface StorageRecord {
   attached: Storage[];
@@ -90,7 +97,14 @@ export class StorageCatalog {
     }
     const { resources, storageClassName: storageClass, accessModes } = claim.spec;
     const state = claim.status?.phase === 'Bound' ? 'ready' : 'pending';
-    return { ...storage, state, size: resources.requests.storage, storageClass, accessModes };
+    return {
+      ...storage,
+      state,
+      size: resources.requests.storage,
+      storageClass,
+      accessModes,
+      backing: backingOf(claim),
+    };
   }
 
   /** Refuses storage that is not there for this user, as Kubernetes would, so that a queued job fails too. */
@@ -105,7 +119,8 @@ export class StorageCatalog {
     const mounted = this.all.filter((storage) => isMounted(storage, user, requested));
     const claims = mounted.flatMap((storage) => this.claimOf(storage) ?? []);
     const group = claims.some((claim) => writersOf(claim) === 'group') ? STORAGE_GROUP : undefined;
-    return { ...podMounts(mounted), group };
+    const hasBucket = claims.some((claim) => backingOf(claim)?.type === 'gcsfuse');
+    return { ...podMounts(mounted), group, ...(hasBucket && { annotations: FUSE_ANNOTATIONS }) };
   }
 
   private get record(): StorageRecord {

@@ -4,7 +4,7 @@ import type { Mounting, Owner, Storage } from '../../../core/storage.ts';
 import { parseQuantity } from '../../../kube/quantity.ts';
 import type { PersistentVolumeClaim } from '../../../kube/resources/storage.ts';
 import { ROLE_LABEL } from '../../../protocol/installation.ts';
-import type { NewVolume } from '../../../protocol/storage-api.ts';
+import { BACKING_ANNOTATION, claimNameFor, type NewVolume, type StorageStatus } from '../../../protocol/storage-api.ts';
 
 export const CLAIM_ANNOTATIONS = {
   /** `NAME:UID`. Absent from an administrator's claim. */
@@ -22,10 +22,6 @@ export type Writers = 'everyone' | 'group' | 'root';
 export const STORAGE_GROUP = 65_000;
 
 const DEFAULT_SIZE = '10Gi';
-
-export function claimNameFor(storage: string): string {
-  return `sluice-storage-${storage}`;
-}
 
 export function newClaim({ name }: Mounting, volume: NewVolume, owner: Owner | undefined): PersistentVolumeClaim {
   return {
@@ -54,6 +50,11 @@ export function ownershipOf(claim: PersistentVolumeClaim): { owner?: Owner } {
 
 export function writersOf({ metadata }: PersistentVolumeClaim): Writers | undefined {
   return metadata.annotations?.[CLAIM_ANNOTATIONS.writers] as Writers | undefined;
+}
+
+export function backingOf({ metadata }: PersistentVolumeClaim): StorageStatus['backing'] {
+  const [, type, name] = /^(\w+):(.+)$/.exec(metadata.annotations?.[BACKING_ANNOTATION] ?? '') ?? [];
+  return type && name ? { type, name } : undefined;
 }
 
 export function attachmentOf(claim: PersistentVolumeClaim): Storage | undefined {

@@ -8,8 +8,9 @@ import { hasStatus } from '../../../kube/errors.ts';
 import { PODS, type Pod } from '../../../kube/resources/pod.ts';
 import { ROLE_LABEL } from '../../../protocol/installation.ts';
 import type { Report } from '../../../protocol/progress.ts';
+import { claimNameFor } from '../../../protocol/storage-api.ts';
 import { awaitPod, pullSecretsOf, removePod } from '../lone-pod.ts';
-import { claimNameFor, STORAGE_GROUP, type Writers } from './claim.ts';
+import { STORAGE_GROUP, type Writers } from './claim.ts';
 import { podMounts } from './mounts.ts';
 
 const NOBODY = 65_534;

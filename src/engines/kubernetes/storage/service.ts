@@ -15,7 +15,13 @@ import { PERSISTENT_VOLUME_CLAIMS, type PersistentVolumeClaim } from '../../../k
 import type { Handlers } from '../../../protocol/channel.ts';
 import { CONTROLLER_CLAIM, ROLE_LABEL } from '../../../protocol/installation.ts';
 import { ProgressFeed, type Report } from '../../../protocol/progress.ts';
-import type { NewVolume, StorageAddition, StorageApi, StorageChange } from '../../../protocol/storage-api.ts';
+import {
+  claimNameFor,
+  type NewVolume,
+  type StorageAddition,
+  type StorageApi,
+  type StorageChange,
+} from '../../../protocol/storage-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
 import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
@@ -23,7 +29,7 @@ import { awaitRemoval } from '../lone-pod.ts';
 import type { Shells } from '../shells.ts';
 import { Turns } from '../turns.ts';
 import { type StorageCatalog, unknownStorage } from './catalog.ts';
-import { CLAIM_ANNOTATIONS, claimNameFor, differenceFrom, isOurs, newClaim, ownershipOf, writersOf } from './claim.ts';
+import { CLAIM_ANNOTATIONS, differenceFrom, isOurs, newClaim, ownershipOf, writersOf } from './claim.ts';
 import { mountFirst, objectionTo } from './first-mount.ts';
 
 const MAX_STORAGE_PER_USER = 32;

@@ -1,0 +1,80 @@
+// What the cluster verbs do differently on GKE.
+
+import { elementCount } from '../../../clusters/submissions.ts';
+import { listClusters } from '../../../provision/gke/api.ts';
+import { attachCluster } from '../../../provision/gke/attach.ts';
+import { createCluster, planCreation } from '../../../provision/gke/create.ts';
+import { planDeletion } from '../../../provision/gke/delete.ts';
+import { provisioner } from '../../../provision/gke/provisioner.ts';
+import { knownPlace } from '../../../provision/gke/site.ts';
+import { Gcloud } from '../../../provision/google/gcloud.ts';
+import { regionOf, resolveWhereabouts } from '../../../provision/google/project.ts';
+import { carryOut } from '../../../provision/google/steps.ts';
+import type { Definition, ManagedCluster, Removal } from '../../../provision/provisioner.ts';
+import { typeOfCluster } from '../../../provision/provisioners.ts';
+import { checkMayDelete, dialogueOf, reportPlan, whereaboutsOf } from '../google.ts';
+import type { CommandLine } from '../verb.ts';
+import { counted } from '../views/text.ts';
+import { readGkeRequest } from './gke-request.ts';
+
+/** Gives nothing after a dry run. */
+export async function createGke(
+  line: CommandLine,
+  name: string,
+  definition: Definition,
+): Promise<(ManagedCluster & { isNew: boolean }) | undefined> {
+  const asked = readGkeRequest(line, name);
+  const given = whereaboutsOf(line);
+  const project = given.project ?? knownPlace(name, given)?.project;
+  const request = { ...asked, ...(await resolveWhereabouts({ ...given, project }, true)) };
+  if (line.has('dry-run')) {
+    reportPlan(line, await planCreation(request, definition));
+    return undefined;
+  }
+  const isNew = await createCluster(request, definition, dialogueOf(line));
+  return { ...(await provisioner.inspect(name)), isNew };
+}
+
+export async function attachGke(line: CommandLine, name: string, definition: Definition): Promise<ManagedCluster> {
+  await attachCluster(name, whereaboutsOf(line), definition, dialogueOf(line));
+  return provisioner.inspect(name);
+}
+
+async function jobsAtStake(name: string): Promise<string[]> {
+  const jobs = typeOfCluster(name) ? await provisioner.jobsAtStake(name).catch(() => undefined) : undefined;
+  return jobs?.length === 0 ? [] : [jobs ? counted(elementCount(jobs), 'active job') : 'any jobs that it has'];
+}
+
+/** Of a cluster that sluice did not create, only sluice's own part goes. Gives nothing after a dry run. */
+export async function deleteGke(line: CommandLine, name: string): Promise<Removal | undefined> {
+  const deletion = await planDeletion(name, whereaboutsOf(line));
+  const stays = `GKE cluster ${name} stays and is billed, since sluice did not create it`;
+  const uninstalling = { title: 'remove sluice from the cluster', run: async (): Promise<void> => undefined };
+  if (line.has('dry-run')) {
+    reportPlan(line, deletion ?? { steps: [uninstalling], notices: [stays], warnings: [] });
+    return undefined;
+  }
+  const losses = deletion?.losses ?? ["sluice's controller, and its history of jobs"];
+  const jobs = losses.length === 0 || line.has('force') ? [] : await jobsAtStake(name);
+  await checkMayDelete(line, [...losses, ...jobs], deletion?.notices ?? [stays]);
+  const dialogue = dialogueOf(line);
+  if (!deletion) {
+    const { state, notices } = await provisioner.delete(name, dialogue.progress);
+    return { state, notices: [...notices, stays] };
+  }
+  await carryOut({ ...deletion, notices: [] }, dialogue);
+  provisioner.forget(name);
+  return { state: 'deleted', notices: await deletion.leftovers() };
+}
+
+/** The clusters of a project that are not on the user's list. */
+export async function unattachedClusters(line: CommandLine): Promise<{ name: string; nodeCount: number }[]> {
+  const { project, zone } = await resolveWhereabouts(whereaboutsOf(line), false);
+  const isAttached = (name: string, location: string): boolean => {
+    const place = typeOfCluster(name) === 'gke' ? knownPlace(name, {}) : undefined;
+    return place?.project === project && place.location === location;
+  };
+  return (await listClusters(new Gcloud(project)))
+    .filter(({ name, location }) => (!zone || regionOf(location) === regionOf(zone)) && !isAttached(name, location))
+    .map(({ name, currentNodeCount = 0 }) => ({ name, nodeCount: currentNodeCount }));
+}

@@ -1,0 +1,52 @@
+// A partition that is a cloud's node pool says what its nodes are like, so jobs can be judged before any exists.
+
+import type { NodeConfig, Partition } from '../slurm/cluster.ts';
+import { Refusal } from '../slurm/errors.ts';
+import type { Resources } from '../slurm/request.ts';
+import { shapeOf } from './placement/shape.ts';
+
+/** No more than a request could use, since a pool may grow to thousands. */
+function mostUseful(resources: Resources): number {
+  const { minNodes, maxNodes } = shapeOf(resources);
+  return Math.max(minNodes, Number.isFinite(maxNodes) ? maxNodes : 1);
+}
+
+/** A partition's nodes of today, and those that its pool could add for a request. */
+export function nodesFor(partition: Partition, all: readonly NodeConfig[], resources: Resources): NodeConfig[] {
+  const { name, pool } = partition;
+  const members = new Set(partition.nodes);
+  const present = all.filter((node) => members.has(node.name));
+  if (!pool) return present;
+  const count = Math.min(pool.maxNodes - present.length, mostUseful(resources));
+  const future = Array.from({ length: count }, (_, index) => ({ ...pool.node, name: `${name}/${index}` }));
+  return [...present, ...future];
+}
+
+/** Whether nobody can tell what nodes it will have. */
+export function growsBlindly({ autoscale, pool }: Partition): boolean {
+  return autoscale === true && !pool;
+}
+
+/** The request for all of one slice, whose chips only work together. Undefined if it rules that out. */
+export function wholeSlice(resources: Resources, { pool }: Partition): Resources | undefined {
+  if (!pool?.slice) return resources;
+  const { slice, node } = pool;
+  const { minNodes, maxNodes } = shapeOf(resources);
+  const chips = node.gpus.length;
+  const { type = node.gpus[0]?.type, perNode = chips, perJob = chips * slice } = resources.gpus ?? {};
+  if (minNodes > slice || maxNodes < slice || perNode !== chips || perJob !== chips * slice) return undefined;
+  const gpus = chips > 0 ? { ...resources.gpus, type, perNode } : resources.gpus;
+  return { ...resources, minNodes: slice, maxNodes: slice, gpus };
+}
+
+/** Refuses a request that is not for one whole slice, in a partition that has slices. */
+export function fillSlice(resources: Resources, partitions: readonly Partition[]): Resources {
+  const sliced = partitions.find(({ pool }) => pool?.slice);
+  if (!sliced?.pool) return resources;
+  const whole = partitions.length === 1 ? wholeSlice(resources, sliced) : undefined;
+  if (whole) return whole;
+  const { slice, node } = sliced.pool;
+  throw new Refusal('nodeConfiguration', [
+    `A job in partition ${sliced.name} names no other, and takes one whole slice: --nodes=${slice} --gres=tpu:${node.gpus.length}`,
+  ]);
+}
