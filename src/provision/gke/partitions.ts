@@ -1,6 +1,7 @@
 // The partitions of the cluster file that send jobs to node pools. Pure.
 
-import { editYaml, readAsKubectl } from '../../core/yaml-file.ts';
+import { Scalar } from 'yaml';
+import { editYaml, readAsKubectl, type YamlPath } from '../../core/yaml-file.ts';
 import { gpuTypeOf, TPU } from '../../slurm/options/gpu-values.ts';
 import type { MachineSize } from '../google/compute.ts';
 import type { PoolGroup } from './pools.ts';
@@ -50,6 +51,16 @@ function partitionOf(group: PoolGroup, queue: string | undefined): Entry {
   };
 }
 
+/** A cluster file is all text, but a pod template is read as kubectl would, so a label such as `true` needs quotes. */
+function asWritten(value: unknown): unknown {
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  if (typeof value === 'string') {
+    return readAsKubectl(value) === value ? value : Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE });
+  }
+  if (Array.isArray(value)) return value.map(asWritten);
+  return value && Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asWritten(item)]));
+}
+
 /**
  * Adds a partition for each group to a cluster file. What the file says already stays, except for a pool's size and
  * selector, which must follow the pools.
@@ -62,23 +73,22 @@ export function withPartitions(
 ): string {
   const written = (readAsKubectl(text) as { partitions?: Entry[] } | null)?.partitions ?? [];
   const hasDefault = written.some((entry) => entry.default);
-  let count = written.length;
-  const changes = groups.flatMap((group) => {
+  const added: Entry[] = [];
+  const changes = groups.flatMap((group): { path: YamlPath; value: unknown }[] => {
     const entry = partitionOf(group, queueOf(group));
     const at = written.findIndex(({ name }) => name === entry.name);
     if (at < 0) {
-      const isDefault = !hasDefault && group.name === defaultName;
-      return [{ path: ['partitions', count++], value: { ...entry, default: isDefault || undefined } as unknown }];
+      added.push({ ...entry, default: (!hasDefault && group.name === defaultName) || undefined });
+      return [];
     }
-    const { podTemplate = entry.podTemplate, pool = entry.pool, queue = entry.queue } = written[at] ?? entry;
+    const lacking = Object.entries(entry).filter(([key]) => written[at]?.[key] === undefined);
     return [
-      ...Object.entries({ podTemplate, pool, queue }).map(([key, value]) => ({ path: ['partitions', at, key], value })),
+      ...lacking.map(([key, value]) => ({ path: ['partitions', at, key], value })),
       { path: ['partitions', at, 'pool', 'maxNodes'], value: group.maxNodes },
       { path: ['partitions', at, 'podTemplate', 'spec', 'nodeSelector'], value: group.selector },
     ];
   });
-  return editYaml(
-    text,
-    written.length > 0 ? changes : [{ path: ['partitions'], value: changes.map(({ value }) => value) }],
-  );
+  if (written.length === 0) changes.push({ path: ['partitions'], value: added });
+  else changes.push(...added.map((value, at) => ({ path: ['partitions', written.length + at], value })));
+  return editYaml(text, changes.map(({ path, value }) => ({ path, value: asWritten(value) })));
 }

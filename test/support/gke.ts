@@ -1,0 +1,26 @@
+import { GKE_FLAGS, UNLISTED_FLAGS } from '../../src/cli/sluice/cluster/gke-flags.ts';
+import { readGkeRequest } from '../../src/cli/sluice/cluster/gke-request.ts';
+import { CommandLine } from '../../src/cli/sluice/verb.ts';
+import { planCloud } from '../../src/provision/gke/cloud-plan.ts';
+import { withPartitions } from '../../src/provision/gke/partitions.ts';
+import { groupPools } from '../../src/provision/gke/pools.ts';
+import { emptyProject } from '../../src/provision/gke/preflight.ts';
+import { PROJECT, ZONE } from './google/api.ts';
+
+const FLAGS = [...GKE_FLAGS, ...UNLISTED_FLAGS, { long: 'num-nodes', argument: 'required' as const }];
+
+/** What `cluster create` is asked for by these flags. */
+export function gkeRequest(flags: string | string[], name = 'lab') {
+  const line = new CommandLine('sluice', typeof flags === 'string' ? flags.split(' ') : flags, FLAGS, false);
+  return { ...readGkeRequest(line, name), project: PROJECT, zone: ZONE };
+}
+
+/** What it would make in an empty project, and the partitions of its cluster file. */
+export function gkePlan(flags: string | string[], name?: string) {
+  const request = gkeRequest(flags, name);
+  const findings = emptyProject(request);
+  const plan = planCloud(request, findings);
+  const { groups } = groupPools(plan.pools, findings.sizes);
+  const file = withPartitions('strict: false\n', groups, () => undefined, 'cpu');
+  return { ...plan, request, findings, groups, file };
+}
