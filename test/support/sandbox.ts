@@ -49,6 +49,10 @@ export class Sandbox {
     SLUICE_HOME: this.home,
     // Should a real Slurm's command ever be run, it stops at this empty configuration.
     SLURM_CONF: '/dev/null',
+    // Likewise a gcloud of the machine's own, which then has no login and asks nobody for one.
+    CLOUDSDK_CORE_CHECK_GCE_METADATA: 'false',
+    CLOUDSDK_CORE_DISABLE_USAGE_REPORTING: 'true',
+    CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: 'true',
   };
 
   constructor() {

@@ -63,6 +63,15 @@ function clusterSteps(gcloud: Gcloud, cluster: GkeCluster): Step[] {
   return [...(canSignIn ? [uninstallStep(name)] : []), isBusy(cluster) ? { ...deletion, run: afterWait } : deletion];
 }
 
+/** False too if the cluster cannot say. */
+export async function isOrdinaryUser(name: string): Promise<boolean> {
+  try {
+    return !(await knownSite(name).installation.mayManage());
+  } catch {
+    return false;
+  }
+}
+
 async function locate(name: string, given: Whereabouts): Promise<GkePlace & { cluster?: GkeCluster }> {
   const known = knownPlace(name, given);
   if (known) return { ...known, cluster: await readCluster(gcloudFor(name, known.project), name, known.location) };

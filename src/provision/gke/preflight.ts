@@ -77,7 +77,7 @@ export function hasFailed({ status }: GkeNodePool): boolean {
 
 /** Resuming is for the cluster that this very command began. */
 export function checkResumable(request: GkeRequest, cluster: GkeCluster): void {
-  const { name, zone } = request;
+  const { name } = request;
   if (!hasOurLabels(cluster.resourceLabels)) {
     throw new CommandError(
       `GKE cluster ${name} exists, and sluice did not create it: use "sluice cluster attach", or another name`,
@@ -87,17 +87,13 @@ export function checkResumable(request: GkeRequest, cluster: GkeCluster): void {
   if (cluster.status === 'ERROR') {
     throw new CommandError(`GKE cluster ${name} is broken (${cluster.statusMessage ?? 'no reason given'}): ${restart}`);
   }
-  if (cluster.locations && !cluster.locations.includes(zone)) {
-    throw new CommandError(`GKE cluster ${name} exists in ${cluster.locations.join(', ')}, not ${zone}: ${restart}`);
-  }
   for (const wanted of plannedPools(request).devicePools) {
     const found = cluster.nodePools?.find((pool) => pool.name === wanted.name);
     // One that failed is made anew, so that a stock-out can be met with other machines.
     if (!found || (hasFailed(found) && hasOurLabels(found.config.resourceLabels))) continue;
-    if (!hasFailed(found) && describePool(found) === describePool(wanted)) continue;
-    throw new CommandError(
-      `node pool ${found.name} exists with ${describePool(found)}, not ${describePool(wanted)}: ${restart}`,
-    );
+    const [has, needs] = [found, wanted].map((pool) => `${describePool(pool)} in ${pool.locations?.join(', ')}`);
+    if (!hasFailed(found) && has === needs) continue;
+    throw new CommandError(`node pool ${found.name} exists with ${has}, not ${needs}: ${restart}`);
   }
 }
 

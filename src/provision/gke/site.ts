@@ -45,7 +45,7 @@ export function knownPlace(name: string, { project, zone }: Whereabouts): GkePla
     return place;
   }
   throw new CommandError(
-    `your cluster ${name} is in ${place.location} of project ${place.project}: to use the name for another, first run "sluice cluster delete --forget ${name}"`,
+    `your cluster ${name} is in ${place.location} of project ${place.project}: to use the name for another, first run "sluice cluster delete ${name}", with --forget if it should go on`,
   );
 }
 

@@ -1,5 +1,6 @@
 // What must be true of the login and the project before anything can be made in it.
 
+import { readSettings } from '../../clusters/settings.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { isTrouble } from './errors.ts';
 import { Gcloud } from './gcloud.ts';
@@ -19,16 +20,18 @@ export function regionOf(location: string): string {
   return ZONE.exec(location)?.[1] ?? location;
 }
 
-/** What the flags leave out is taken from gcloud's configuration. @param needsZone If not, a region or none will do. */
-export async function resolveWhereabouts(
-  given: Whereabouts,
-  needsZone: boolean,
-): Promise<{ project: string; zone: string }> {
-  const isComplete = given.project !== undefined && (given.zone !== undefined || !needsZone);
-  const settings = isComplete
-    ? {}
-    : await new Gcloud(undefined).read<{ core?: Whereabouts; compute?: Whereabouts }>(['config', 'list']);
-  const { project = settings.core?.project, zone = (needsZone && settings.compute?.zone) || '' } = given;
+/**
+ * What the flags leave out is taken from our settings, and then from gcloud's.
+ * @param needsZone If not, a region will do, and none is looked up: the zone is then empty.
+ */
+export async function resolveWhereabouts(given: Whereabouts, needsZone: boolean): Promise<Required<Whereabouts>> {
+  const own = await readSettings();
+  let { project = own.project, zone = needsZone ? own.zone : '' } = given;
+  if (project === undefined || zone === undefined) {
+    const theirs = await new Gcloud(undefined).read<{ core?: Whereabouts; compute?: Whereabouts }>(['config', 'list']);
+    project ??= theirs.core?.project;
+    zone ??= theirs.compute?.zone ?? '';
+  }
   if (!project) throw new CommandError('give --project, or run "gcloud config set project ID"', 2);
   if (!PROJECT_ID.test(project)) {
     throw new CommandError(

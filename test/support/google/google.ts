@@ -2,12 +2,12 @@
 // keeps what it is sent, in the shapes of the APIs' published schemas. Its error texts are written from documentation.
 
 import { afterAll, beforeAll } from 'bun:test';
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import type { Sandbox } from '../sandbox.ts';
+import { condaTools } from '../tools.ts';
 import { until } from '../until.ts';
 import { type Api, ApiError, PROJECT } from './api.ts';
 import { Billing } from './billing.ts';
@@ -44,7 +44,7 @@ export class Google {
   }
 
   async start(): Promise<void> {
-    const tools = execFileSync(join(TESTBED, 'conda.sh'), ['gcloud', 'google-cloud-sdk'], { encoding: 'utf8' }).trim();
+    const tools = condaTools('gcloud', 'google-cloud-sdk');
     const socket = join(this.folder, 'api.sock');
     this.server = Bun.serve({ unix: socket, fetch: (request) => this.answer(request) });
     const listener = `TCP-LISTEN:${PORT},bind=127.0.0.1,fork`;
@@ -55,6 +55,7 @@ export class Google {
 
     const settings = {
       CONFIG: join(this.folder, 'config'),
+      PYTHON: join(tools, 'python'),
       CORE_CHECK_GCE_METADATA: 'false',
       CORE_DISABLE_USAGE_REPORTING: 'true',
       CORE_DISABLE_FILE_LOGGING: 'true',

@@ -6,13 +6,17 @@ export class ServiceUsage implements Api {
   readonly name = 'serviceusage';
   readonly enabled = new Set(['compute', 'container', 'file', 'storage'].map((api) => `${api}.googleapis.com`));
   readonly routes: Routes = {
-    'GET v1/projects/[^/]+/services': () => ({
-      services: [...this.enabled].map((name) => ({ name: `projects/${PROJECT_NUMBER}/services/${name}`, config: { name }, state: 'ENABLED' })),
-    }),
+    'GET v1/projects/[^/]+/services': () => ({ services: [...this.enabled].map((name) => this.service(name)) }),
+    'GET v1/projects/[^/]+/services/([^/]+)': ({ parts: [name] }) => this.service(name),
     'POST v1/projects/[^/]+/services/([^/]+):enable': ({ parts }) => this.enable(parts),
     'POST v1/projects/[^/]+/services:batchEnable': ({ body }) => this.enable(body.serviceIds),
     'GET v1/operations/.+': () => DONE,
   };
+
+  private service(name: string) {
+    const state = this.enabled.has(name) ? 'ENABLED' : 'DISABLED';
+    return { name: `projects/${PROJECT_NUMBER}/services/${name}`, config: { name }, state };
+  }
 
   private enable(services: string[]) {
     for (const service of services) this.enabled.add(service);

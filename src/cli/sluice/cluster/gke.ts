@@ -4,7 +4,7 @@ import { elementCount } from '../../../clusters/submissions.ts';
 import { listClusters } from '../../../provision/gke/api.ts';
 import { attachCluster } from '../../../provision/gke/attach.ts';
 import { createCluster, planCreation } from '../../../provision/gke/create.ts';
-import { planDeletion } from '../../../provision/gke/delete.ts';
+import { isOrdinaryUser, planDeletion } from '../../../provision/gke/delete.ts';
 import { provisioner } from '../../../provision/gke/provisioner.ts';
 import { knownPlace } from '../../../provision/gke/site.ts';
 import { Gcloud } from '../../../provision/google/gcloud.ts';
@@ -13,7 +13,7 @@ import { carryOut } from '../../../provision/google/steps.ts';
 import type { Definition, ManagedCluster, Removal } from '../../../provision/provisioner.ts';
 import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { checkMayDelete, dialogueOf, reportPlan, whereaboutsOf } from '../google.ts';
-import type { CommandLine } from '../verb.ts';
+import { type CommandLine, say } from '../verb.ts';
 import { counted } from '../views/text.ts';
 import { readGkeRequest } from './gke-request.ts';
 
@@ -47,6 +47,8 @@ async function jobsAtStake(name: string): Promise<string[]> {
 
 /** Of a cluster that sluice did not create, only sluice's own part goes. Gives nothing after a dry run. */
 export async function deleteGke(line: CommandLine, name: string): Promise<Removal | undefined> {
+  knownPlace(name, whereaboutsOf(line));
+  if (!line.has('dry-run') && (await isOrdinaryUser(name))) return provisioner.delete(name, say);
   const deletion = await planDeletion(name, whereaboutsOf(line));
   const stays = `GKE cluster ${name} stays and is billed, since sluice did not create it`;
   const uninstalling = { title: 'remove sluice from the cluster', run: async (): Promise<void> => undefined };
