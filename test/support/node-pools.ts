@@ -12,14 +12,29 @@ export class PoolNodes {
 
   /** @param accelerator The resource that it is tainted for. */
   async join(node: string, labels: Record<string, string>, accelerator?: string): Promise<void> {
-    await this.change(['label', 'node', node, ...Object.entries(labels).map((pair) => pair.join('='))], ['label', 'node', node, ...Object.keys(labels).map((key) => `${key}-`)]);
-    if (accelerator) await this.change(['taint', 'node', node, `${accelerator}=present:NoSchedule`], ['taint', 'node', node, `${accelerator}-`]);
+    await this.change(
+      ['label', 'node', node, ...Object.entries(labels).map((pair) => pair.join('='))],
+      ['label', 'node', node, ...Object.keys(labels).map((key) => `${key}-`)],
+    );
+    if (accelerator)
+      await this.change(
+        ['taint', 'node', node, `${accelerator}=present:NoSchedule`],
+        ['taint', 'node', node, `${accelerator}-`],
+      );
   }
 
   async addTpus(node: string): Promise<void> {
     const having = (count: string | null) => {
       const amount = { 'google.com/tpu': count };
-      return ['patch', 'node', node, '--subresource=status', '--type=merge', '--patch', JSON.stringify({ status: { capacity: amount, allocatable: amount } })];
+      return [
+        'patch',
+        'node',
+        node,
+        '--subresource=status',
+        '--type=merge',
+        '--patch',
+        JSON.stringify({ status: { capacity: amount, allocatable: amount } }),
+      ];
     };
     await this.change(having('4'), having(null));
   }

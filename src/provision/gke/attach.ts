@@ -61,8 +61,9 @@ function queueSteps(kube: KubeClient, version: string, { mirrors, extended }: Ad
   const extensions = [...extended].map(
     ([name, resourceGroups]): Step => ({
       title: `add its pools' CPUs and memory to the quota of ClusterQueue ${name}`,
-      run: async () =>
-        void (await kube.patch(kueueResource(version, 'ClusterQueue'), name, { spec: { resourceGroups } })),
+      async run() {
+await kube.patch(kueueResource(version, 'ClusterQueue'), name, { spec: { resourceGroups } });
+},
     }),
   );
   const joinings = [...mirrors].map(

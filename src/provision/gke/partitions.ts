@@ -90,5 +90,8 @@ export function withPartitions(
   });
   if (written.length === 0) changes.push({ path: ['partitions'], value: added });
   else changes.push(...added.map((value, at) => ({ path: ['partitions', written.length + at], value })));
-  return editYaml(text, changes.map(({ path, value }) => ({ path, value: asWritten(value) })));
+  return editYaml(
+    text,
+    changes.map(({ path, value }) => ({ path, value: asWritten(value) })),
+  );
 }

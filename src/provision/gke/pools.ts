@@ -10,7 +10,7 @@ import { clusterCommand, mostNodes, poolCommand } from './commands.ts';
 import { deviceName, hostsIn, tpusOf } from './devices.ts';
 import { type GkeRequest, poolNames } from './request.ts';
 
-export const DEFAULT_POOL = 'default-pool';
+const DEFAULT_POOL = 'default-pool';
 export const POOL_LABEL = 'cloud.google.com/gke-nodepool';
 const QUEUED = 'cloud.google.com/gke-queued';
 const SPOT = 'cloud.google.com/gke-spot';
@@ -37,7 +37,7 @@ export interface PoolGroup {
   isQueued: boolean;
 }
 
-export function capacityOf({ config }: GkeNodePool): string {
+function capacityOf({ config }: GkeNodePool): string {
   const { consumeReservationType, values: [reservation] = [] } = config.reservationAffinity ?? {};
   if (consumeReservationType === 'SPECIFIC_RESERVATION' && reservation) return `reservation ${reservation}`;
   return config.flexStart ? 'flex' : config.spot ? 'spot' : 'on-demand';
@@ -59,7 +59,7 @@ export function maxNodesOf({ autoscaling, locations, initialNodeCount = 0 }: Gke
 }
 
 /** A slice that a workload policy places has its topology only there, and in the name that we and XPK give that. */
-export function topologyOf({ placementPolicy, config }: GkeNodePool): string | undefined {
+function topologyOf({ placementPolicy, config }: GkeNodePool): string | undefined {
   const tpus = tpusOf(config.machineType);
   const named =
     placementPolicy?.tpuTopology ?? /\d+x\d+(x\d+)?(?!.*\dx\d)/.exec(placementPolicy?.policyName ?? '')?.[0];

@@ -26,7 +26,7 @@ function causeOf(stderr: string): string {
     .replace(/^Operation \[.*\] finished with error: /s, '')
     .replace(/^ResponseError: code=\d+, message=/, '')
     .replace(/\n(- '@type'|Usage: |To search the help text|For detailed information).*/s, '')
-    .replace(/ This command is authenticated as .*/s, '')
+    .replace(/ This command is authenticated .*/s, '')
     .replace(/\s+/g, ' ')
     .trim();
 }

@@ -24,12 +24,19 @@ export class Compute implements Api {
   readonly reservations = new Map();
   readonly disks = new Map();
   readonly routes: Routes = {
-    'GET projects/[^/]+/zones': () => ({ items: ZONES.map((name) => ({ name, status: 'UP' })) }),
+    'GET projects/[^/]+/zones': () => ({ items: ZONES.map((name) => ({ name, status: 'UP', selfLink: `${BASE}/zones/${name}` })) }),
     'GET projects/[^/]+/zones/([^/]+)/machineTypes': ({ parts: [zone] }) => ({
-      items: Object.entries(MACHINE_TYPES).map(([name, [guestCpus, gibibytes]]) => ({ name, zone, guestCpus, memoryMb: gibibytes * 1024 })),
+      items: Object.entries(MACHINE_TYPES).map(([name, [guestCpus, gibibytes]]) => ({
+        name,
+        zone,
+        selfLink: `${BASE}/zones/${zone}/machineTypes/${name}`,
+        guestCpus,
+        memoryMb: gibibytes * 1024,
+      })),
     }),
-    'GET projects/[^/]+/global/networks': () => ({ items: [{ name: 'default', autoCreateSubnetworks: true }] }),
-    'GET projects/[^/]+/zones/[^/]+/reservations/([^/]+)': ({ parts: [name] }) => found(this.reservations.get(name), name),
+    'GET projects/[^/]+/global/networks': () => ({ items: [{ name: 'default', autoCreateSubnetworks: true, selfLink: `${BASE}/global/networks/default` }] }),
+    'GET projects/[^/]+/zones/[^/]+/reservations/([^/]+)': ({ parts: [name] }) =>
+      found(this.reservations.get(name), name),
     'GET projects/[^/]+/aggregated/(routers|resourcePolicies|disks)': ({ parts: [kind] }) => ({
       items: { [kind === 'disks' ? `zones/${ZONE}` : `regions/${REGION}`]: { [kind]: [...this[kind].values()] } },
     }),
@@ -39,7 +46,8 @@ export class Compute implements Api {
       this[kind].set(body.name, { ...body, region: `${BASE}/regions/${region}`, selfLink });
       return this.operation('insert', selfLink);
     },
-    [`GET projects/[^/]+/regions/[^/]+/${REGIONAL}/([^/]+)`]: ({ parts: [kind, name] }) => found(this[kind].get(name), name),
+    [`GET projects/[^/]+/regions/[^/]+/${REGIONAL}/([^/]+)`]: ({ parts: [kind, name] }) =>
+      found(this[kind].get(name), name),
     [`PATCH projects/[^/]+/regions/[^/]+/${REGIONAL}/([^/]+)`]: ({ parts: [kind, name], body }) =>
       this.operation('patch', Object.assign(found(this[kind].get(name), name), body).selfLink),
     [`DELETE projects/[^/]+/regions/[^/]+/${REGIONAL}/([^/]+)`]: ({ parts: [kind, name] }) => {
@@ -47,7 +55,8 @@ export class Compute implements Api {
       this[kind].delete(name);
       return this.operation('delete', selfLink);
     },
-    '(?:GET|POST) projects/[^/]+/regions/[^/]+/operations/([^/]+)(?:/wait)?': ({ parts: [name] }) => found(this.operations.get(name), name),
+    '(?:GET|POST) projects/[^/]+/regions/[^/]+/operations/([^/]+)(?:/wait)?': ({ parts: [name] }) =>
+      found(this.operations.get(name), name),
   };
   private readonly operations = new Map();
 
@@ -56,10 +65,22 @@ export class Compute implements Api {
     this.reservations.set(name, { name, status: 'READY', specificReservationRequired: true, specificReservation });
   }
 
+  addDisk(name: string, labels: Record<string, string>): void {
+    const zone = `${BASE}/zones/${ZONE}`;
+    this.disks.set(name, { name, sizeGb: '10', zone, labels, selfLink: `${zone}/disks/${name}` });
+  }
+
   private operation(operationType: string, targetLink: string) {
     const name = `operation-${this.operations.size}`;
     const region = `${BASE}/regions/${REGION}`;
-    this.operations.set(name, { name, operationType, targetLink, region, status: 'DONE', selfLink: `${region}/operations/${name}` });
+    this.operations.set(name, {
+      name,
+      operationType,
+      targetLink,
+      region,
+      status: 'DONE',
+      selfLink: `${region}/operations/${name}`,
+    });
     return this.operations.get(name);
   }
 }

@@ -36,11 +36,20 @@ export class Container implements Api {
     },
     [`POST ${LOCATION}/clusters/([^/]+)/nodePools`]: ({ parts, body: { nodePool } }) => {
       const cluster = this.idle(parts);
-      checkIsNew(cluster.nodePools.find(({ name }) => name === nodePool.name), nodePool.name);
-      if (nodePool.name.length >= 40) throw new ApiError('INVALID_ARGUMENT', 'Node_pool.name must be less than 40 characters.');
+      checkIsNew(
+        cluster.nodePools.find(({ name }) => name === nodePool.name),
+        nodePool.name,
+      );
+      if (nodePool.name.length >= 40)
+        throw new ApiError('INVALID_ARGUMENT', 'Node_pool.name must be less than 40 characters.');
       const statusMessage = this.nextPoolFailure;
       this.nextPoolFailure = undefined;
-      cluster.nodePools.push({ ...nodePool, version: VERSION, status: statusMessage ? 'ERROR' : 'RUNNING', statusMessage });
+      cluster.nodePools.push({
+        ...nodePool,
+        version: VERSION,
+        status: statusMessage ? 'ERROR' : 'RUNNING',
+        statusMessage,
+      });
       return Object.assign(this.operation(cluster, 'CREATE_NODE_POOL'), { statusMessage });
     },
     [`GET ${LOCATION}/clusters/([^/]+)/nodePools/([^/]+)`]: ({ parts }) => this.pool(parts),
@@ -91,12 +100,16 @@ export class Container implements Api {
   }
 
   private pool(parts: string[]) {
-    return found(this.cluster(parts).nodePools.find(({ name }) => name === parts[2]), parts[2]);
+    return found(
+      this.cluster(parts).nodePools.find(({ name }) => name === parts[2]),
+      parts[2],
+    );
   }
 
   private idle(parts: string[]) {
     const cluster = this.cluster(parts);
-    if (cluster.status !== 'RUNNING') throw new ApiError('FAILED_PRECONDITION', 'Cluster is running incompatible operation.');
+    if (cluster.status !== 'RUNNING')
+      throw new ApiError('FAILED_PRECONDITION', 'Cluster is running incompatible operation.');
     return cluster;
   }
 

@@ -9,7 +9,8 @@ export class Filestore implements Api {
   readonly instances = new Map();
   readonly routes: Routes = {
     'GET v1/projects/[^/]+/locations/-/instances': () => ({ instances: [...this.instances.values()] }),
-    'GET v1/(projects/[^/]+/locations/[^/]+/instances/[^/]+)': ({ parts: [name] }) => found(this.instances.get(name), name),
+    'GET v1/(projects/[^/]+/locations/[^/]+/instances/[^/]+)': ({ parts: [name] }) =>
+      found(this.instances.get(name), name),
     'POST v1/projects/[^/]+/locations/([^/]+)/instances': ({ parts: [location], query, body }) => {
       this.add(location, query.get('instanceId'), body);
       return this.operation(location);

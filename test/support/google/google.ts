@@ -34,7 +34,15 @@ export class Google {
   readonly requests: string[] = [];
   /** Holds `gcloud` and `gke-gcloud-auth-plugin`. */
   readonly folder = mkdtempSync(join(tmpdir(), 'sluice-google-'));
-  private readonly apis: Api[] = [resourceManager, this.billing, this.services, this.compute, this.container, this.filestore, this.storage];
+  private readonly apis: Api[] = [
+    resourceManager,
+    this.billing,
+    this.services,
+    this.compute,
+    this.container,
+    this.filestore,
+    this.storage,
+  ];
   private server?: Bun.Server<undefined>;
   private bridge?: Bun.Subprocess;
 
@@ -62,7 +70,10 @@ export class Google {
       COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: 'true',
       SURVEY_DISABLE_PROMPTS: 'true',
       ...Object.fromEntries(
-        this.apis.map(({ name, prefix = '' }) => [`API_ENDPOINT_OVERRIDES_${name.toUpperCase()}`, `http://127.0.0.1:${PORT}/${prefix || `${name}/`}`]),
+        this.apis.map(({ name, prefix = '' }) => [
+          `API_ENDPOINT_OVERRIDES_${name.toUpperCase()}`,
+          `http://127.0.0.1:${PORT}/${prefix || `${name}/`}`,
+        ]),
       ),
     };
     const exports = Object.entries(settings).map(([name, value]) => `export CLOUDSDK_${name}='${value}'\n`);
@@ -87,7 +98,10 @@ export class Google {
     const [{ cluster }, { user }] = [clusters[0], users[0]];
     const masterAuth = { clusterCaCertificate: cluster['certificate-authority-data'] };
     this.container.kubernetes = { endpoint: new URL(cluster.server).host, masterAuth };
-    const status = { clientCertificateData: atob(user['client-certificate-data']), clientKeyData: atob(user['client-key-data']) };
+    const status = {
+      clientCertificateData: atob(user['client-certificate-data']),
+      clientKeyData: atob(user['client-key-data']),
+    };
     const credential = join(this.folder, 'credential.json');
     writeFileSync(credential, JSON.stringify({ apiVersion: 'client.authentication.k8s.io/v1beta1', status }));
     this.script('gke-gcloud-auth-plugin', `exec cat '${credential}'`);
@@ -112,7 +126,10 @@ export class Google {
     try {
       if (api?.service && !this.services.enabled.has(api.service)) {
         const page = `https://console.developers.google.com/apis/api/${api.service}/overview?project=${PROJECT}`;
-        throw new ApiError('PERMISSION_DENIED', `The API has not been used in project ${PROJECT} before or it is disabled. Enable it by visiting ${page} then retry.`);
+        throw new ApiError(
+          'PERMISSION_DENIED',
+          `The API has not been used in project ${PROJECT} before or it is disabled. Enable it by visiting ${page} then retry.`,
+        );
       }
       for (const [pattern, handler] of Object.entries(api?.routes ?? {})) {
         const match = new RegExp(`^${pattern}$`).exec(line);

@@ -6,14 +6,14 @@ export class ServiceUsage implements Api {
   readonly name = 'serviceusage';
   readonly enabled = new Set(['compute', 'container', 'file', 'storage'].map((api) => `${api}.googleapis.com`));
   readonly routes: Routes = {
-    'GET v1/projects/[^/]+/services': () => ({ services: [...this.enabled].map((name) => this.service(name)) }),
-    'GET v1/projects/[^/]+/services/([^/]+)': ({ parts: [name] }) => this.service(name),
+    'GET v1/projects/[^/]+/services': () => ({ services: [...this.enabled].map((name) => this.describe(name)) }),
+    'GET v1/projects/[^/]+/services/([^/]+)': ({ parts: [name] }) => this.describe(name),
     'POST v1/projects/[^/]+/services/([^/]+):enable': ({ parts }) => this.enable(parts),
     'POST v1/projects/[^/]+/services:batchEnable': ({ body }) => this.enable(body.serviceIds),
     'GET v1/operations/.+': () => DONE,
   };
 
-  private service(name: string) {
+  private describe(name: string) {
     const state = this.enabled.has(name) ? 'ENABLED' : 'DISABLED';
     return { name: `projects/${PROJECT_NUMBER}/services/${name}`, config: { name }, state };
   }

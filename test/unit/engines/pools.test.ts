@@ -11,7 +11,8 @@ const TPUS = gkePlan('--tpu-type v5p-32 --num-slices 2 --spot');
 function partitionFor({ file }, resources) {
   const config = kubernetesConfig(file);
   const { nodes, partitions } = new KubernetesInventory(config, [], []);
-  return adaptSpec({ resources }, { config: { ...config, nodes, partitions }, accounts: newAccountBook('test', 'ada') }).spec.partitions;
+  return adaptSpec({ resources }, { config: { ...config, nodes, partitions }, accounts: newAccountBook('test', 'ada') })
+    .spec.partitions;
 }
 
 async function jobFor(plan, resources, nodes = []) {
@@ -38,9 +39,12 @@ describe('a pool without nodes', () => {
     expect(template.spec.tolerations.map(({ key }) => key)).toContain('cloud.google.com/gke-queued');
   });
 
-  test.each([[{ gpus: { perNode: 4 } }], [{ gpus: { perJob: 8 } }]])('refuses %j, which it could never hold', async (resources) => {
-    await expect(jobFor(GPUS, resources)).rejects.toThrow('node configuration is not available');
-  });
+  test.each([[{ gpus: { perNode: 4 } }], [{ gpus: { perJob: 8 } }]])(
+    'refuses %j, which it could never hold',
+    async (resources) => {
+      await expect(jobFor(GPUS, resources)).rejects.toThrow('node configuration is not available');
+    },
+  );
 });
 
 test('a job for one type of GPU is not tied to the nodes that the pool has today', async () => {
@@ -50,18 +54,29 @@ test('a job for one type of GPU is not tied to the nodes that the pool has today
 });
 
 describe('a TPU slice', () => {
-  test.each([[{ type: 'tpu', perNode: 4 }], [{ type: 'tpu', perJob: 16 }]])('is one allocation for %j', async (gpus) => {
-    const { parallelism, template } = await jobFor(TPUS, { gpus });
-    const { affinity, containers } = template.spec;
-    const inPool = (kind) => affinity[kind].requiredDuringSchedulingIgnoredDuringExecution.find(({ topologyKey }) => topologyKey.endsWith('gke-nodepool')).labelSelector.matchExpressions.at(-1);
-    expect(parallelism).toBe(4);
-    expect([inPool('podAffinity'), inPool('podAntiAffinity')]).toMatchObject([{ operator: 'In', values: ['job1'] }, { operator: 'NotIn', values: ['job1'] }]);
-    expect(containers[0].resources.limits['google.com/tpu']).toBe('4');
-    expect(containers[0].env).toContainEqual({ name: 'TPU_WORKER_HOSTNAMES', value: 'job1-0,job1-1,job1-2,job1-3' });
-  });
+  test.each([[{ type: 'tpu', perNode: 4 }], [{ type: 'tpu', perJob: 16 }]])(
+    'is one allocation for %j',
+    async (gpus) => {
+      const { parallelism, template } = await jobFor(TPUS, { gpus });
+      const { affinity, containers } = template.spec;
+      const inPool = (kind) =>
+        affinity[kind].requiredDuringSchedulingIgnoredDuringExecution
+          .find(({ topologyKey }) => topologyKey.endsWith('gke-nodepool'))
+          .labelSelector.matchExpressions.at(-1);
+      expect(parallelism).toBe(4);
+      expect([inPool('podAffinity'), inPool('podAntiAffinity')]).toMatchObject([
+        { operator: 'In', values: ['job1'] },
+        { operator: 'NotIn', values: ['job1'] },
+      ]);
+      expect(containers[0].resources.limits['google.com/tpu']).toBe('4');
+      expect(containers[0].env).toContainEqual({ name: 'TPU_WORKER_HOSTNAMES', value: 'job1-0,job1-1,job1-2,job1-3' });
+    },
+  );
 
   test.each([[2], [8]])('cannot be had as %d nodes', async (count) => {
-    const refusal = await jobFor(TPUS, { minNodes: count, maxNodes: count, gpus: { type: 'tpu', perNode: 4 } }).catch((error) => error);
+    const refusal = await jobFor(TPUS, { minNodes: count, maxNodes: count, gpus: { type: 'tpu', perNode: 4 } }).catch(
+      (error) => error,
+    );
     expect(refusal.details).toEqual([expect.stringContaining('one whole slice: --nodes=4 --gres=tpu:4')]);
   });
 });

@@ -27,7 +27,10 @@ describe('device types', () => {
     ['v6e-256', '16x16', 64],
   ])('%s is %s, on %d hosts', (name, topology, nodes) => {
     expect(deviceNamed(name)).toMatchObject({ topology, nodes });
-    expect(gkePlan(`--tpu-type ${name} --spot`).groups[1]).toMatchObject({ slice: nodes, selector: { 'cloud.google.com/gke-tpu-topology': topology } });
+    expect(gkePlan(`--tpu-type ${name} --spot`).groups[1]).toMatchObject({
+      slice: nodes,
+      selector: { 'cloud.google.com/gke-tpu-topology': topology },
+    });
   });
 
   test.each([
@@ -49,35 +52,56 @@ test.each([
 test.each([
   ['Lab_1', 'cannot name a GKE cluster'],
   ['a'.repeat(34), 'at most 33 characters'],
-])('the name %s is refused', (name, cause) => expect(() => gkeRequest('--device-type l4-1 --spot --num-slices 11', name)).toThrow(cause));
+])('the name %s is refused', (name, cause) =>
+  expect(() => gkeRequest('--device-type l4-1 --spot --num-slices 11', name)).toThrow(cause),
+);
 
 test('a type whose fast network will be missing is warned of', () => {
-  expect(gkePlan('--device-type h200-141gb-8 --on-demand').warnings).toEqual([expect.stringContaining('will lack RDMA')]);
+  expect(gkePlan('--device-type h200-141gb-8 --on-demand').warnings).toEqual([
+    expect.stringContaining('will lack RDMA'),
+  ]);
   expect(gkePlan('--device-type a100-40gb-8 --on-demand').warnings).toEqual([]);
 });
 
 describe('resuming', () => {
   const { request, findings, pools } = gkePlan('--device-type l4-1 --spot --num-slices 2');
-  const having = (nodePools, resourceLabels = OURS) => ({ name: 'lab', location: 'us-central1', status: 'RUNNING', resourceLabels, nodePools });
+  const having = (nodePools, resourceLabels = OURS) => ({
+    name: 'lab',
+    location: 'us-central1',
+    status: 'RUNNING',
+    resourceLabels,
+    nodePools,
+  });
 
   test('makes only what is missing', () => {
-    expect(titles(planCloud(request, { ...findings, cluster: having(pools.slice(0, 2)) }))).toEqual(['create node pool lab-np-1', "get the cluster's credentials"]);
+    expect(titles(planCloud(request, { ...findings, cluster: having(pools.slice(0, 2)) }))).toEqual([
+      'create node pool lab-np-1',
+      "get the cluster's credentials",
+    ]);
   });
 
   test("is refused for another's cluster, or other machines", () => {
     expect(() => checkResumable(request, having(pools, {}))).toThrow('sluice did not create it');
-    expect(() => checkResumable(gkeRequest('--device-type l4-1 --on-demand'), having(pools))).toThrow('exists with 2 x g2-standard-12 (spot) in us-central1-a, not');
+    expect(() => checkResumable(gkeRequest('--device-type l4-1 --on-demand'), having(pools))).toThrow(
+      'exists with 2 x g2-standard-12 (spot) in us-central1-a, not',
+    );
   });
 
   test('replaces a failed pool only if it is ours', () => {
-    const failed = (resourceLabels) => having([{ ...pools[1], status: 'ERROR', config: { ...pools[1].config, resourceLabels } }]);
+    const failed = (resourceLabels) =>
+      having([{ ...pools[1], status: 'ERROR', config: { ...pools[1].config, resourceLabels } }]);
     checkResumable(request, failed(OURS));
-    expect(titles(planCloud(request, { ...findings, cluster: failed(OURS) }))[0]).toBe('delete node pool lab-np-0, which failed');
+    expect(titles(planCloud(request, { ...findings, cluster: failed(OURS) }))[0]).toBe(
+      'delete node pool lab-np-0, which failed',
+    );
     expect(() => checkResumable(request, failed({}))).toThrow('node pool lab-np-0 exists');
   });
 
   test("keeps an administrator's changes to the cluster file", () => {
-    const edited = gkePlan('--device-type l4-1 --spot').file.replace('- name: l4-1', '- name: l4-1 # ours\n    maxTime: 2:00:00');
+    const edited = gkePlan('--device-type l4-1 --spot').file.replace(
+      '- name: l4-1',
+      '- name: l4-1 # ours\n    maxTime: 2:00:00',
+    );
     const file = withPartitions(edited, groupPools(pools, findings.sizes).groups, () => undefined, 'cpu');
     expect(file).toContain('# ours\n    maxTime: 2:00:00');
     const [, { pool, podTemplate }] = readAsKubectl(file).partitions;
@@ -91,18 +115,28 @@ describe('resuming', () => {
 });
 
 describe('queues', () => {
-  const specsOf = (flags, kind) => queueManifests(gkePlan(flags).groups, 'sluice').filter(({ resource }) => resource.kind === kind).map(({ object }) => object.spec);
+  const specsOf = (flags, kind) =>
+    queueManifests(gkePlan(flags).groups, 'sluice')
+      .filter(({ resource }) => resource.kind === kind)
+      .map(({ object }) => object.spec);
   const quotas = ({ resourceGroups: [{ coveredResources, flavors }] }) => {
     expect(flavors[0].resources.map(({ name }) => name)).toEqual(coveredResources);
     return flavors[0].resources.map(({ nominalQuota }) => nominalQuota);
   };
 
   test('have all that the pools have', () => {
-    expect(specsOf('--tpu-type v5p-32 --num-slices 2 --on-demand', 'ClusterQueue').map(quotas)).toEqual([['96', '393216Mi'], ['1664', '3670016Mi', '32']]);
+    expect(specsOf('--tpu-type v5p-32 --num-slices 2 --on-demand', 'ClusterQueue').map(quotas)).toEqual([
+      ['96', '393216Mi'],
+      ['1664', '3670016Mi', '32'],
+    ]);
   });
 
   test('follow custom arguments that let a pool grow', () => {
-    const flags = ['--device-type=l4-2', '--spot', '--custom-nodepool-arguments=--enable-autoscaling --num-nodes 0 --max-nodes 5'];
+    const flags = [
+      '--device-type=l4-2',
+      '--spot',
+      '--custom-nodepool-arguments=--enable-autoscaling --num-nodes 0 --max-nodes 5',
+    ];
     expect(quotas(specsOf(flags, 'ClusterQueue')[1]).at(-1)).toBe('10');
   });
 
@@ -116,13 +150,25 @@ describe('queues', () => {
   test("of XPK's are joined from our namespace, and given CPUs and memory", () => {
     const flavors = [{ name: '1xl4-1', resources: [{ name: 'nvidia.com/gpu', nominalQuota: 2 }] }];
     const queues = (namespaceSelector) => ({
-      local: [{ metadata: { name: 'multislice-queue', namespace: 'default' }, spec: { clusterQueue: 'cluster-queue' } }],
-      cluster: [{ metadata: { name: 'cluster-queue' }, spec: { namespaceSelector, resourceGroups: [{ coveredResources: ['nvidia.com/gpu'], flavors }] } }],
-      flavors: [{ metadata: { name: '1xl4-1' }, spec: { nodeLabels: { 'cloud.google.com/gke-accelerator': 'nvidia-l4' } } }],
+      local: [
+        { metadata: { name: 'multislice-queue', namespace: 'default' }, spec: { clusterQueue: 'cluster-queue' } },
+      ],
+      cluster: [
+        {
+          metadata: { name: 'cluster-queue' },
+          spec: { namespaceSelector, resourceGroups: [{ coveredResources: ['nvidia.com/gpu'], flavors }] },
+        },
+      ],
+      flavors: [
+        { metadata: { name: '1xl4-1' }, spec: { nodeLabels: { 'cloud.google.com/gke-accelerator': 'nvidia-l4' } } },
+      ],
     });
     const { groups } = gkePlan('--device-type l4-1 --on-demand');
     const { queueOf, mirrors, extended } = adoptQueues(queues({}), groups, 'sluice');
-    expect([...queueOf, ...mirrors]).toEqual([['l4-1', 'multislice-queue'], ['multislice-queue', 'cluster-queue']]);
+    expect([...queueOf, ...mirrors]).toEqual([
+      ['l4-1', 'multislice-queue'],
+      ['multislice-queue', 'cluster-queue'],
+    ]);
     expect(quotas({ resourceGroups: extended.get('cluster-queue') })).toEqual([2, '24', '98304Mi']);
     expect(adoptQueues(queues({ matchLabels: { team: 'a' } }), groups, 'sluice').queueOf.size).toBe(0);
     expect(adoptQueues(queues({}), gkePlan('--device-type a100-40gb-1 --spot').groups, 'sluice').queueOf.size).toBe(0);
@@ -130,12 +176,20 @@ describe('queues', () => {
 });
 
 test('a pool that is tainted for others gets no partition', () => {
-  const { pools, findings } = gkePlan(['--device-type=l4-1', '--spot', '--custom-nodepool-arguments=--node-taints=team=a:NoSchedule']);
-  expect(groupPools(pools, findings.sizes)).toMatchObject({ groups: [{ name: 'cpu' }], notices: [expect.stringContaining('taint team')] });
+  const { pools, findings } = gkePlan([
+    '--device-type=l4-1',
+    '--spot',
+    '--custom-nodepool-arguments=--node-taints=team=a:NoSchedule',
+  ]);
+  expect(groupPools(pools, findings.sizes)).toMatchObject({
+    groups: [{ name: 'cpu' }],
+    notices: [expect.stringContaining('taint team')],
+  });
 });
 
 test("a copy of Kueue's manifest must be Kubernetes objects", () => {
-  const definition = 'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: clusterqueues.kueue.x-k8s.io}';
+  const definition =
+    'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: clusterqueues.kueue.x-k8s.io}';
   expect(definesQueues(parseRelease(`---\n${definition}\n---\n`, 'file'))).toBe(true);
   for (const text of ['', 'Not Found', 'a: [']) expect(() => parseRelease(text, 'file')).toThrow('file is not');
 });

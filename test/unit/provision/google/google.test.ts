@@ -7,12 +7,32 @@ import { carryOut } from '../../../../src/provision/google/steps.ts';
 
 describe("gcloud's errors become one line", () => {
   test.each([
-    ["Operation [<Operation\n name: 'a'\n>] finished with error: [GCE_QUOTA_EXCEEDED]: Quota 'NVIDIA_L4_GPUS' exceeded.  Limit: 1.0 in region us-central1.", 'quota', "the project's NVIDIA_L4_GPUS quota in us-central1 (1) is too low"],
-    ["ResponseError: code=403, message=Insufficient regional quota to satisfy request: resource \"CPUS\": request requires '96.0' and is short '72.0'. project has a quota of '24.0' with '24.0' available.", 'quota', 'CPUS quota (24) is too low'],
-    ["RESOURCE_EXHAUSTED: Quota limit 'EnterpriseStorageGibPerRegion' has been exceeded. Limit: 0 in region us-central1.\n- '@type': x", 'quota', 'EnterpriseStorageGibPerRegion quota in us-central1 (0)'],
-    ["ZONE_RESOURCE_POOL_EXHAUSTED: The zone 'projects/p/zones/us-east5-b' does not have enough resources", 'stock-out', 'free in us-east5-b'],
+    [
+      "Operation [<Operation\n name: 'a'\n>] finished with error: [GCE_QUOTA_EXCEEDED]: Quota 'NVIDIA_L4_GPUS' exceeded.  Limit: 1.0 in region us-central1.",
+      'quota',
+      "the project's NVIDIA_L4_GPUS quota in us-central1 (1) is too low",
+    ],
+    [
+      "ResponseError: code=403, message=Insufficient regional quota to satisfy request: resource \"CPUS\": request requires '96.0' and is short '72.0'. project has a quota of '24.0' with '24.0' available.",
+      'quota',
+      'CPUS quota (24) is too low',
+    ],
+    [
+      "RESOURCE_EXHAUSTED: Quota limit 'EnterpriseStorageGibPerRegion' has been exceeded. Limit: 0 in region us-central1.\n- '@type': x",
+      'quota',
+      'EnterpriseStorageGibPerRegion quota in us-central1 (0)',
+    ],
+    [
+      "ZONE_RESOURCE_POOL_EXHAUSTED: The zone 'projects/p/zones/us-east5-b' does not have enough resources",
+      'stock-out',
+      'free in us-east5-b',
+    ],
     ['ResponseError: code=404, message=Not found: projects/p/clusters/c.', 'missing', 'Not found'],
-    ['ResponseError: code=403, message=Required "container.clusters.get" permission(s). It was not found.', 'denied', 'Required'],
+    [
+      'ResponseError: code=403, message=Required "container.clusters.get" permission(s). It was not found.',
+      'denied',
+      'Required',
+    ],
     ['something\n  new', 'other', 'something new'],
   ])('%s', (text, trouble, line) => {
     const error = translate(`WARNING: kubectl was not found\nERROR: (gcloud.container.clusters.create) ${text}\n`, 1);
@@ -24,7 +44,12 @@ describe("gcloud's errors become one line", () => {
 
 describe('custom arguments', () => {
   test('are split as by a shell, and nothing is expanded', () => {
-    expect(parseCustomArguments('x', `--a 1 --b='$(id) ;' \\\n --c="\\"\`x\`" --d`)).toEqual(['--a=1', '--b=$(id) ;', '--c="`x`', '--d']);
+    expect(parseCustomArguments('x', `--a 1 --b='$(id) ;' \\\n --c="\\"\`x\`" --d`)).toEqual([
+      '--a=1',
+      '--b=$(id) ;',
+      '--c="`x`',
+      '--d',
+    ]);
     expect(new Gcloud('p').show(["--b=it's $(id)"])).toBe(`gcloud '--b=it'\\''s $(id)' --project=p`);
   });
 
@@ -36,7 +61,9 @@ describe('custom arguments', () => {
   ])('%s is refused', (text, cause) => expect(() => parseCustomArguments('x', text)).toThrow(cause));
 
   test('replace our flags, but never our labels', () => {
-    expect(withCustom(['--labels=ours=1', '--enable-gvnic', '--spot'], ['--no-enable-gvnic', '--labels=team=a'])).toEqual(['--spot', '--no-enable-gvnic', '--labels=team=a,ours=1']);
+    expect(
+      withCustom(['--labels=ours=1', '--enable-gvnic', '--spot'], ['--no-enable-gvnic', '--labels=team=a']),
+    ).toEqual(['--spot', '--no-enable-gvnic', '--labels=team=a,ours=1']);
   });
 });
 
@@ -53,15 +80,25 @@ test('of checks that run together, the first in the list is reported', async () 
 describe('a plan', () => {
   function trial(answer: boolean | undefined, warnings: string[]) {
     const said: string[] = [];
-    const step = (title: string) => ({ title, run: () => (title === 'fail' ? Promise.reject(new Error('no room')) : Promise.resolve()) });
-    const plan = { steps: ['begin', 'fail', 'end'].map(step), notices: [], warnings, billed: async () => ['a cluster'] };
+    const step = (title: string) => ({
+      title,
+      run: () => (title === 'fail' ? Promise.reject(new Error('no room')) : Promise.resolve()),
+    });
+    const plan = {
+      steps: ['begin', 'fail', 'end'].map(step),
+      notices: [],
+      warnings,
+      billed: async () => ['a cluster'],
+    };
     return { said, done: carryOut(plan, { progress: (line) => said.push(line), agrees: async () => answer }) };
   }
 
   test('stops at a failure, and says what is billed', async () => {
     const { said, done } = trial(undefined, []);
     await expect(done).rejects.toThrow('cannot fail: no room');
-    expect(said.join('\n')).toMatch(/^\[1\/3\] begin\n\[1\/3\] done in .*being billed:\n {2}a cluster\nthe same command resumes$/s);
+    expect(said.join('\n')).toMatch(
+      /^\[1\/3\] begin\n\[1\/3\] done in .*being billed:\n {2}a cluster\nthe same command resumes$/s,
+    );
     expect(said).not.toContain('[3/3] end');
   });
 
