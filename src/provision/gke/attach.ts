@@ -62,8 +62,8 @@ function queueSteps(kube: KubeClient, version: string, { mirrors, extended }: Ad
     ([name, resourceGroups]): Step => ({
       title: `add its pools' CPUs and memory to the quota of ClusterQueue ${name}`,
       async run() {
-await kube.patch(kueueResource(version, 'ClusterQueue'), name, { spec: { resourceGroups } });
-},
+        await kube.patch(kueueResource(version, 'ClusterQueue'), name, { spec: { resourceGroups } });
+      },
     }),
   );
   const joinings = [...mirrors].map(

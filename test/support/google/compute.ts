@@ -24,7 +24,9 @@ export class Compute implements Api {
   readonly reservations = new Map();
   readonly disks = new Map();
   readonly routes: Routes = {
-    'GET projects/[^/]+/zones': () => ({ items: ZONES.map((name) => ({ name, status: 'UP', selfLink: `${BASE}/zones/${name}` })) }),
+    'GET projects/[^/]+/zones': () => ({
+      items: ZONES.map((name) => ({ name, status: 'UP', selfLink: `${BASE}/zones/${name}` })),
+    }),
     'GET projects/[^/]+/zones/([^/]+)/machineTypes': ({ parts: [zone] }) => ({
       items: Object.entries(MACHINE_TYPES).map(([name, [guestCpus, gibibytes]]) => ({
         name,
@@ -34,7 +36,9 @@ export class Compute implements Api {
         memoryMb: gibibytes * 1024,
       })),
     }),
-    'GET projects/[^/]+/global/networks': () => ({ items: [{ name: 'default', autoCreateSubnetworks: true, selfLink: `${BASE}/global/networks/default` }] }),
+    'GET projects/[^/]+/global/networks': () => ({
+      items: [{ name: 'default', autoCreateSubnetworks: true, selfLink: `${BASE}/global/networks/default` }],
+    }),
     'GET projects/[^/]+/zones/[^/]+/reservations/([^/]+)': ({ parts: [name] }) =>
       found(this.reservations.get(name), name),
     'GET projects/[^/]+/aggregated/(routers|resourcePolicies|disks)': ({ parts: [kind] }) => ({
