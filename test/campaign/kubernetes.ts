@@ -32,8 +32,11 @@ export async function kubernetesGround(bed: KubernetesBed): Promise<Ground<Kuber
       ({ metadata, status }) => !metadata.deletionTimestamp && status?.containerStatuses?.[0]?.state?.running,
     );
   const controller = async (): Promise<Pod | undefined> => (await running('!sluice/allocation'))[0];
-  const anyJobPod = async (random: Random): Promise<Pod | undefined> =>
-    random.among(await running('sluice/allocation'));
+  const anyJobPod = async (random: Random): Promise<Pod | undefined> => {
+    // The campaign's own jobs may all have ended during the last fault.
+    if ((await admin.run(['squeue', '-h'])).stdout === '') await admin.run(['sbatch', '--wrap', 'sleep 5']);
+    return random.among(await running('sluice/allocation'));
+  };
   /** As `kill -9` does, which no process in a container can do to its first one. */
   const kill = async (pod?: Pod): Promise<boolean> => {
     const { containerID = '' } = (pod?.status?.containerStatuses?.[0] ?? {}) as { containerID?: string };

@@ -51,6 +51,8 @@ function overhear(socket: string, lines: Line[]): Disposable {
 }
 
 await using sandbox = new Sandbox();
+// Only root has an account by default, and the recording must not depend on who made it.
+Object.assign(sandbox.env, { SBATCH_ACCOUNT: 'physics', SLURM_ACCOUNT: 'physics' });
 await sandbox.createCluster(RELEASE_CLUSTER);
 const conversation: Line[] = [];
 using proxy = overhear(join(stateFolder(sandbox), 'controller.sock'), conversation);

@@ -152,6 +152,9 @@ export class FaultyWorld {
   private boot() {
     this.journal = new Journal(this.path);
     this.journal.database.script('PRAGMA synchronous = OFF');
+    // A killed process does not get to hear that its commit failed.
+    const durable = this.journal.durable.bind(this.journal);
+    this.journal.durable = () => durable().catch(() => new Promise(ignore));
     const engine = Object.assign(new LocalEngine(this.config, NO_AGENTS), {
       summonAgent() {},
       clearUpAfterAgents() {},

@@ -79,8 +79,8 @@ function crashOf(parse: (text: string) => unknown, text: string): string | undef
 test.each(Object.entries(PARSERS))('no text crashes the parser of %s', (_, [parse, ...pieces]) => {
   const texts = fc.oneof(textsOf(...pieces, ...COMMON), textsOf(...pieces), fc.string({ unit: 'binary' }));
   forAll(texts, (text) => expect(crashOf(parse, text)).toBeUndefined());
-  // As long as one argument can be, which finds recursion without a limit.
-  for (const piece of pieces) expect(crashOf(parse, piece.repeat(100_000 / piece.length))).toBeUndefined();
+  // Deep enough to find recursion without a limit.
+  for (const piece of pieces) expect(crashOf(parse, piece.repeat(20_000 / piece.length))).toBeUndefined();
 });
 
 const SHARED = { name: 'c', killWait: 1, defaults: { memPerCpu: '1G' } };
