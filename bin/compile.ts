@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { isatty } from 'node:tty';
 import { dependencies } from '../package.json';
 import { PROGRAMS } from '../src/cli/programs.ts';
+import { JIT_RELUCTANCE } from '../src/platform/jit.ts';
 import { type Lock, tryLock } from '../src/platform/lock.ts';
 import { BUNDLE_FILE } from '../src/platform/runtime/layout.ts';
 import { printError } from '../src/platform/stdio.ts';
@@ -15,8 +16,6 @@ import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
 const LOCK_RETRY_MS = 100;
-/** Most of a command's code runs once, and compiling that to machine code costs more than it saves. */
-const JIT_RELUCTANCE = 8;
 const ERASE_LINE = '\r\x1b[K';
 
 function installedVersion(name: string): string | undefined {

@@ -1,4 +1,4 @@
-import { count, duration, timed, verify } from '../support/figures.ts';
+import { count, duration, median, timed, verify } from '../support/figures.ts';
 import { lineCount, TASK } from '../support/site.ts';
 import { SluiceSite } from '../support/sluice-site.ts';
 import type { Line } from '../support/suite.ts';
@@ -40,7 +40,8 @@ export const growth: ScaleRow = async (_, { work }) => {
   ];
   const lines: Line[] = [];
   for (const [kind, run, jobs] of kinds) {
-    const [small, large] = [await run(site, jobs), await run(site, jobs * FACTOR)];
+    const small = median([await run(site, jobs), await run(site, jobs), await run(site, jobs)]);
+    const large = await run(site, jobs * FACTOR);
     const times = `${duration(small)}, then ${duration(large)}: ${(large / small).toFixed(1)} times`;
     lines.push({
       cells: [`${count(jobs)}, then ${count(jobs * FACTOR)}: ${kind}`, times],

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Daemon, startDaemon } from '../platform/daemon.ts';
+import { DAEMON_JIT_VARIABLES } from '../platform/jit.ts';
 import { isLocked, type Lock, tryLock } from '../platform/lock.ts';
 import { makePrivateDirectory } from '../platform/private-directory.ts';
 import { commandDirectory } from '../platform/self.ts';
@@ -28,7 +29,7 @@ export function controllerCommand(name: string): string[] {
 
 export function daemonEnvironment(name: string): Record<string, string> {
   const kept = Object.entries(process.env).filter((pair): pair is [string, string] => DAEMON_VARIABLES.test(pair[0]));
-  return { ...Object.fromEntries(kept), ...clusterEnvironment(name) };
+  return { ...Object.fromEntries(kept), ...DAEMON_JIT_VARIABLES, ...clusterEnvironment(name) };
 }
 
 export function isControllerRunning(name: string): boolean {
