@@ -41,13 +41,14 @@ export interface CommandLine<F extends Flag = never> {
 
 /** By name, which is the order in which the candidates for an ambiguous prefix are listed. */
 export const flagsOf = memoize((command: JobCommand): readonly OptionFlag[] => {
-  const flags: OptionFlag[] = [];
+  const flags = new Map<string, OptionFlag>();
   for (const { name, long, option } of optionsOf(command)) {
     const { argument } = option.value;
-    flags.push({ option: name, long, short: option.short, argument, inFullOnly: option.since !== undefined });
-    if (option.aliases) for (const alias of option.aliases) flags.push({ option: name, long: alias, argument });
+    flags.set(long, { option: name, long, short: option.short, argument, inFullOnly: option.since !== undefined });
+    if (option.aliases) for (const alias of option.aliases) flags.set(alias, { option: name, long: alias, argument });
   }
-  return flags.sort((a, b) => (a.long < b.long ? -1 : 1));
+  // Sorting plain names calls no comparison of ours, which at every start would be worth compiling.
+  return [...flags.keys()].sort().map((long) => flags.get(long) as OptionFlag);
 });
 
 /** Options end at the first operand: what follows belongs to the script or the command. */
