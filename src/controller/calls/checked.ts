@@ -17,7 +17,8 @@ export function objectOf<Value>(fields: Fields<Value>): z.ZodType<Value> & z.cor
 }
 
 function parse(call: string, schema: z.ZodType, params: unknown): unknown {
-  const { data, error } = schema.safeParse(params);
+  // Code that zod generates is slow to load, at the first call and again after each idle spell, and saves nothing.
+  const { data, error } = schema.safeParse(params, { jitless: true });
   const [issue] = error?.issues ?? [];
   if (!issue) return data;
   throw new Error(`invalid request: ${[call, ...issue.path.map(String)].join('.')}: ${issue.message}`);
