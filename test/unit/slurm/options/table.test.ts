@@ -16,7 +16,7 @@ describe.each([...SLURM_COMMANDS])('%s', (command) => {
 
   test('no name, letter or variable stands for two options', () => {
     const names = [
-      ...flagsOf(command).flatMap(({ long, short }) => (short ? [long, short] : long)),
+      ...optionsOf(command).flatMap(({ long, option: { short = [], aliases = [] } }) => [long, short, aliases].flat()),
       ...optionsOf(command).flatMap(({ option }) => variablesOf(option, command)),
     ];
     expect(names).toEqual([...new Set(names)]);
