@@ -19,7 +19,9 @@ export function nodesFor(partition: Partition, all: readonly NodeConfig[], resou
   if (!pool) return present;
   const count = Math.min(pool.maxNodes - present.length, mostUseful(resources));
   const future = Array.from({ length: count }, (_, index) => ({ ...pool.node, name: `${name}/${index}` }));
-  return [...present, ...future];
+  // A new node offers its GPUs only minutes after it is ready, once their driver is installed.
+  const equipped = present.map((node) => (node.gpus.length > 0 ? node : { ...node, gpus: pool.node.gpus }));
+  return [...equipped, ...future];
 }
 
 /** Whether nobody can tell what nodes it will have. */

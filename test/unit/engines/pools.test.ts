@@ -53,6 +53,12 @@ test('a job for one type of GPU is not tied to the nodes that the pool has today
   expect(template.spec.affinity.nodeAffinity).toBeUndefined();
 });
 
+test('a full pool whose nodes still lack their GPU driver takes a job for GPUs', async () => {
+  const nodes = ['n1', 'n2', 'n3'].map((name) => kubeNode(name, { labels: GPUS.groups[1].selector }));
+  const { template } = await jobFor(GPUS, { gpus: { perNode: 2 } }, nodes);
+  expect(template.spec.containers[0].resources.limits['nvidia.com/gpu']).toBe('2');
+});
+
 describe('a TPU slice', () => {
   test.each([[{ type: 'tpu', perNode: 4 }], [{ type: 'tpu', perJob: 16 }]])(
     'is one allocation for %j',
