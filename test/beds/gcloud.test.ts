@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { readCluster } from '../../src/provision/gke/api.ts';
 import { featureChanges } from '../../src/provision/gke/commands.ts';
 import { groupPools } from '../../src/provision/gke/pools.ts';
+import { creationCommand } from '../../src/provision/gke/storage/filestore.ts';
 import { Gcloud } from '../../src/provision/google/gcloud.ts';
 import { gkePlan } from '../support/gke.ts';
 import { PROJECT, REGION, ZONE } from '../support/google/api.ts';
@@ -74,6 +75,20 @@ test(
     await user.output(['sluice', 'cluster', 'delete', '--cluster', 'hidden', '--project', PROJECT, '--force']);
     expect([...google.compute.routers.keys(), ...google.compute.resourcePolicies.keys()]).toEqual(['theirs']);
     expect(google.container.clusters.has('hidden')).toBe(false);
+  },
+  PATIENCE_MS,
+);
+
+test(
+  'a Filestore instance of a zonal tier is made in the zone of the nodes',
+  async () => {
+    const cluster = { name: 'lab', location: REGION, locations: [ZONE], network: 'default' };
+    await gcloud.change(
+      creationCommand(cluster, 'home', { instance: 'home', tier: 'BASIC_HDD', gibibytes: 1024, share: 'home' }),
+    );
+    expect([...google.filestore.instances.values()]).toMatchObject([
+      { name: expect.stringContaining(ZONE), tier: 'BASIC_HDD' },
+    ]);
   },
   PATIENCE_MS,
 );

@@ -8,7 +8,7 @@ import { parse } from 'yaml';
 import { PROJECT, REGION, ZONE } from '../support/google/api.ts';
 import { FILESTORE_ADDRESS } from '../support/google/filestore.ts';
 import { useGoogle } from '../support/google/google.ts';
-import { BED_IMAGE, CLUSTER, useKubernetes } from '../support/kubernetes.ts';
+import { BED_IMAGE, CLUSTER, KubernetesBed, useKubernetes } from '../support/kubernetes.ts';
 import { PoolNodes } from '../support/node-pools.ts';
 import { until } from '../support/until.ts';
 
@@ -44,16 +44,17 @@ const apply = (object, ...flags: string[]) =>
   bed.admin.output(bed.kubectlCommand('apply', '--validate=strict', '--filename', '-', ...flags), {
     input: JSON.stringify(object),
   });
-const hasKueue = async () => (await bed.kubectl('api-versions')).includes('kueue.x-k8s.io/');
+const hasKueue = async (place = bed) => (await place.kubectl('api-versions')).includes('kueue.x-k8s.io/');
 
 beforeAll(() => google.handOut(bed.kubeconfig('admin')));
 afterAll(async () => {
+  await using cleaner = new KubernetesBed();
   const volumes = ['storage-home', 'attached-data', 'attached-corpus'].map(
     (claim) => `${bed.namespace}.sluice-${claim}`,
   );
-  await bed.kubectl('delete', 'persistentvolume', ...volumes, '--ignore-not-found', '--wait=false');
-  if (!(await hasKueue())) return;
-  await bed.kubectl(
+  await cleaner.kubectl('delete', 'persistentvolume', ...volumes, '--ignore-not-found', '--wait=false');
+  if (!(await hasKueue(cleaner))) return;
+  await cleaner.kubectl(
     'delete',
     'clusterqueue,resourceflavor',
     'sluice-cpu',
@@ -62,7 +63,7 @@ afterAll(async () => {
     '--ignore-not-found',
     '--wait=false',
   );
-  await bed.kubectl(
+  await cleaner.kubectl(
     'delete',
     'workloadpriorityclass',
     'very-low',
@@ -223,7 +224,13 @@ test('storage delete lists what goes, and needs consent', async () => {
   expect(await bed.kubectl('get', 'persistentvolume', HOME_VOLUME, '--ignore-not-found')).toBe('');
 });
 
-test('cluster delete does too, and names the disk that stays', async () => {
+test('create with one more slice adds a pool to the cluster that runs', async () => {
+  await admin.output([...CREATE, '--num-slices', '2']);
+  const { queues } = JSON.parse(await sluice('cluster', 'describe', '--json'));
+  expect(queues).toMatchObject([{ name: 'cpu' }, { name: 'l4-2', maxNodes: 2 }]);
+});
+
+test('cluster delete asks too, and names the disk that stays', async () => {
   const labels = { 'goog-k8s-cluster-name': CLUSTER, 'goog-k8s-cluster-location': REGION };
   google.compute.addDisk('pvc-1', labels);
   const refused = await admin.run(['sluice', 'cluster', 'delete', ...WHERE]);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'bun:test';
+import { checkOffered, checkZone } from '../../../../src/provision/google/compute.ts';
 import { parseCustomArguments, withCustom } from '../../../../src/provision/google/custom-arguments.ts';
 import { translate } from '../../../../src/provision/google/errors.ts';
 import { Gcloud } from '../../../../src/provision/google/gcloud.ts';
@@ -71,6 +72,13 @@ test.each([
   [{ project: 'My Project', zone: 'us-central1-a' }, 'not a project ID'],
   [{ project: 'lab-project', zone: 'us-central1' }, 'not a zone'],
 ])('%j is refused', (given, cause) => expect(resolveWhereabouts(given, true)).rejects.toThrow(cause));
+
+test('a zone or a machine type that Google lacks gets what it has', async () => {
+  const gcloud = { read: async () => ['us-central1-a', 'us-central1-b'].map((name) => ({ name })) };
+  await expect(checkZone(gcloud, 'us-central1-z')).rejects.toThrow('its region has us-central1-a, us-central1-b');
+  await expect(checkZone(gcloud, 'us-centrl1-a')).rejects.toThrow('did you mean "us-central1-a"');
+  expect(() => checkOffered('e2-standart-4', new Map([['e2-standard-4', {}]]), 'z')).toThrow('it has e2-standard-4');
+});
 
 test('of checks that run together, the first in the list is reported', async () => {
   const late = Bun.sleep(1).then(() => Promise.reject(new Error('login')));
