@@ -1,7 +1,7 @@
 // One cluster's misfortunes, in order. A node's loss is in faults.test.ts.
 
 import { expect, test } from 'bun:test';
-import { truncateSync } from 'node:fs';
+import { chmodSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { NO_FINDINGS, runCampaign } from '../campaign/campaign.ts';
 import { kubernetesGround } from '../campaign/kubernetes.ts';
@@ -73,13 +73,21 @@ test('a damaged store is reported, and a backup brings back history, output and 
   await alice.output(['scontrol', 'release', waiting]);
   await jobs.waitForLog(waiting, /^uploaded$/);
   await jobs.waitForNoObjects();
+});
 
-  await admin.output(cluster('restore', 'saved'));
-  expect(await alice.output(['squeue', '-h', '-o', '%i %r'])).toBe(`${waiting} JobHeldUser`);
+test('a cluster that was deleted is made again from its backup', async () => {
+  const waiting = await jobs.submit('true', '--begin=now+1hour');
+  await admin.output(cluster('backup', 'last'));
+  await admin.output(cluster('delete', '--force'));
+  await admin.output(cluster('restore', 'last'));
+  expect(await admin.output(['squeue', '-h', '-o', '%i %r'])).toBe(`${waiting} JobHeldUser`);
+  await jobs.cancel(waiting);
 });
 
 test("a job runs on through an upgrade, and this release's commands work with the next one's controller", async () => {
   const next = buildNextRelease(admin);
+  await admin.output(['sluice', 'storage', 'attach', 'marks', '--host-path', admin.work, '--mount-point', '/marks']);
+  chmodSync(admin.work, 0o777);
   const job = await startGated('upgrade', 'srun squeue && exit 3');
   expect(JSON.parse(await admin.output([next, 'cluster', 'update', '--json'])).controller.version).toEndWith('-next');
   admin.write('upgrade.gate', '');
