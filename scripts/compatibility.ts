@@ -39,7 +39,7 @@ const OWN_BEHAVIOUR = [
   '`--exclusive=user` and `--exclusive=mcs` change nothing, since all the jobs of a local cluster belong to one user.',
   'Of `--distribution`, only the order across nodes counts: what follows a colon changes nothing.',
   '`sbatch --wait` ends with status 1 if the job was cancelled before it started.',
-  'A script whose lines end in a bare carriage return is refused, like one with DOS line breaks.',
+  'A strict cluster refuses a script whose lines end in a bare carriage return, like one with DOS line breaks.',
   'An empty quoted word in a directive is a word. Slurm 22.05 drops the rest of the line.',
   'A host list may go on after its last bracket, as in `gpu[1-4]-ib`, and one with an unmatched bracket is refused.',
   'Negative times and numbers that overflow are refused instead of wrapping around.',

@@ -17,3 +17,14 @@ test.each([
 test('so does a shell', async () => {
   expect(await bed.admin.output(['sluice', 'shell', '--', 'bash', '-ec', BODY])).toBe('tool is one');
 });
+
+test("another site's script is repaired, adapted and run", async () => {
+  const directives = ['-p gpu_p2 -A lab -C v100-32g', '--gres=gpu:v100:1 --mem=0.25G', '-w far1 -x far[2-9] -L matlab'];
+  const lines = ['\ufeff#!/bin/bash', ...directives.map((line) => `#SBATCH ${line}`), 'ml tool', 'srun printenv TOOL'];
+  bed.admin.write('theirs.sh', `${lines.join('\r\n')}\r\n`);
+  const { status, stdout, stderr } = await bed.admin.run(['sluice', 'run', 'theirs.sh']);
+  expect({ status, stdout }, stderr).toEqual({ status: 0, stdout: 'one\n' });
+  for (const name of ['gpu_p2', 'lab', 'v100-32g', 'v100', 'far1', 'far[2-9]', 'matlab']) {
+    expect(stderr).toContain(`"${name}" is unknown here`);
+  }
+});

@@ -10,7 +10,7 @@ import { NO_HETEROGENEOUS_JOBS } from './table/step.ts';
 
 /** `#SLURM` is the older spelling. */
 export const DIRECTIVE_MARKER = /^#(SBATCH|SLURM)/;
-const COMPONENT_SEPARATOR = /^(hetjob|packjob)$/i;
+const COMPONENT_SEPARATOR = /^(hetjob|packjob|:)$/i;
 
 /**
  * The options in a script's `#SBATCH` lines, and then those in its `#PBS` or `#BSUB` lines.

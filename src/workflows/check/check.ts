@@ -20,7 +20,7 @@ import { findRefusal, findRefusals, repairFinding, whyRefused } from './refusals
 import { describeRequest, type Request } from './request.ts';
 import { type ShellCommand, shellCommands } from './shell/commands.ts';
 import { scanShell } from './shell/scanner.ts';
-import { checkSteps } from './steps.ts';
+import { checkStepOptions, checkSteps } from './steps.ts';
 
 export interface Report {
   file: string;
@@ -120,6 +120,7 @@ export function checkScript(written: ScriptFile, context: CheckContext): Omit<Re
     ...repairs.map((repair) => repairFinding(repair, context.cluster?.strict ?? false)),
     ...explain(refusals, checkDirectives(script, tokens)),
     ...checkBackground(script.commands),
+    ...checkStepOptions(script.commands, context),
     ...(job?.findings ?? []),
   ].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
   return { ok: job !== undefined, request: job ? describeRequest(job.spec) : null, findings };

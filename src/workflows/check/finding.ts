@@ -9,6 +9,7 @@ export type FindingCode =
   | 'memory-unit'
   | 'idle-nodes'
   | 'missing-wait'
+  | 'step-refused'
   | 'step-too-large'
   | 'never-fits';
 

@@ -1,6 +1,7 @@
 // Turns what sbatch or a cluster would answer into a finding with a line and a fix.
 import type { ScriptFile } from '../../slurm/batch-script.ts';
 import { CommandError, Refusal } from '../../slurm/errors.ts';
+import type { SlurmCommand } from '../../slurm/options/option.ts';
 import type { Repair } from '../../slurm/repair.ts';
 import type { Finding } from './finding.ts';
 
@@ -26,7 +27,6 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
   [/^Node count/, 'make --nodes, --ntasks and --ntasks-per-node agree'],
   [/configuration is not available|partition's limit/, 'ask for less, or choose another partition or cluster'],
 ];
-const GENERAL_FIX = 'correct or remove the option; "sbatch --help" lists what each takes';
 
 const REPAIR_FIXES: Record<Repair['kind'], string> = {
   'byte-order-mark': 'save the file as UTF-8 without a byte-order mark',
@@ -37,12 +37,17 @@ const REPAIR_FIXES: Record<Repair['kind'], string> = {
   'unknown-option': 'correct or remove the option',
 };
 
+export function fixFor(cause: string, command: SlurmCommand): string {
+  const [, fix] = FIXES.find(([pattern]) => pattern.test(cause)) ?? [];
+  return fix ?? `correct or remove the option; "${command} --help" lists what each takes`;
+}
+
 /** In one line, without the command's name and the place. */
-function causeOf(error: CommandError | Refusal): string {
+export function causeOf(error: CommandError | Refusal): string {
   const details = error instanceof Refusal ? error.details : [];
   const message = error.message
     .replace(/\nTry ".*/, '')
-    .replace(/^sbatch: (error: )?|^.*: line \d+: /gm, '')
+    .replace(/^(sbatch|srun): (error: )?|^.*: line \d+: /gm, '')
     .replaceAll('\n', ' ');
   return [message, ...details].join(': ');
 }
@@ -77,8 +82,7 @@ export function findRefusal(trial: Trial, script: ScriptFile, code: Finding['cod
   const lines = script.text.split('\n');
   const line = blame(trial, script.name, lines, cause);
   const written = line === null ? '' : ` (${lines[line - 1]?.trim().slice(0, LONGEST_QUOTATION)})`;
-  const [, fix = GENERAL_FIX] = FIXES.find(([pattern]) => pattern.test(cause)) ?? [];
-  return { line, severity: 'error', code, message: `${cause}${written}`, fix };
+  return { line, severity: 'error', code, message: `${cause}${written}`, fix: fixFor(cause, 'sbatch') };
 }
 
 /** Reading stops at the first faulty line, so the next is found by leaving that one out. */

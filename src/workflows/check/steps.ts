@@ -1,4 +1,4 @@
-// Steps that ask for more than their job could have on any cluster.
+// Steps that `srun` would refuse, and those that ask for more than their job could have on any cluster.
 import { requestedTotals, shapeOf } from '../../core/placement/shape.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Totals } from '../../slurm/job.ts';
@@ -10,6 +10,7 @@ import { RESOURCE_OPTIONS } from '../../slurm/options/table/resources.ts';
 import type { Resources } from '../../slurm/request.ts';
 import { formatMegabytes } from '../../slurm/size.ts';
 import type { Finding } from './finding.ts';
+import { causeOf, fixFor } from './refusals.ts';
 import type { ShellCommand } from './shell/commands.ts';
 
 interface Side {
@@ -29,6 +30,8 @@ interface Measure {
 const CHANGES_DEFAULTS = /^[ \t]*unset .*SLURM_|\bS(?:LURM|RUN)_(?:N|JOB_|CPUS|MEM|OVER)\w*=(?!"?\$\{?SLURM_)/m;
 /** Which nodes these are does not matter here, and reading them may need a file. */
 const NODE_NAMES = new Set(['nodelist', 'nodefile', 'exclude', 'distribution']);
+/** An option whose name, or whose glued argument, comes from a variable. */
+const UNKNOWN_OPTION = /^-[^=]*\$/;
 
 const counting = (noun: string, suffix = ''): Measure['describe'] => {
   return (amount) => `${amount} ${noun}${amount === 1 ? '' : 's'}${suffix}`;
@@ -122,5 +125,32 @@ export function checkSteps(
   return script.commands.flatMap(({ program, args, line }) => {
     const step = program === 'srun' ? readStep(args, context) : undefined;
     return (step && checkStep(step, job, line)) ?? [];
+  });
+}
+
+/** Judges only what is written out. */
+function whyStepRefused(args: readonly string[], context: OptionContext): string | undefined {
+  if (args.some((word) => UNKNOWN_OPTION.test(word))) return undefined;
+  const tolerate = (): void => {};
+  try {
+    const { settings, operands } = parseCommandLine('srun', args, tolerate);
+    // Such as `--mpi=list`, which only prints.
+    if (operands.length === 0) return undefined;
+    const written = settings.filter(({ name, text }) => !text.includes('$') && !NODE_NAMES.has(name));
+    parseJobOptions({ command: 'srun', settings: written }, { ...context, environment: {}, tolerate });
+    return undefined;
+  } catch (error) {
+    if (error instanceof CommandError) return causeOf(error);
+    throw error;
+  }
+}
+
+/** These fail only once the job has waited its turn. */
+export function checkStepOptions(commands: readonly ShellCommand[], context: OptionContext): Finding[] {
+  return commands.flatMap(({ program, args, line }): Finding[] => {
+    const cause = program === 'srun' ? whyStepRefused(args, context) : undefined;
+    if (cause === undefined) return [];
+    const message = `srun will refuse this step: ${cause}`;
+    return [{ line, severity: 'warning', code: 'step-refused', message, fix: fixFor(cause, 'srun') }];
   });
 }

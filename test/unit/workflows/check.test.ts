@@ -115,6 +115,19 @@ describe('background work', () => {
 
 describe('steps', () => {
   test.each([
+    ['srun -n1 a : -n1 b', 'heterogeneous'],
+    ['srun --het-group=1 a', 'heterogeneous'],
+    ['srun -n $N --mpi=pmi3 a', "Invalid MPI type 'pmi3'"],
+    ['srun --ntask-per-node=2 a', "step: unrecognized option '--ntask-per-node=2'"],
+    ['srun -o $OUT.log --time=1h a', 'Invalid --time'],
+  ])('%j will be refused', (body, cause) => {
+    const report = check('-n4', body);
+    expect(brief(report)).toEqual(['3 warning step-refused']);
+    expect(report.findings[0]?.message).toContain(cause);
+    expect(report.ok).toBe(true);
+  });
+
+  test.each([
     ['-N2', 'srun -N3 a', '3 nodes'],
     ['-n4', 'srun \\\n -n 8 -o $LOG a', '8 CPUs'],
     ['-n4', 'srun -c2 a', '8 CPUs'],
@@ -139,6 +152,10 @@ describe('steps', () => {
     ['-n4', 'unset SLURM_NTASKS\nsrun -c2 a'],
     ['-N2 --exclusive', 'srun -n256 --gpus=8 a'],
     ['-N1-4', 'srun -N4 a'],
+    ['-n4', 'srun --mpi=list'],
+    ['-n4', 'srun --$MODE --mpi=$(type) -t "$LEFT" a'],
+    ['-n4', 'srun -w ./hosts --volume=/a:/b --mem=1.5G a --bogus'],
+    ['-n4', 'srun --treewidth 8 a'],
   ])('%s may hold %j', (directives, body) => {
     expect(check(directives, body).findings).toEqual([]);
   });

@@ -143,6 +143,12 @@ export const JOB_OPTIONS = {
     help: 'Kinds of profiling data to collect',
   },
   stepmgr: { value: flag, use: recorded(), help: "Let the job's first node manage its steps, as it always does here" },
+  external: {
+    since: '25.05',
+    value: flag,
+    use: refused("every job runs on the cluster's own nodes", 'sbatch'),
+    help: 'Allocate nodes that something other than Slurm starts work on',
+  },
   uid: { value: text('USER'), use: refused(OWN_USER_ONLY), help: 'Run as another user' },
   gid: { value: text('GROUP'), use: refused(OWN_USER_ONLY), help: 'Run with another group' },
 } satisfies OptionGroup;

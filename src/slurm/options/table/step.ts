@@ -141,6 +141,7 @@ export const STEP_OPTIONS = {
     variables: ['SLURM_THREADS'],
     help: 'Threads with which to contact nodes',
   },
+  treewidth: { value: text('N|off'), use: recorded('srun'), help: 'Nodes to which each node passes a message on' },
   'msg-timeout': { value: integer(1, 'SECONDS'), use: recorded('srun'), help: "How long to wait for a node's answer" },
   'slurmd-debug': { value: text('LEVEL'), use: recorded('srun'), help: "How much of the nodes' logs to show" },
   prolog: {

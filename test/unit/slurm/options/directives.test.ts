@@ -42,6 +42,8 @@ test.each([
   ['#SBATCH -J two words', 'Invalid directive found in batch script: words'],
   ['#SBATCH -J "a', 'job.sh: line 2: Unmatched `"` in [ "a]'],
   ['#SBATCH -N1\n#SBATCH hetjob', 'job.sh: line 3: heterogeneous jobs are not supported'],
+  ['#SBATCH -N1 : -N2', 'job.sh: line 2: heterogeneous jobs are not supported'],
+  ['#SBATCH --external', 'job.sh: line 2: --external is refused'],
   ['\n#SBATCH -N1 --container-save=x', 'job.sh: line 3: --container-save is refused'],
   ['#PBS -Y', "invalid option -- 'Y'"],
 ])('%j is refused', (script, message) => {
