@@ -31,6 +31,12 @@ export function rehearsalFile(resources: Resources): string {
   return JSON.stringify({ enforce: false, killWait: KILL_WAIT_SECONDS, nodes: [nodes] }, undefined, 2);
 }
 
+/** A whole node elsewhere has CPUs that the script need not count, and its steps may rely on them. */
+export function wholeNodeNotices({ exclusive, cpusPerTask, cpusPerGpu, minCpusPerNode }: Resources): string[] {
+  if (!exclusive || cpusPerTask || cpusPerGpu || minCpusPerNode) return [];
+  return ['--exclusive does not say how large a node is: if steps need more CPUs, add --mincpus=N'];
+}
+
 /** Nothing else will ever happen on that cluster, so the job must not wait. */
 export function startingAtOnce(asked: JobSpec): { spec: JobSpec; notices: string[] } {
   const spec = { ...asked, priority: undefined };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { daemonEnvironment } from '../../clusters/controller-process.ts';
-import { rehearsalFile, startingAtOnce } from '../../core/rehearsal.ts';
+import { rehearsalFile, startingAtOnce, wholeNodeNotices } from '../../core/rehearsal.ts';
 import { runOnAbruptEnd } from '../../platform/daemon.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import { createCluster, deleteCluster } from '../../provision/local/lifecycle.ts';
@@ -31,6 +31,6 @@ export async function rehearse(
   cleanUp.defer(async () => printNotices('sluice', await deleteCluster(name)));
   const { nodes } = await createCluster(name, { source, edits: {}, members: [] });
   if (!job.options.values.quiet) say(`rehearsing on cluster ${name}: ${describeNodes(nodes)}`);
-  printNotices('sluice', notices);
+  printNotices('sluice', [...wholeNodeNotices(spec.resources), ...notices]);
   return await run(name, { ...job, spec });
 }

@@ -3,7 +3,7 @@ import { newAccountBook } from '../../../src/core/accounts/book.ts';
 import { adaptSpec } from '../../../src/core/adapting/job.ts';
 import { parseClusterFile, resolveCluster } from '../../../src/core/cluster-file.ts';
 import { checkFeasible } from '../../../src/core/placement/feasibility.ts';
-import { rehearsalFile } from '../../../src/core/rehearsal.ts';
+import { rehearsalFile, wholeNodeNotices } from '../../../src/core/rehearsal.ts';
 import { readSpec } from '../slurm/options/read.ts';
 
 const FILE = `
@@ -97,9 +97,16 @@ test.each<[string, ...number[]]>([
   ['-n 8 --ntasks-per-node 3', 3, 3, 8000, 0],
   ['-N2 -G 5 --cpus-per-gpu 2 --mem-per-gpu 10', 2, 6, 30, 3],
   ['-N2 -G 3 --ntasks-per-gpu 2', 2, 4, 8000, 2],
+  ['-N2 --exclusive --mincpus 96', 2, 96, 8000, 0],
 ])('a rehearsal of "%s" has %d nodes of %d CPUs, %dM and %d GPUs', (args, ...shape) => {
   const { resources } = readSpec(args);
   const { nodes } = clusterFrom(rehearsalFile(resources));
   expect([nodes.length, nodes[0]?.cpus, nodes[0]?.memory, nodes[0]?.gpus.length]).toEqual(shape);
   expect(() => checkFeasible(resources, [nodes], false)).not.toThrow();
+});
+
+test('a rehearsal says when it cannot know the size of a whole node', () => {
+  const noticesOf = (args: string) => wholeNodeNotices(readSpec(args).resources);
+  expect(noticesOf('-N2 --exclusive')).toEqual([expect.stringContaining('--mincpus')]);
+  expect(['-N2', '--exclusive -c8', '--exclusive --mincpus 8'].flatMap(noticesOf)).toEqual([]);
 });
