@@ -72,7 +72,11 @@ test(
     );
 
     google.compute.routers.set('theirs', { ...router, name: 'theirs', description: undefined });
-    await user.output(['sluice', 'cluster', 'delete', '--cluster', 'hidden', '--project', PROJECT, '--force']);
+    const deletion = ['sluice', 'cluster', 'delete', '--cluster', 'hidden', '--project', PROJECT, '--force'];
+    google.container.clusters.set('later', { ...updated, name: 'later' });
+    expect((await user.run([...deletion, '--dry-run'])).stderr).toContain('hidden-router stays');
+    google.container.clusters.delete('later');
+    await user.output(deletion);
     expect([...google.compute.routers.keys(), ...google.compute.resourcePolicies.keys()]).toEqual(['theirs']);
     expect(google.container.clusters.has('hidden')).toBe(false);
   },

@@ -45,6 +45,8 @@ export interface GkeCluster {
   currentNodeCount?: number;
   resourceLabels?: Record<string, string>;
   nodePools?: GkeNodePool[];
+  privateClusterConfig?: { enablePrivateNodes?: boolean };
+  networkConfig?: { defaultEnablePrivateNodes?: boolean };
   autopilot?: { enabled?: boolean };
   workloadIdentityConfig?: { workloadPool?: string };
   addonsConfig?: Partial<Record<'gcpFilestoreCsiDriverConfig' | 'gcsFuseCsiDriverConfig', { enabled?: boolean }>>;

@@ -10,7 +10,7 @@ import { gcloudStep, type Plan, type Step } from '../google/steps.ts';
 import { knownSite } from '../kubernetes/locate.ts';
 import { uninstall } from '../kubernetes/uninstall.ts';
 import { within } from '../kubernetes/waiting.ts';
-import { findCluster, type GkeCluster, isBusy, readCluster, settled } from './api.ts';
+import { findCluster, type GkeCluster, isBusy, listClusters, readCluster, settled } from './api.ts';
 import { gcloudFor, knownPlace } from './site.ts';
 import { deletionCommand, describeInstance, instancesMadeFor } from './storage/filestore.ts';
 import { billedFor, describeCluster, leftoverDisks, listRegional, madeFor, type Router } from './survey.ts';
@@ -72,6 +72,15 @@ export async function isOrdinaryUser(name: string): Promise<boolean> {
   }
 }
 
+/** A NAT serves its whole region, so a private cluster that came later got none of its own. */
+async function privateNeighbour(gcloud: Gcloud, name: string, location: string): Promise<string | undefined> {
+  const isPrivate = ({ privateClusterConfig, networkConfig }: GkeCluster): boolean =>
+    Boolean(privateClusterConfig?.enablePrivateNodes || networkConfig?.defaultEnablePrivateNodes);
+  const all = await listClusters(gcloud);
+  return all.find((other) => other.name !== name && regionOf(other.location) === regionOf(location) && isPrivate(other))
+    ?.name;
+}
+
 async function locate(name: string, given: Whereabouts): Promise<GkePlace & { cluster?: GkeCluster }> {
   const known = knownPlace(name, given);
   if (known) return { ...known, cluster: await readCluster(gcloudFor(name, known.project), name, known.location) };
@@ -92,18 +101,27 @@ export async function planDeletion(name: string, given: Whereabouts): Promise<De
     listRegional(gcloud, 'resource-policies', location),
     instancesMadeFor(gcloud, name, location),
   ]);
+  const ourRouters = madeFor(name, routers);
+  const dependent = ourRouters.length > 0 ? await privateNeighbour(gcloud, name, location) : undefined;
+  const [sharedRouters, ownRouters] = dependent ? [ourRouters, []] : [[], ourRouters];
   const extras = [
     ...madeFor(name, policies).map((policy) => ({
       kind: 'resource-policies',
       name: policy.name,
       noun: 'placement policy',
     })),
-    ...madeFor(name, routers).map((router) => ({ kind: 'routers', name: router.name, noun: 'Cloud NAT router' })),
+    ...ownRouters.map((router) => ({ kind: 'routers', name: router.name, noun: 'Cloud NAT router' })),
   ];
   const region = flags({ region: regionOf(location) });
   const kept = instances.map(
     (one) => `${describeInstance(one)} stays, with its data, and is billed: ${gcloud.show(deletionCommand(one))}`,
   );
+  for (const router of sharedRouters) {
+    const command = gcloud.show(['compute', 'routers', 'delete', router.name, ...region]);
+    kept.push(
+      `Cloud NAT router ${router.name} stays and is billed, since cluster ${dependent} may need it: ${command}`,
+    );
+  }
   return {
     steps: [
       ...(cluster ? clusterSteps(gcloud, cluster) : []),

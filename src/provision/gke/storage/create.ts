@@ -167,12 +167,11 @@ export async function planFilestoreDeletion(
 ): Promise<(Plan & { losses: string[] }) | undefined> {
   const { gcloud, kube } = site;
   const claim = claimNameFor(storage);
-  const [instances, volumes, attached] = await Promise.all([
-    madeFor(site, storage),
-    kube.list(PERSISTENT_VOLUMES),
-    attachedStorage(site),
-  ]);
+  const [volumes, attached] = await Promise.all([kube.list(PERSISTENT_VOLUMES), attachedStorage(site)]);
   const own = volumes.find(({ metadata }) => metadata.name === volumeName(kube.namespace, claim));
+  // Where there is a volume, being unable to see its instance must not pass for having deleted it.
+  const seen = await (own ? listInstances(gcloud) : madeFor(site, storage));
+  const instances = seen.filter((one) => isMadeFor(one, site.name, site.location, storage));
   const namesake = attached.find(({ name }) => name === storage);
   const isOnOurClaim = namesake?.source.kind === 'claim' && namesake.source.claim === claim;
   // The name may since have been given to other storage, which is then what the user means.
