@@ -2,7 +2,7 @@ import { afterEach, beforeAll, expect, setDefaultTimeout, test } from 'bun:test'
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { executeCell, INSTALL_TIMEOUT_MS, jupyterEnvironment, linkOf, statusWith } from '../support/jupyter.ts';
-import { useSandbox } from '../support/sandbox.ts';
+import { until, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
 setDefaultTimeout(240_000);
@@ -40,7 +40,8 @@ test('a notebook runs cells for whoever has its token, outlives its link, and st
   await fetch(new URL(`/logged-as-missing/${token}`, link));
   const [notebook] = JSON.parse(await sandbox.output(['sluice', 'notebook', 'ls', '--json']));
   expect(notebook).toMatchObject({ name: 'notebook', state: 'RUNNING', nodes: 'n1' });
-  const listings = `cat /proc/[0-9]*/cmdline; scontrol show job; sacct -P -o all; sluice job info ${notebook.id}; sluice notebook ls`;
+  const listings = `cat /proc/[0-9]*/cmdline; scontrol show job; sacct -P -o all; sacct --env-vars -j ${notebook.id}
+    sluice job info ${notebook.id}; sluice job info --json ${notebook.id}; sluice notebook ls`;
   expect((await sandbox.bash(listings)).stdout).not.toContain(token);
 
   first.kill('SIGINT');
@@ -59,6 +60,16 @@ test('a notebook runs cells for whoever has its token, outlives its link, and st
   expect(
     readdirSync(join(sandbox.root, 'tmp')).filter((name) => existsSync(join(sandbox.root, 'tmp', name, 'log'))),
   ).toEqual([]);
+});
+
+test("a notebook's link still works after a requeue has moved it", async () => {
+  const link = await linkOf(sandbox.spawn(['sluice', 'notebook', '--venv', environment]));
+  const [{ id }] = JSON.parse(await sandbox.output(['sluice', 'notebook', 'ls', '--json']));
+  await sandbox.bash(`scontrol update nodename=n1 state=drain reason=test && scontrol requeue ${id}`);
+  await sandbox.waitForState(id, 'RUNNING');
+  await sandbox.output(['scontrol', 'update', 'nodename=n1', 'state=resume']);
+  await until(() => statusWith(link).catch(() => false), 'the new server', { patienceMs: 180_000 });
+  expect(await executeCell(link, 'import os; print(os.environ["SLURMD_NODENAME"])')).toBe('n2\n');
 });
 
 test('a hand-written script runs, and "notebook open" finds its server', async () => {
@@ -89,7 +100,7 @@ jupyter-lab --no-browser --allow-root --port=\${port} --ip=\${node}
   expect(await executeCell(link, 'import os; print(os.environ["SLURM_MEM_PER_CPU"])')).toBe('2048\n');
   expect(await statusWith(link)).toBe(403);
   expect(sandbox.read(`jupyter-notebook-${job}.log`)).toContain('ssh -N -L');
-  await sandbox.output(['scancel', job]);
+  expect(await sandbox.output(['sluice', 'notebook', 'stop', job])).toBe(`Stopped notebook ${job}`);
 });
 
 test.each([

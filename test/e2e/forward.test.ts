@@ -110,6 +110,16 @@ describe('notebook, before there is a Jupyter', () => {
     expect((await sluice('notebook', 'stop')).stderr).toContain('you have no notebook');
   });
 
+  test('stops no job that is not a notebook', async () => {
+    const job = await sandbox.submit('-J', 'train', '--wrap', 'sleep 600');
+    expect(await sluice('notebook', 'stop', job)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`job ${job} (train) is not a notebook`),
+    });
+    await sandbox.waitForState(job, 'RUNNING');
+    await sandbox.output(['scancel', job]);
+  });
+
   test.each([['--array=1-2'], ['--output=/dev/null'], ['--port=http'], ['--venv=x', 'jupyter-lab']])(
     'refuses %s',
     async (...args) => expect((await sluice('notebook', ...args)).status).toBe(2),

@@ -7,6 +7,8 @@ import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
 import { refOf } from '../../clusters/submissions.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
+import { isActive } from '../../slurm/states.ts';
 import {
   awaitInJob,
   checkFree,
@@ -43,10 +45,14 @@ export function asNotebook<Request extends BatchRequest>(request: Request): Requ
   };
 }
 
+function isMarked({ spec }: Job): boolean {
+  return spec.comment?.split(' ')[0] === MARK;
+}
+
 /** The caller's that wait or run, oldest first. */
 export async function listNotebooks(cluster: Cluster): Promise<Job[]> {
   const jobs = await cluster.jobs({ mine: true, active: true });
-  return jobs.filter(({ spec, completing }) => spec.comment?.split(' ')[0] === MARK && !completing);
+  return jobs.filter((job) => isMarked(job) && !job.completing);
 }
 
 /** Each of a job's two streams, as far as it has been written. */
@@ -56,6 +62,14 @@ async function readLog(cluster: Cluster, job: Job): Promise<string> {
     if (event.kind === 'data') streams[event.stream].push(event.bytes.slice());
   }
   return Buffer.concat([...streams.stdout, ...streams.stderr]).toString();
+}
+
+/** So that a mistyped id ends no other work. One that `sbatch` submitted is known by its log. */
+export async function requireNotebook(cluster: Cluster, ref: JobRef): Promise<void> {
+  for (const job of (await cluster.jobs({ jobs: [ref] })).filter(isActive)) {
+    if (isMarked(job) || findAnnouncement(await readLog(cluster, job).catch(() => ''))) continue;
+    throw new CommandError(`job ${jobLabel(job)} (${job.spec.name}) is not a notebook: "sluice cancel" ends any job`);
+  }
 }
 
 async function findServer(cluster: Cluster, job: Job): Promise<Announcement | undefined> {

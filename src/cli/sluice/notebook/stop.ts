@@ -1,7 +1,7 @@
 import { withCluster } from '../../../clusters/open.ts';
 import { refOf } from '../../../clusters/submissions.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
-import { listNotebooks } from '../../../workflows/notebook/notebook.ts';
+import { listNotebooks, requireNotebook } from '../../../workflows/notebook/notebook.ts';
 import { cancelJob } from '../job/cancel.ts';
 import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { AT_MOST_ONE_JOB, theNotebook } from './session.ts';
@@ -18,6 +18,7 @@ Example: sluice notebook stop 7`,
       if (line.has('all') && line.operands.length > 0) throw usageError('give either JOB or --all');
       const refs = line.has('all') ? (await listNotebooks(cluster)).map(refOf) : [await theNotebook(cluster, line)];
       const stops = refs.map(async (ref) => {
+        await requireNotebook(cluster, ref);
         const cancelled = await cancelJob(cluster, ref);
         await cluster.awaitEnd(ref);
         return { id: formatJobRef(ref), cancelled };

@@ -6,6 +6,7 @@ import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
 import { isActive } from '../../../slurm/states.ts';
 import type { Step } from '../../../slurm/step.ts';
+import { HIDDEN_TOKEN, withoutToken } from '../../../workflows/notebook/script.ts';
 import type { JobRecord } from '../../../workflows/record/record.ts';
 import {
   exitStatus,
@@ -132,7 +133,7 @@ export function jobView(cluster: string, id: string, details: JobDetails, now: n
     nodes: records.flatMap(nodeViews),
     mounts: details.mounts.map(({ name, mountPoint, readOnly }) => ({ name, mountPoint, readOnly })),
     steps: details.records.flatMap((record) => record.steps.map((step) => stepView(record.job, step, now))),
-    environment: details.payload?.environment ?? {},
+    environment: withoutToken(details.payload?.environment ?? {}),
     script: details.payload?.script ?? null,
   };
 }
@@ -150,9 +151,11 @@ function formatRequest({ nodes, tasks, cpus, memoryMb, gpus, timeLimitMinutes }:
 }
 
 function formatEnvironment(environment: Record<string, string>): string {
+  const shown = (name: string, value: string): string =>
+    SECRET_NAME.test(name) && value !== HIDDEN_TOKEN ? '(hidden; see --json)' : value;
   return Object.entries(environment)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, value]) => `${harmless(`${name}=${SECRET_NAME.test(name) ? '(hidden; see --json)' : value}`)}\n`)
+    .map(([name, value]) => `${harmless(`${name}=${shown(name, value)}`)}\n`)
     .join('');
 }
 

@@ -3,6 +3,7 @@ import { Refusal } from '../../../slurm/errors.ts';
 import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
 import type { BatchPayload } from '../../../slurm/request.ts';
+import { withoutToken } from '../../../workflows/notebook/script.ts';
 
 const RULE = '-'.repeat(80);
 
@@ -15,7 +16,7 @@ const PARTS = {
   'env-vars': {
     heading: (label: string) => `Environment used for ${label} (must be batch to display)`,
     text: ({ environment }: BatchPayload) =>
-      Object.entries(environment)
+      Object.entries(withoutToken(environment))
         .map(([name, value]) => `${name}=${value}\n`)
         .join(''),
   },
