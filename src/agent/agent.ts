@@ -145,7 +145,7 @@ export class Agent {
       done: run.ended,
       evict: () => run.evict(),
       interrupt: () => {
-        run.abort('nodeFailure');
+        run.abort('nodeFailure', `node ${launch.job.nodes[0]?.machine} was shut down`);
         run.signal(SIGNALS.KILL, 'all');
       },
     });

@@ -100,6 +100,9 @@ export class Runs {
       } else if (entry.agent === undefined || entry.agent === incarnation) {
         this.sent.delete(entry);
       } else {
+        const { lifecycle, queue } = this.setting;
+        const failure = `node ${entry.job.nodes[0]?.machine} stopped answering`;
+        lifecycle.beginEnding(entry, 'nodeFailure', queue.setting.now(), failure);
         this.abandon(entry, 'nodeFailure');
       }
     }

@@ -169,11 +169,30 @@ describe('a job that ended badly', () => {
     expect(summary).toEndWith(`could not start: Could not open stdout file ${path}: Not a directory.`);
   });
 
-  test('names the node that was lost', async () => {
-    const job = await submit(`srun -N1 -n1 -w n2 sh -c 'touch started; sleep 600'`, '-N2', '--no-requeue');
-    await until(() => sandbox.exists('started'));
-    process.kill(Number(readFileSync(join(sandbox.home, 'state/clusters/test/nodes/n2/agent.pid'), 'utf8')), 'SIGKILL');
-    expect((await why(sandbox, job, 'node-lost')).summary).toBe(`Job ${job} lost a node: node n2 stopped answering.`);
+  test.each([
+    ['n2', 'SIGKILL', 'node n2 stopped answering'],
+    ['n1', 'SIGKILL', 'node n1 stopped answering'],
+    ['n1', 'SIGTERM', 'node n1 was shut down'],
+  ])('names the node that was lost, as %s by %s', async (node, signal, words) => {
+    const job = await submit(
+      `srun -N1 -n1 -w n2 sh -c 'touch started.$SLURM_JOB_ID; sleep 600'`,
+      '-N2',
+      '--no-requeue',
+    );
+    await until(() => sandbox.exists(`started.${job}`));
+    process.kill(
+      Number(readFileSync(join(sandbox.home, `state/clusters/test/nodes/${node}/agent.pid`), 'utf8')),
+      signal,
+    );
+    expect((await why(sandbox, job, 'node-lost')).summary).toBe(`Job ${job} lost a node: ${words}.`);
+  });
+
+  test('names the node that an administrator set down', async () => {
+    const job = await submit('sleep 600', '-N2', '--no-requeue');
+    await sandbox.waitForState(job, 'RUNNING');
+    await scontrol('update', 'nodename=n2', 'state=down', 'reason=bad fan');
+    await scontrol('update', 'nodename=n2', 'state=resume');
+    expect((await why(sandbox, job, 'node-lost')).summary).toBe(`Job ${job} lost a node: n2 was set down (bad fan).`);
   });
 
   test('was suspended and cancelled, or missed its deadline', async () => {

@@ -3,6 +3,7 @@ import { nodeStatuses } from '../../core/node-status.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { ControllerApi } from '../../protocol/controller-api.ts';
+import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { Controller } from '../controller.ts';
 import { type Principal, requireThat } from '../principal.ts';
 
@@ -20,8 +21,11 @@ export function siteCalls(controller: Controller, { user, admin }: Principal): H
       requireThat(admin);
       site.changeNodes(change, user, currentSecond());
       if (change.state === 'down') {
-        for (const entry of finder.inQueue({ nodes: change.names }))
-          lifecycle.beginEnding(entry, 'nodeFailure', currentSecond());
+        for (const entry of finder.inQueue({ nodes: change.names })) {
+          const down = entry.job.nodes.map(({ machine }) => machine).filter((name) => change.names.includes(name));
+          const failure = `${compressHostlist(down)} was set down${change.reason ? ` (${change.reason})` : ''}`;
+          lifecycle.beginEnding(entry, 'nodeFailure', currentSecond(), failure);
+        }
       }
       controller.requestPass();
     },
