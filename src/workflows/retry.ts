@@ -2,6 +2,8 @@
 
 import type { BatchRequest, Cluster } from '../clusters/cluster.ts';
 import { refOf } from '../clusters/submissions.ts';
+import { gitCommitOf } from '../platform/git-commit.ts';
+import { hostName } from '../platform/process-state.ts';
 import { formatRanges, parseArraySpec, unite } from '../slurm/array.ts';
 import { CommandError } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
@@ -55,6 +57,12 @@ function dependencyOf(chosen: readonly Job[], { dependency }: JobSpec): string |
   return dependency?.split(',').includes('singleton') ? 'singleton' : undefined;
 }
 
+/** An upload is as it was. Any other folder is as it is now, which only the machine that has it can tell. */
+function commitOf({ snapshot, commit, submitHost, submitDirectory }: JobSpec): string | undefined {
+  if (snapshot !== undefined) return commit;
+  return submitHost === hostName() ? gitCommitOf(submitDirectory) : undefined;
+}
+
 /** The submission that runs a job again, or the elements of an array that ended without completing. */
 export async function planRetry(cluster: Cluster, retry: Retry): Promise<BatchRequest> {
   const name = `job ${formatJobRef(retry.job)}`;
@@ -71,6 +79,7 @@ export async function planRetry(cluster: Cluster, retry: Retry): Promise<BatchRe
     ...old,
     ...arrayOf(chosen, first),
     dependency: dependencyOf(chosen, old),
+    commit: commitOf(old),
     ...given(changes),
     resources: changedResources(old.resources, resources),
   };

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'bun:test';
+import { recordOf } from '../support/inquiries.ts';
 import { until, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
@@ -48,6 +49,19 @@ describe('job retry', () => {
     await sandbox.waitForEnd(dependent);
     expect((await job('wait', await retry(dependent))).stdout).toEndWith('was cancelled\n');
     expect((await job('wait', await retry(dependent, `--dependency=afterany:${failed}`))).status).toBe(0);
+  });
+
+  test('records the commit that its folder has now', async () => {
+    const [broken, mended] = ['a'.repeat(40), 'b'.repeat(40)];
+    sandbox.write('project/.git/HEAD', broken);
+    const first = await sandbox.output(['sbatch', '--parsable', '--wrap', 'false'], { cwd: 'project' });
+    await sandbox.waitForEnd(first);
+    sandbox.write('project/.git/HEAD', mended);
+    const second = await retry(first);
+    expect([(await recordOf(sandbox, first)).commit, (await recordOf(sandbox, second)).commit]).toEqual([
+      broken,
+      mended,
+    ]);
   });
 
   test('refuses a job that has no script', async () => {
