@@ -3,7 +3,7 @@ import type { ActionResult, ClusterStatus, Forecast, JobWithSteps } from '../pro
 import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { ClusterConfig, NodeStatus } from '../slurm/cluster.ts';
 import type { Exit, Job, JobRef } from '../slurm/job.ts';
-import type { Observation } from '../slurm/observation.ts';
+import type { FactsNote, Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 
@@ -126,6 +126,8 @@ export interface Cluster {
   /** Active and ended jobs, oldest first, an array's elements together. */
   jobs(query: JobQuery): Promise<Job[]>;
   details(job: JobRef): Promise<JobDetails>;
+  /** Adds to the record of one of the caller's jobs, where the cluster keeps records. */
+  noteFacts?(note: FactsNote): Promise<void>;
   /** The output so far or, with `follow`, until the job has ended. All but a stream's last `tail` bytes may be left out. */
   output(job: JobRef, options: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent>;
   copy(request: CopyRequest, progress: Progress): Promise<void>;

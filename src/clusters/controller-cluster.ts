@@ -4,6 +4,7 @@ import type { Caller, Wire } from '../protocol/channel.ts';
 import type { ActionResult, ControllerApi, Forecast, JobFilter, JobWithSteps } from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
+import type { FactsNote } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type {
   BatchRequest,
@@ -84,6 +85,10 @@ export abstract class ControllerCluster implements Cluster {
       observations: first && !second ? await this.observations(first.job) : undefined,
       mounts: spec ? await this.mounts(spec) : [],
     };
+  }
+
+  noteFacts(note: FactsNote): Promise<void> {
+    return this.controller.call('noteFacts', note);
   }
 
   awaitEnd(job: JobRef): Promise<JobOutcome> {

@@ -51,7 +51,7 @@ function notifierFor(setting: ControllerSetting, queue: Queue, store: JobStore):
   const { config, journal, notifications } = setting;
   if (!notifications) return undefined;
   const outbox = new Outbox(journal, receiversFor(notifications, notifications.folder));
-  return new Notifier(config.name, outbox, queue, store);
+  return new Notifier(config, outbox, queue, store);
 }
 
 /** The event loop. Any change to a job is followed by one scheduling pass, in the same transaction. */
@@ -201,7 +201,7 @@ export class Controller {
     };
   }
 
-  private amend(job: Job, nodes: Job['nodes']): void {
+  amend(job: Job, nodes: Job['nodes']): void {
     const isIt = (entry?: Entry): boolean => entry?.job.id === job.id && entry.job.restarts === job.restarts;
     const active = this.queue.index.get(job.id);
     const entry = isIt(active)

@@ -5,7 +5,7 @@ import type { JobChanges } from '../core/jobs/update.ts';
 import type { ClusterConfig, NodeStatus, PartitionState } from '../slurm/cluster.ts';
 import type { RefusalCode } from '../slurm/errors.ts';
 import type { Exit, Job, JobRef, User } from '../slurm/job.ts';
-import type { Observation } from '../slurm/observation.ts';
+import type { FactsNote, Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
@@ -111,6 +111,8 @@ export interface ControllerApi {
   history(filter: HistoryFilter): JobWithSteps[];
   /** Of each of one job's attempts. Its owner and administrators get the latest from its agent. */
   observations(params: { jobId: number }): Observation[];
+  /** Replaces no fact that is known already. */
+  noteFacts(note: FactsNote): void;
   payload(params: { job: JobRef }): BatchPayload;
   act(params: { filter: QueueFilter; action: JobAction }): ActionResult[];
   nodes(): NodeStatus[];

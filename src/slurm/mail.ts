@@ -47,11 +47,12 @@ export function isSummarized({ array, spec }: Job): boolean {
   return array !== undefined && !spec.mailTypes?.includes('ARRAY_TASKS');
 }
 
-/** A cancelled job has ended, and has not failed. */
-export function endingEvent(job: Job, isRequeued: boolean): MailEvent | undefined {
+/** A cancelled job has ended, and has not failed. Slurm's `END` is silent about one that has, which few expect. */
+export function endingEvent(job: Job, isRequeued: boolean, isStrict: boolean): MailEvent | undefined {
   if (isRequeued) return job.state === 'NODE_FAIL' ? firstWanted(job, 'FAIL', 'REQUEUE') : firstWanted(job, 'REQUEUE');
   const hasFailed = job.state !== 'COMPLETED' && job.state !== 'CANCELLED';
-  return hasFailed ? firstWanted(job, 'FAIL', 'END') : firstWanted(job, 'END');
+  if (!hasFailed) return firstWanted(job, 'END');
+  return isStrict ? firstWanted(job, 'FAIL') : firstWanted(job, 'FAIL', 'END');
 }
 
 /** Slurm says that an array has failed only for an exit code. Whoever asks only for failures hears of the others too. */

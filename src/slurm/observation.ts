@@ -14,6 +14,13 @@ export interface MachineFacts {
   imageDigest?: string;
 }
 
+/** What a command has found out about the nodes of one attempt at a job. */
+export interface FactsNote {
+  jobId: number;
+  restarts: number;
+  nodes: { name: string; facts: MachineFacts }[];
+}
+
 /** Since the file system was mounted, for all of a node's processes. */
 export interface LustreCounters {
   fileSystem: string;

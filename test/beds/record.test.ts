@@ -138,6 +138,14 @@ describe('the real aws command, against a stand-in for EC2', () => {
     expect(requests).toEqual([]);
     await machine.output(['sluice', 'config', 'set', 'ec2-topology', 'true']);
     expect(await info()).toMatch(/p5.48xlarge +us-west-2a .*└─ nn-l0: /s);
+
+    // The record keeps the answer, and one that a job's own probe got, for when the instance is gone.
+    await machine.output(['sluice', 'run', 'sluice', 'probe'], { env });
+    requests.length = 0;
+    for (const job of ['1', '2']) {
+      expect(await machine.output(['sluice', 'job', 'info', job], { env })).toMatch(/us-west-2a .*└─ nn-l0: /s);
+    }
+    expect(requests).toEqual([]);
   });
 
   test('without credentials, says so and keeps the record', async () => {

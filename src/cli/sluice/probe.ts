@@ -7,6 +7,7 @@ import { LEAD_AGENT_VARIABLE } from '../../protocol/step-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { type CommandRecord, runMeasured } from '../../workflows/probe/command.ts';
 import { type Allocation, allocationOf, hasLustre, probe, since } from '../../workflows/probe/probe.ts';
+import { keepPlaces } from '../../workflows/record/ec2.ts';
 import type { JobRecord } from '../../workflows/record/record.ts';
 import { EC2_FLAG, withEc2IfEnabled } from './ec2-option.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from './verb.ts';
@@ -25,6 +26,12 @@ async function detailsOf({ label, environment }: Allocation, line: CommandLine):
   ]);
   const asked = withCluster(line.cluster, async (cluster) => cluster.details(await findJob(cluster, label)));
   return ifPrompt(asked, CONTROLLER_PATIENCE_MS);
+}
+
+async function keep(details: JobDetails, placed: JobRecord, line: CommandLine): Promise<void> {
+  const { withCluster } = await import('../../clusters/open.ts');
+  const kept = withCluster(line.cluster, (cluster) => keepPlaces(cluster, details, placed));
+  await ifPrompt(kept, CONTROLLER_PATIENCE_MS);
 }
 
 function formatBefore(record: JobRecord): string {
@@ -62,7 +69,9 @@ async function run(line: CommandLine): Promise<number> {
   }
 
   const details = await detailsOf(allocation, line);
-  const before = await withEc2IfEnabled(line, await probe(allocation, details, currentSecond()));
+  const known = await probe(allocation, details, currentSecond());
+  const before = await withEc2IfEnabled(line, known);
+  if (details && before !== known) await keep(details, before, line);
   if (command.length === 0) line.report({ ...before, command: null }, formatBefore);
   else if (!line.has('json')) printError(`${formatBefore(before)}\n`);
   if (line.has(SPINE_FLAG)) requireSameSpine(before);

@@ -4,7 +4,7 @@ import type { Handlers } from '../../protocol/channel.ts';
 import type { ControllerApi, JobFilter, JobWithSteps } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { JobRef } from '../../slurm/job.ts';
-import type { Observation } from '../../slurm/observation.ts';
+import type { FactsNote, Observation } from '../../slurm/observation.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
 import type { Controller } from '../controller.ts';
 import { visibleJob, visibleRecord } from '../permissions.ts';
@@ -15,7 +15,7 @@ const AGENT_PATIENCE_MS = 5000;
 
 type JobCalls = Pick<
   ControllerApi,
-  'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'observations' | 'payload' | 'act'
+  'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'observations' | 'noteFacts' | 'payload' | 'act'
 >;
 
 function usersOf({ users, ownByDefault }: JobFilter, { user, admin }: Principal): string[] | undefined {
@@ -54,6 +54,19 @@ async function observations(
   return live ? [...stored.filter(({ restarts }) => restarts !== live.restarts), live] : stored;
 }
 
+function noteFacts(controller: Controller, principal: Principal, { jobId, restarts, nodes }: FactsNote): void {
+  const attempts = controller.finder.history({ jobs: [{ id: jobId }], allAttempts: true });
+  const { job } = attempts.find((one) => one.job.id === jobId && one.job.restarts === restarts) ?? {};
+  if (!job) throw new Refusal('invalidJobId');
+  requireThat(manages(principal, job));
+  const noted = new Map(nodes.map(({ name, facts }) => [name, facts]));
+  const completed = job.nodes.map((node) => {
+    const known = Object.entries(node.facts ?? {}).filter(([, fact]) => fact !== undefined);
+    return { ...node, facts: { ...noted.get(node.name), ...Object.fromEntries(known) } };
+  });
+  controller.amend(job, completed);
+}
+
 function payloadOf({ finder, store }: Controller, principal: Principal, ref: JobRef): BatchPayload {
   const [found] = finder.history({ jobs: [ref], newest: 1 });
   if (!found) throw new Refusal('invalidJobId');
@@ -82,6 +95,7 @@ export function jobCalls(controller: Controller, principal: Principal, closed: P
       return finder.history(resolved(filter)).map((record) => visibleRecord(record, principal));
     },
     observations: ({ jobId }) => observations(controller, principal, jobId),
+    noteFacts: (note) => noteFacts(controller, principal, note),
     payload: ({ job }) => payloadOf(controller, principal, job),
     act: ({ filter, action }) => actions.act(resolved(filter), action, principal),
   };

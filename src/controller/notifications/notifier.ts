@@ -30,7 +30,7 @@ export class Notifier {
   private readonly endedElements = new Map<number, Job>();
 
   constructor(
-    private readonly cluster: string,
+    private readonly cluster: { name: string; strict: boolean },
     readonly outbox: Outbox,
     private readonly queue: Queue,
     private readonly store: JobStore,
@@ -48,7 +48,7 @@ export class Notifier {
       this.warnOfTime(job);
     } else if (!isActive(job)) {
       if (job.state === 'TIMEOUT') this.tell(job, firstWanted(job, 'TIME_LIMIT'));
-      if (!isSummarized(job)) this.tell(job, endingEvent(job, requeue !== undefined));
+      if (!isSummarized(job)) this.tell(job, endingEvent(job, requeue !== undefined, this.cluster.strict));
       else if (requeue) this.tell(job, firstWanted(job, 'REQUEUE'));
       else this.noteEndedElement(job);
     }
@@ -88,7 +88,9 @@ export class Notifier {
     // An array ends again if an element is requeued afterwards.
     const about = isSummarized(job) && !ending ? `${familyOf(job)}_*` : `${job.id}.${job.restarts}`;
     try {
-      this.outbox.post(`${about} ${event}`, () => composeMessage(this.cluster, job, event, currentSecond(), ending));
+      this.outbox.post(`${about} ${event}`, () =>
+        composeMessage(this.cluster.name, job, event, currentSecond(), ending),
+      );
     } catch (error) {
       // The queue is in the middle of a change, which must go through.
       log(`cannot tell of ${event} of job ${job.id}: ${messageOf(error)}`);

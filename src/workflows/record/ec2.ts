@@ -1,9 +1,11 @@
 // Asks EC2 where instances hang in its network, through the user's own `aws` command and credentials.
 
+import type { Cluster, JobDetails } from '../../clusters/cluster.ts';
 import { counted } from '../../core/wording.ts';
 import { runHelper } from '../../platform/run-helper.ts';
 import { findTool } from '../../platform/run-tool.ts';
 import { messageOf } from '../../slurm/errors.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
 import { assembleRecord, type JobRecord, type NodeRecord } from './record.ts';
 
 /** EC2 takes no more in one request. It answers in pages of 20, which `aws` follows. */
@@ -96,4 +98,21 @@ export async function withEc2Topology(
   };
   const attempts = record.attempts.map((attempt) => ({ ...attempt, nodes: attempt.nodes.map(complete) }));
   return assembleRecord(record, attempts, [...record.notices, ...problems]);
+}
+
+/** Leaves with the cluster the places that `placed` has and `details` lacks, since EC2 forgets an instance that is gone. */
+export async function keepPlaces(cluster: Cluster, details: JobDetails, placed: JobRecord): Promise<void> {
+  const jobs = [...details.earlier, ...details.records.map(({ job }) => job)];
+  for (const job of jobs.filter((one) => jobLabel(one) === placed.job)) {
+    const unplaced = new Set(job.nodes.filter(({ facts }) => !facts?.network).map(({ name }) => name));
+    const attempt = placed.attempts.find((one) => one.attempt === job.restarts + 1);
+    const nodes = (attempt?.nodes ?? []).flatMap(({ name, network, instanceType, zone }) =>
+      network && unplaced.has(name)
+        ? { name, facts: { network, instanceType: instanceType ?? undefined, zone: zone ?? undefined } }
+        : [],
+    );
+    // Another user's job is shown all the same.
+    if (nodes.length > 0)
+      await cluster.noteFacts?.({ jobId: job.id, restarts: job.restarts, nodes }).catch(() => undefined);
+  }
 }

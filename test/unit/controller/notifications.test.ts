@@ -14,7 +14,7 @@ test('a job is told once of each share of its time limit that it has used, and t
   const { job } = await served.connect(ADA).call('submit', submission({ timeLimit: 10, mailTypes }));
   const subjects: string[] = [];
   const outbox = new Outbox(served.journal, { mail: async ({ subject }) => void subjects.push(subject) });
-  const notifier = new Notifier('test', outbox, queue, store);
+  const notifier = new Notifier({ name: 'test', strict: false }, outbox, queue, store);
 
   // Nine of its ten minutes are over in a second or two.
   const startTime = Math.floor(Date.now() / 1000) - 538;
@@ -33,6 +33,23 @@ test('a job is told once of each share of its time limit that it has used, and t
     'Reached time limit, Run time 00:10:00',
     'Failed, Run time 00:10:00, TIMEOUT, ExitCode 0',
   ]);
+});
+
+// Slurm 22.05 sent nothing for a job that failed with only END.
+test.each([
+  [true, ['CANCELLED']],
+  [false, ['FAILED', 'CANCELLED']],
+])('where strict is %p, END alone tells of %p', async (strict, expected) => {
+  using served = new ServedController();
+  const { queue, store } = served.controller;
+  const { job } = await served.connect(ADA).call('submit', submission({ mailTypes: ['END'] }));
+  const states: (string | null)[] = [];
+  const outbox = new Outbox(served.journal, { mail: async (message) => void states.push(message.job.state) });
+  const notifier = new Notifier({ name: 'test', strict }, outbox, queue, store);
+  for (const [restarts, state] of ['FAILED', 'CANCELLED'].entries())
+    notifier.noteChange({ job: { ...job, state, restarts } });
+  await until(() => states.includes('CANCELLED'));
+  expect(states).toEqual(expected);
 });
 
 test('a message that is deferred, refused or too old holds up no other', async () => {

@@ -118,6 +118,16 @@ describe('acting on jobs', () => {
   });
 });
 
+test("only its owner adds to a job's record, and replaces nothing in it", async () => {
+  await served.agent('a');
+  const { id } = await submit(ada);
+  const note = (facts) => ({ jobId: id, restarts: 0, nodes: [{ name: 'a-0', facts }] });
+  await expect(bob.call('noteFacts', note({ zone: 'bobs' }))).rejects.toThrow(DENIED);
+  await ada.call('noteFacts', note({ zone: 'first' }));
+  await ada.call('noteFacts', note({ zone: 'second', network: ['spine'] }));
+  expect((await jobNumbered(id)).nodes[0].facts).toEqual({ zone: 'first', network: ['spine'] });
+});
+
 describe('what others see', () => {
   test('the job, but not its script, environment, command lines or usage', async () => {
     const agent = await served.agent('a');

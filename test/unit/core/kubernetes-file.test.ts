@@ -5,6 +5,7 @@ import { editKubernetesFile } from '../../../src/core/cluster-file/edit.ts';
 import { parseClusterFile } from '../../../src/core/cluster-file.ts';
 import type { KubernetesConfig } from '../../../src/core/kubernetes-config.ts';
 import { parseKubernetesFile, resolveKubernetes } from '../../../src/core/kubernetes-file.ts';
+import { factsOf } from '../../../src/engines/kubernetes/node-facts.ts';
 import { REPOSITORY } from '../../support/repository.ts';
 
 function resolve(text: string): KubernetesConfig {
@@ -38,6 +39,13 @@ test('the twin of the reference cluster differs from it only in type and image',
 test("the documentation's example is valid", () => {
   const [, example = ''] = /```yaml\n(.*?)```/s.exec(repositoryFile('docs/kubernetes.md')) ?? [];
   expect(resolve(example).users).toMatchObject([{ name: 'alice', uid: 1001, groups: [2000] }]);
+});
+
+test("the documentation's network labels place a node, widest first", () => {
+  const [, example = ''] = /```yaml\n(.*?)```/s.exec(repositoryFile('docs/records.md')) ?? [];
+  const labels = { 'example.com/row': 'r2', 'example.com/rack': 'unlisted', 'example.com/hall': 'h1' };
+  expect(factsOf({ metadata: { name: 'n', labels } }, resolve(example).networkLabels).network).toEqual(['h1', 'r2']);
+  expect(() => resolve('networkLabels: [no/such/label]')).toThrow('networkLabels');
 });
 
 test('a node entry overrides only what it states, and without any a partition may name any node', () => {

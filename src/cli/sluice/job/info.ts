@@ -1,6 +1,7 @@
 import { withCluster } from '../../../clusters/open.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { keepPlaces } from '../../../workflows/record/ec2.ts';
 import { recordOf } from '../../../workflows/record/record.ts';
 import { EC2_FLAG, withEc2IfEnabled } from '../ec2-option.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
@@ -17,6 +18,7 @@ export const verb: Verb = {
       const details = await cluster.details(ref);
       const now = currentSecond();
       const record = await withEc2IfEnabled(line, recordOf(details, now));
+      await keepPlaces(cluster, details, record);
       line.report({ ...jobView(cluster.name, formatJobRef(ref), details, now), record }, formatJobView);
       return 0;
     }),

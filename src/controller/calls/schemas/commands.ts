@@ -12,6 +12,7 @@ import type {
 import { type Fields, objectOf, type Schemas } from '../checked.ts';
 import { accountBook } from './accounts.ts';
 import { batchPayload, jobChanges, jobSpec } from './requests.ts';
+import { factsNote } from './use.ts';
 import {
   count,
   flag,
@@ -82,6 +83,7 @@ export const COMMAND_SCHEMAS: Schemas<ControllerApi> = {
     withSteps: flag,
   }),
   observations: z.object({ jobId: count }),
+  noteFacts: factsNote,
   payload: z.object({ job: jobRef }),
   act: z.object({ filter: queueFilter, action: jobAction }),
   nodes: nothing,

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { MAX_SAMPLES } from '../../../core/record/series.ts';
 import { LIMITS } from '../../../slurm/limits.ts';
-import type { JobUse, LustreCounters, MachineFacts, NodeUse } from '../../../slurm/observation.ts';
+import type { FactsNote, JobUse, LustreCounters, MachineFacts, NodeUse } from '../../../slurm/observation.ts';
 import { objectOf } from '../checked.ts';
-import { text, texts } from './values.ts';
+import { count, text, texts } from './values.ts';
 
 const amount = z.number();
 const fact = text.optional();
@@ -11,18 +11,20 @@ const counters = z.array(
   objectOf<LustreCounters>({ fileSystem: text, readBytes: amount, writtenBytes: amount, opens: amount }),
 );
 
+const facts = objectOf<MachineFacts>({
+  instanceId: fact,
+  instanceType: fact,
+  zone: fact,
+  network: texts.optional(),
+  gpuModel: fact,
+  imageDigest: fact,
+});
+
 const node = objectOf<NodeUse>({
   name: text,
   cpuSeconds: amount,
   peakMemory: amount,
-  facts: objectOf<MachineFacts>({
-    instanceId: fact,
-    instanceType: fact,
-    zone: fact,
-    network: texts.optional(),
-    gpuModel: fact,
-    imageDigest: fact,
-  }).optional(),
+  facts: facts.optional(),
   lustre: z.object({ before: counters, after: counters }).optional(),
 });
 
@@ -31,4 +33,10 @@ export const jobUse = objectOf<JobUse>({
   peakCpus: amount.optional(),
   peakGpuPercent: amount.optional(),
   nodes: z.array(node).max(LIMITS.hostNames),
+});
+
+export const factsNote = objectOf<FactsNote>({
+  jobId: count,
+  restarts: count,
+  nodes: z.array(z.object({ name: text, facts })).max(LIMITS.hostNames),
 });
