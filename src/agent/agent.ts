@@ -136,9 +136,9 @@ export class Agent {
     };
   }
 
-  private launch(launch: Launch): void {
+  private launch(launch: Launch): Promise<void> | undefined {
     const key = keyOf({ jobId: launch.job.id, restarts: launch.job.restarts });
-    if (this.runs.has(key)) return;
+    if (this.runs.has(key)) return this.runs.get(key)?.prepared;
     const run = new Run(this.host, launch, (report) => this.uplink.report(report));
     this.runs.set(key, run);
     this.busyWith({
@@ -149,6 +149,7 @@ export class Agent {
         run.signal(SIGNALS.KILL, 'all');
       },
     });
+    return run.prepared;
   }
 
   private terminate(run: Run | undefined, cause: EndCause): void {

@@ -20,6 +20,8 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   sstat: () => import('./slurm/sstat.ts'),
   'sluice-module': () => import('./module/main.ts'),
   'sluice-agent': () => import('./daemons/agent.ts'),
+  'sluice-allreduce': () => import('./daemons/all-reduce.ts'),
+  'sluice-health': () => import('./daemons/health.ts'),
   'sluice-pmix': () => import('./daemons/pmix.ts'),
   'sluice-guest': () => import('./daemons/guest.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),

@@ -14,6 +14,7 @@ export interface ClusterOverview {
   controller?: ClusterStatus['controller'];
   notices: string[];
   quotas?: PartitionQuota[];
+  health?: ClusterStatus['health'];
 }
 
 export interface QueueStatus {
@@ -139,6 +140,8 @@ export interface Cluster {
    * loopback address is reached. Fails if nothing listens there.
    */
   connect(job: Job, node: string, port: number): Promise<Duplex>;
+  /** Lets the nodes' jobs end and starts no more there, until a person resumes them. For administrators. */
+  drain(nodes: string[], reason: string): Promise<void>;
   /** Runs on this process's terminal, where the Slurm commands act on the cluster. Gives the exit status. */
   shell(request: ShellRequest): Promise<number>;
   /** Ends the shell that the cluster keeps for the user between sessions. Gives whether there was one. */

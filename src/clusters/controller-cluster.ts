@@ -104,6 +104,10 @@ export abstract class ControllerCluster implements Cluster {
     return openPort(await this.dialLead(job), { port, via: { jobId: job.id, node } });
   }
 
+  drain(names: string[], reason: string): Promise<void> {
+    return this.controller.call('changeNodes', { names, state: 'drain', reason });
+  }
+
   close(): void {
     this.controller.close();
   }

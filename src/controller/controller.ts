@@ -13,6 +13,8 @@ import type { ClusterConfig } from '../slurm/cluster.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef, User } from '../slurm/job.ts';
 import { isActive } from '../slurm/states.ts';
+import { HookFailures } from './health/hook-failures.ts';
+import { HealthMonitor, type UpkeepSetting } from './health/monitor.ts';
 import { JobActions } from './job-actions.ts';
 import { JobFinder } from './job-finder.ts';
 import { Notifier } from './notifications/notifier.ts';
@@ -63,6 +65,8 @@ export class Controller {
   readonly runs: Runs;
   readonly finder: JobFinder;
   readonly actions: JobActions;
+  readonly health: HealthMonitor;
+  private readonly hookFailures: HookFailures;
   readonly notifier?: Notifier;
   private readonly watchers = new Watchers();
   private passDue = false;
@@ -90,7 +94,9 @@ export class Controller {
       durable: () => journal.durable(),
       summonAgent: (machine) => engine.summonAgent(machine),
       agentLeft: () => engine.clearUpAfterAgents?.(),
+      hookFailed: (entry, report) => this.hookFailures.note(entry, report),
       launchContext: () => ({
+        hooks: config.hooks,
         cluster: {
           name: config.name,
           enforce: config.enforce,
@@ -116,6 +122,8 @@ export class Controller {
       new Retention({ journal, store, days: config.historyDays, now: currentSecond, isAwaited }).start();
     }
     for (const entry of queue.index.holders()) this.notifier?.noteChange(entry);
+    this.hookFailures = new HookFailures(this.upkeep(), lifecycle);
+    this.health = new HealthMonitor(this.upkeep());
     engine.onChange?.(() => this.requestPass());
     this.requestPass();
   }
@@ -156,6 +164,7 @@ export class Controller {
   /** No job starts from now on. */
   stopScheduling(): void {
     this.stopped = true;
+    this.health.stop();
   }
 
   awaitStart(jobId: number, abandoned?: Promise<void>): Promise<Job> {
@@ -181,6 +190,16 @@ export class Controller {
     const jobs = this.finder.history({ jobs: [{ id, tasks }] }).map(({ job }) => job);
     const [worst] = jobs.sort((a, b) => severityOf(b) - severityOf(a));
     return worst && { state: worst.state, exit: worst.exit, startTime: worst.startTime ?? 0 };
+  }
+
+  private upkeep(): UpkeepSetting {
+    const { engine, journal, jobEnvironment: environment } = this.setting;
+    const holders = (): Iterable<Job> =>
+      this.queue.index
+        .holders()
+        .values()
+        .map(({ job }) => job);
+    return { site: this.site, engine, journal, environment, holders, nodesChanged: () => this.requestPass() };
   }
 
   private round(): Round {

@@ -25,6 +25,7 @@ export interface RunsSetting {
   durable(): Promise<void>;
   summonAgent(name: string): void;
   agentLeft(): void;
+  hookFailed(entry: Entry, report: Extract<Report, { kind: 'hookFailed' }>): void;
   launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
@@ -116,6 +117,8 @@ export class Runs {
       if (entry?.agent === undefined) continue;
       if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time, report.failure);
       else if (report.kind === 'use') store.uses.save(report.run, report.use);
+      else if (report.kind === 'hookFailed') this.setting.hookFailed(entry, report);
+      else if (report.kind === 'completing') lifecycle.settle(entry, report);
       else if (report.kind === 'ended') this.finish(entry, report);
       else store.saveStep(report.step);
     }

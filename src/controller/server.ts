@@ -8,6 +8,7 @@ import { Refusal } from '../slurm/errors.ts';
 import type { Job, User } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
 import { isActive } from '../slurm/states.ts';
+import { describeAlarm } from '../slurm/upkeep.ts';
 import { agentCalls } from './calls/agent-calls.ts';
 import { checked } from './calls/checked.ts';
 import { jobCalls } from './calls/job-calls.ts';
@@ -92,7 +93,8 @@ export class Server {
   private notices(): string[] {
     const { engine, notices = [], room } = this.controller.setting;
     const shortage = room?.shortage();
-    return [...engine.notices, ...notices, ...(shortage ? [shortage] : [])];
+    const alarms = this.controller.health.status?.alarms.map(describeAlarm) ?? [];
+    return [...engine.notices, ...notices, ...alarms, ...(shortage ? [shortage] : [])];
   }
 
   private async acceptable(asked: JobSpec, principal: Principal): Promise<{ spec: JobSpec; notices: string[] }> {
@@ -113,6 +115,7 @@ export class Server {
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
         caller: { user: principal.user, admin: principal.admin },
         notices: [...this.notices(), ...((principal.admin && controller.notifier?.outbox.problems) || [])],
+        health: controller.health.status,
         quotas: controller.setting.engine.quotas?.(),
       }),
       submit: async (submission) => {

@@ -5,6 +5,7 @@ import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
 import type { AllocatedNode, Job } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
+import type { CheckResult, Inspection } from '../slurm/upkeep.ts';
 
 /** The reason of a job that has been given room, while its agents start. */
 export const STARTING_REASON = 'Prolog';
@@ -61,6 +62,8 @@ export interface Engine {
   /** Whether a QOS that the accounts lack means something to the engine. */
   hasPriorityClass?(name: string): Promise<boolean>;
   schedule(round: Round): void;
+  /** Runs checks on a node, outside any job. Nothing if that is not possible just now. */
+  inspect?(node: string, inspection: Inspection): Promise<CheckResult[] | undefined>;
   /** Makes sure that an agent runs; it then dials the controller. Throws if it could not be started. */
   summonAgent(name: string): void;
   /** Ends what agents that were killed have left running, on nodes that no job may need for a long time. */

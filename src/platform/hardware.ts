@@ -1,4 +1,4 @@
-import { availableParallelism, hostname, totalmem } from 'node:os';
+import { availableParallelism, cpus, hostname, totalmem } from 'node:os';
 import { outputOf } from './run-tool.ts';
 
 export interface DetectedGpu {
@@ -34,6 +34,11 @@ export function parseGpuList(text: string, visible: string | undefined): Detecte
         allowed?.some((one) => one === device || (one.startsWith('GPU-') && uuid.startsWith(one))) ?? true,
     )
     .map(({ device, model }, index) => ({ index, type: gpuType(model), device }));
+}
+
+/** Of the whole machine, whatever this process is confined to. */
+export function countHardware(): Pick<Machine, 'cpus' | 'memory'> {
+  return { cpus: cpus().length, memory: Math.floor(totalmem() / 1024 ** 2) };
 }
 
 export function detectMachine(): Machine {

@@ -14,7 +14,7 @@ export function within(directory: string, path: string): string {
   return path.startsWith('/') ? path : `${directory}/${path}`;
 }
 
-function isExecutableFile(path: string): boolean {
+export function isExecutableFile(path: string): boolean {
   try {
     accessSync(encodeText(path), constants.X_OK);
     return statSync(encodeText(path)).isFile();

@@ -3,6 +3,7 @@ import type { Exit, Job } from '../slurm/job.ts';
 import type { JobUse, Observation } from '../slurm/observation.ts';
 import type { BatchPayload } from '../slurm/request.ts';
 import type { Step, StepId } from '../slurm/step.ts';
+import type { HookSettings, JobHook } from '../slurm/upkeep.ts';
 import type { SignalScope } from './controller-api.ts';
 
 /** What an engine tells an agent when it starts one, as JSON in its only argument. */
@@ -34,6 +35,8 @@ export interface Launch {
   cluster: { name: string; enforce: boolean; killWait: number; imageAliases?: Record<string, string> };
   /** The nodes have real GPUs, which a process that was given none must not see. */
   hideGpus?: boolean;
+  /** The cluster's prologs and epilogs. */
+  hooks?: HookSettings;
   /** Set in every process of the job whatever `--export` says, so that commands find this cluster. */
   environment: Record<string, string>;
 }
@@ -48,6 +51,10 @@ export type Report =
   | { kind: 'ending'; run: RunId; cause: EndCause; time: number; failure?: string }
   /** All that it has used so far. */
   | { kind: 'use'; run: RunId; use: JobUse }
+  /** The cluster's prolog or epilog has failed on one of its nodes. */
+  | { kind: 'hookFailed'; run: RunId; hook: JobHook; node: string; failure: string }
+  /** Its outcome is settled, and only epilogs still run. */
+  | { kind: 'completing'; run: RunId; cause?: EndCause; exit: Exit; time: number }
   /** No process of the run remains on any node. */
   | { kind: 'ended'; run: RunId; cause?: EndCause; exit: Exit; time: number };
 

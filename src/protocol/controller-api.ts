@@ -9,6 +9,7 @@ import type { FactsNote, Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
+import type { HealthStatus } from '../slurm/upkeep.ts';
 
 export type { HistoryFilter, JobChanges, JobFilter, QueueFilter };
 
@@ -23,6 +24,8 @@ export interface ClusterStatus {
   /** What the user should know about how this cluster runs, such as a fallback in use. */
   notices: string[];
   quotas?: PartitionQuota[];
+  /** Absent if the cluster has no health checks. */
+  health?: HealthStatus;
 }
 
 export interface JobWithSteps {

@@ -1,6 +1,7 @@
-import type { Job } from '../slurm/job.ts';
+import type { Exit, Job } from '../slurm/job.ts';
 import type { NodeUse } from '../slurm/observation.ts';
 import type { StepLayout, Usage } from '../slurm/step.ts';
+import type { JobHook } from '../slurm/upkeep.ts';
 import type { Launch } from './agent-api.ts';
 import type { Abort, Contribution, MpiRequest } from './mpi.ts';
 import type { StepLaunch, Stream, TaskExit, TerminalSize } from './step-api.ts';
@@ -34,6 +35,8 @@ export interface MeterReading extends Pick<NodeUse, 'cpuSeconds' | 'facts' | 'lu
 export interface PeerApi {
   /** Comes first. */
   join(params: { settings: RunSettings; node: string }): void;
+  /** Runs the cluster's prolog or epilog, once. */
+  runHook(params: { hook: JobHook; exit?: Exit }): { failure?: string };
   /** Before `runTasks`, for a step whose tasks are MPI ranks. */
   openMpi(params: { job: Job; layout: StepLayout; request: MpiRequest }): void;
   closeMpi(params: { step: number }): void;

@@ -26,6 +26,8 @@ export interface TerminalSize {
 export interface TaskHooks {
   prolog?: string;
   epilog?: string;
+  /** The cluster's own, which only an agent sets. A container need not have them. */
+  cluster?: { prolog: string[]; epilog: string[]; timeout: number; mayBeAbsent: boolean };
 }
 
 export interface StepLaunch {

@@ -1,4 +1,5 @@
 import type { Gpu } from './job.ts';
+import type { HealthSettings, HookSettings } from './upkeep.ts';
 
 export interface NodeConfig {
   name: string;
@@ -68,6 +69,8 @@ export interface ClusterConfig {
   defaults: { memPerCpu?: number };
   aliases?: Aliases;
   modules?: ModuleEntry[];
+  hooks?: HookSettings;
+  health?: HealthSettings;
   nodes: NodeConfig[];
   partitions: Partition[];
 }

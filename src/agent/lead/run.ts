@@ -22,6 +22,7 @@ import { OUT_OF_MEMORY_EXIT } from './endings.ts';
 import { Eviction, isEviction } from './eviction.ts';
 import { JobClock } from './job-clock.ts';
 import { localPeer, type Peer, RemotePeer } from './peers.ts';
+import { RunHooks } from './run-hooks.ts';
 import type { Client, LeadStep } from './step.ts';
 import { StepTable } from './step-table.ts';
 import { UseLog } from './use-log.ts';
@@ -42,6 +43,8 @@ export interface RunKeeper {
 /** One attempt at a job, on the agent that leads it. */
 export class Run {
   readonly id: RunId;
+  /** Resolves when the cluster's prolog has succeeded, or the run has ended. Absent if there is none to wait for. */
+  readonly prepared?: Promise<void>;
   job: Job;
   phase: 'running' | 'ending' | 'saving' | 'ended' = 'running';
   private readonly finished = Promise.withResolvers<void>();
@@ -53,6 +56,7 @@ export class Run {
   private readonly holders = new Set<Client>();
   readonly killWait: number;
   private readonly keeper?: RunKeeper;
+  private readonly hooks?: RunHooks;
   private batch?: BatchStep;
   private batchKillTimer?: NodeJS.Timeout;
   private graceTimer?: NodeJS.Timeout;
@@ -100,9 +104,11 @@ export class Run {
 
     this.keeper = host.pod?.files.keeperFor(job);
     this.setLimitAlarms();
-    if (payload) void this.runScript(payload, cluster.name, host.scripts);
-    else if (!detached)
-      this.clock.set('holder', this.clock.elapsed() + HOLDER_PATIENCE_SECONDS, () => this.abort('cancelled'));
+    const begin = (): void => this.begin({ payload, detached, cluster });
+    if (this.share.hooks) {
+      this.hooks = new RunHooks(this.id, new Map(job.nodes.map(({ name }) => [name, peer(name)])), report);
+      this.prepared = this.afterProlog(this.hooks, begin);
+    } else begin();
   }
 
   /** Resolves when the `ended` report has been made. */
@@ -122,7 +128,9 @@ export class Run {
     this.end();
   }
 
-  createStep(request: StepRequest, wait: boolean, client: Client): Promise<LeadStep> {
+  async createStep(request: StepRequest, wait: boolean, client: Client): Promise<LeadStep> {
+    if (this.prepared) await this.prepared;
+    if (this.phase !== 'running') throw new Refusal('alreadyDone');
     return this.steps.create(request, wait, client);
   }
 
@@ -212,6 +220,22 @@ export class Run {
     this.finishIfEmpty();
   }
 
+  private begin({ payload, detached, cluster }: Pick<Launch, 'payload' | 'detached' | 'cluster'>): void {
+    if (payload) void this.runScript(payload, cluster.name, this.host.scripts);
+    else if (!detached && this.holders.size === 0)
+      this.clock.set('holder', this.clock.elapsed() + HOLDER_PATIENCE_SECONDS, () => this.abort('cancelled'));
+  }
+
+  private async afterProlog(hooks: RunHooks, begin: () => void): Promise<void> {
+    if (!(await hooks.everywhere('prolog')) && this.phase === 'running') {
+      this.exit = { code: 1, signal: 0 };
+      this.end('launchFailure');
+    }
+    if (this.phase !== 'running') return this.ended;
+    begin();
+    if (this.job.state === 'SUSPENDED') this.batch?.signal(SIGNALS.STOP, 'family');
+  }
+
   private terminateScript(): void {
     if (!this.batch) return;
     this.batch.signal(SIGNALS.CONT, 'family');
@@ -285,9 +309,13 @@ export class Run {
   }
 
   /** Whoever learns that a run has ended may count on its files being complete. */
-  private async reportEnd(report: Report): Promise<void> {
+  private async reportEnd(report: Extract<Report, { kind: 'ended' }>): Promise<void> {
     const lastReading = this.useLog.finish(this.share.meter.hasLustre);
     if (lastReading) await lastReading;
+    if (this.hooks) {
+      this.report({ ...report, kind: 'completing' });
+      await this.hooks.everywhere('epilog', report.exit);
+    }
     for (const peer of this.remotes.values()) peer.close();
     await this.share.close();
     if (this.keeper) await this.keeper.finish();

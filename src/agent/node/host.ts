@@ -12,6 +12,7 @@ import type { JobContainers } from '../containers/containers.ts';
 import { removeAllRemains } from '../containers/local/leftovers.ts';
 import { LocalContainers, type LocalSite } from '../containers/local/local-containers.ts';
 import { PodContainers } from '../containers/pod/pod-containers.ts';
+import { Tenants } from '../hooks/tenants.ts';
 import type { Pod } from '../pod/pod.ts';
 import { Gauges } from './gauges.ts';
 
@@ -23,6 +24,7 @@ export class Host {
   readonly supervisor: Supervisor;
   readonly slurmNames: SlurmNames;
   readonly gauges: Gauges;
+  readonly tenants = new Tenants();
   /** Holds a folder for each running batch script. */
   readonly scripts: string;
   /** Holds a folder for each step that uses PMIx. */

@@ -12,6 +12,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { StepId, StepLayout } from '../../slurm/step.ts';
 import type { JobContainers } from '../containers/containers.ts';
 import { Stay } from '../containers/stay.ts';
+import { hasJobHooks, JobHooks } from '../hooks/job-hooks.ts';
 import { MpiServices } from '../mpi/services.ts';
 import type { Host } from './host.ts';
 import { Meter } from './meter.ts';
@@ -31,6 +32,7 @@ export class Share {
   readonly node: AllocatedNode;
   readonly mpi: MpiServices;
   readonly meter: Meter;
+  readonly hooks?: JobHooks;
   private readonly groups = new Map<StepId, TaskGroup>();
   private readonly running = new Set<Promise<unknown>>();
   private readonly cgroup?: MemoryCgroup;
@@ -51,6 +53,8 @@ export class Share {
     host.pod?.learnNodes(settings.job);
     const limit = this.memoryLimit(node.memory);
     if (limit < Infinity) this.cgroup = host.createCgroup(settings.job.id, limit);
+    const { hooks } = settings;
+    if (hasJobHooks(hooks)) this.hooks = new JobHooks(host, { ...settings, hooks }, node);
     this.meter = new Meter(host, node, this.groups);
     this.sampler = new Sampler(this.cgroup ? Infinity : limit, host.pod !== undefined, (bytes) =>
       this.meter.noteMemory(bytes),
@@ -87,7 +91,11 @@ export class Share {
   }
 
   async run(step: StepId, plan: GroupPlan): Promise<TasksOutcome> {
-    const group = new TaskGroup(this.host, plan, this.cgroup?.createChild(`step-${step}`, plan.memoryLimit));
+    const group = new TaskGroup(
+      this.host,
+      this.withTaskHooks(plan),
+      this.cgroup?.createChild(`step-${step}`, plan.memoryLimit),
+    );
     const outcome = group.run();
     this.groups.set(step, group);
     this.running.add(outcome);
@@ -110,6 +118,15 @@ export class Share {
     this.mpi.closeAll();
     this.cgroup?.remove();
     await this.containers.close();
+    // It has run already, unless the lead was lost.
+    await this.hooks?.epilog();
+  }
+
+  private withTaskHooks(plan: GroupPlan): GroupPlan {
+    const { taskProlog: prolog = [], taskEpilog: epilog = [], timeout = 0 } = this.settings.hooks ?? {};
+    if (prolog.length + epilog.length === 0) return plan;
+    const cluster = { prolog, epilog, timeout, mayBeAbsent: plan.stay !== undefined };
+    return { ...plan, tasks: plan.tasks.map((task) => ({ ...task, hooks: { ...task.hooks, cluster } })) };
   }
 
   planStep(job: Job, layout: StepLayout, launch: StepLaunch): GroupPlan {
@@ -153,6 +170,7 @@ export function shareHandlers(current: () => Share): Omit<Handlers<PeerApi>, 'jo
   return {
     openMpi: ({ job, layout, request }) =>
       current().mpi.open(job, layout, { ...request, environment: current().completeEnvironment(request.environment) }),
+    runHook: async ({ hook, exit }) => ({ failure: await current().hooks?.[hook](exit) }),
     closeMpi: ({ step }) => current().mpi.close(step),
     runTasks: ({ job, layout, launch }) => current().run(layout.id, current().planStep(job, layout, launch)),
     feedTasks: ({ step }, bytes) => current().group(step)?.stdio.feed(bytes),

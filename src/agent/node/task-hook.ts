@@ -1,10 +1,15 @@
 import { closeSync } from 'node:fs';
+import { ifPrompt } from '../../platform/patience.ts';
 import { pipeFromChild, type Source } from '../../platform/pipes.ts';
 import type { ProcessSpec } from '../../platform/processes/spawn.ts';
 import type { Family, Supervisor } from '../../platform/processes/supervisor.ts';
 import { decodeText } from '../../platform/text.ts';
+import { KILLED } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
+
+/** A process that waits for a dead file server or GPU cannot be killed, and is not waited for longer than this. */
+const DYING_MS = 1000;
 
 /** Reads to the end, and keeps no more than an environment could take. */
 async function collect(source: Source): Promise<string> {
@@ -22,21 +27,29 @@ export class TaskHook {
   readonly family: Family;
   private readonly output: Promise<string>;
 
-  /** Throws a SystemError if it cannot be started. */
-  constructor(supervisor: Supervisor, { stdio: [stdin, , stderr], ...spec }: ProcessSpec) {
+  /**
+   * Throws a SystemError if it cannot be started.
+   * @param keepsErrors Its standard error goes with its output.
+   */
+  constructor(supervisor: Supervisor, { stdio: [stdin, , stderr], ...spec }: ProcessSpec, keepsErrors = false) {
     const { childEnd, source } = pipeFromChild();
     this.output = collect(source);
     try {
-      this.family = supervisor.start({ ...spec, stdio: [stdin, childEnd, stderr], hasTerminal: false });
+      this.family = supervisor.start({
+        ...spec,
+        stdio: [stdin, childEnd, keepsErrors ? childEnd : stderr],
+        hasTerminal: false,
+      });
     } finally {
       closeSync(childEnd);
     }
   }
 
   /** What it left running is killed. */
-  async finish(): Promise<{ exit: Exit; output: string }> {
-    const exit = await this.family.exited;
-    await this.family.kill();
-    return { exit, output: await this.output };
+  async finish(seconds?: number): Promise<{ exit: Exit; output: string; isLate: boolean }> {
+    const exit = await (seconds ? ifPrompt(this.family.exited, seconds * 1000) : this.family.exited);
+    const output = this.family.kill().then(() => this.output);
+    if (exit) return { exit, output: await output, isLate: false };
+    return { exit: KILLED, output: (await ifPrompt(output, DYING_MS)) ?? '', isLate: true };
   }
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { SystemError } from '../../platform/libc.ts';
 import { memoryOf, statusOf, trafficOf } from '../../platform/processes/proc.ts';
 import type { ProcessSpec } from '../../platform/processes/spawn.ts';
@@ -10,11 +11,12 @@ import {
   within,
 } from '../../platform/program.ts';
 import type { TaskHooks } from '../../protocol/step-api.ts';
-import { isFailure, KILLED, SUCCESS } from '../../slurm/exit.ts';
+import { isFailure, KILLED } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Peak, Usage } from '../../slurm/step.ts';
 import { obeyTaskProlog } from '../../slurm/task-prolog.ts';
+import { scriptsAt } from '../hooks/scripts.ts';
 import type { Host } from './host.ts';
 import type { TaskStdio } from './step-stdio.ts';
 import { TaskHook } from './task-hook.ts';
@@ -34,6 +36,21 @@ export interface TaskPlan {
 }
 
 type Setting = Omit<ProcessSpec, 'program' | 'arguments'>;
+
+interface Hook {
+  kind: 'prolog' | 'epilog';
+  path: string;
+  /** In seconds. Only the cluster's have one. */
+  timeout?: number;
+}
+
+/** In the order in which they run: the cluster's enclose the user's. */
+function hooksOf({ cluster, ...user }: TaskHooks = {}, kind: Hook['kind']): Hook[] {
+  const paths = cluster?.[kind].filter((path) => !cluster.mayBeAbsent || existsSync(path)) ?? [];
+  const outer = scriptsAt(paths).map((path) => ({ kind, path, timeout: cluster?.timeout }));
+  const inner = user[kind] ? [{ kind, path: user[kind] }] : [];
+  return kind === 'prolog' ? [...outer, ...inner] : [...inner, ...outer];
+}
 
 /** One of a task's processes, and the bytes that it has in memory. */
 export interface Resident {
@@ -75,7 +92,7 @@ export class Task {
     if (environment.TMPDIR) environment.TMPDIR = usableTemporaryDirectory(environment.TMPDIR, directory, complain);
     const { descriptors, hasTerminal } = stdio;
     const setting = { environment, directory, umask: plan.umask, stdio: descriptors, hasTerminal, cgroupMembersFile };
-    this.hasHooks = Boolean(plan.hooks?.prolog || plan.hooks?.epilog);
+    this.hasHooks = Boolean(plan.hooks?.prolog || plan.hooks?.epilog || plan.hooks?.cluster);
     this.exited = this.hasHooks ? this.runBetweenHooks(setting) : this.runProgram(setting);
   }
 
@@ -149,31 +166,37 @@ export class Task {
     }
   }
 
-  /** A task ends with its prolog if that fails. The epilog's failure is only reported. */
+  /** A task ends with a prolog that fails. An epilog's failure is only reported. */
   private async runBetweenHooks(setting: Setting): Promise<Exit> {
-    const prolog = await this.runHook('prolog', setting);
-    const { environment, printed } = obeyTaskProlog(prolog.output, setting.environment);
-    if (printed) await this.stdio.print(printed);
-    if (isFailure(prolog.exit)) return prolog.exit;
+    let { environment } = setting;
+    for (const hook of hooksOf(this.plan.hooks, 'prolog')) {
+      if (this.killed) break;
+      const prolog = await this.runHook(hook, { ...setting, environment });
+      const obeyed = obeyTaskProlog(prolog.output, environment);
+      if (obeyed.printed) await this.stdio.print(obeyed.printed);
+      if (isFailure(prolog.exit)) return prolog.exit;
+      environment = obeyed.environment;
+    }
     const exit = this.killed ? KILLED : await this.runProgram({ ...setting, environment });
-    if (!this.killed) await this.runHook('epilog', setting);
+    for (const hook of hooksOf(this.plan.hooks, 'epilog')) if (!this.killed) await this.runHook(hook, setting);
     return exit;
   }
 
-  private async runHook(kind: keyof TaskHooks, setting: Setting): Promise<{ exit: Exit; output: string }> {
-    const path = this.plan.hooks?.[kind];
-    if (!path) return { exit: SUCCESS, output: '' };
+  private async runHook({ kind, path, timeout }: Hook, setting: Setting): Promise<{ exit: Exit; output: string }> {
     const program = within(setting.directory, path);
     const environment = { ...setting.environment, SLURM_SCRIPT_CONTEXT: `${kind}_task` };
     try {
       this.hook = new TaskHook(this.host.supervisor, { ...setting, program, arguments: [program], environment });
     } catch (error) {
       if (!(error instanceof SystemError)) throw error;
-      this.stdio.complain(`user task_${kind} can not be executed (${program}) ${error.message}`);
+      const whose = timeout ? 'slurm' : 'user';
+      this.stdio.complain(`${whose} task_${kind} can not be executed (${program}) ${error.message}`);
       return { exit: { code: 1, signal: 0 }, output: '' };
     }
-    const { exit, output } = await this.hook.finish();
-    if (isFailure(exit)) this.stdio.complain(`--task-${kind} failed status=${exit.code || exit.signal}`);
+    const { exit, output, isLate } = await this.hook.finish(timeout);
+    const name = timeout ? `${kind === 'prolog' ? 'TaskProlog' : 'TaskEpilog'} ${program}` : `--task-${kind}`;
+    if (isLate) this.stdio.complain(`${name} timed out after ${timeout} s`);
+    else if (isFailure(exit)) this.stdio.complain(`${name} failed status=${exit.code || exit.signal}`);
     return { exit, output };
   }
 }

@@ -70,6 +70,8 @@ function newController(
     defaults,
     aliases,
     modules,
+    hooks: config.hooks,
+    health: config.health,
     virtual: false,
   };
   return new Controller({
@@ -94,6 +96,7 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
   const engine = await KubernetesEngine.start({
     client,
     pods,
+    sharedStorage: (user) => catalog.volumesFor(user),
     storageFor: (job) => catalog.volumesFor(job.user, job.spec.storage),
   });
   const controller = newController(config, engine, journal, room);

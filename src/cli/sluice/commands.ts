@@ -108,6 +108,11 @@ export const COMMANDS: Group = {
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
     notebook,
+    validate: {
+      summary: 'Prove that a cluster works, by running jobs on its nodes',
+      load: () => import('./validate.ts'),
+    },
+    health: { summary: "Show the results of the nodes' health checks", load: () => import('./health.ts') },
     shell,
     env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
     cp: { summary: "Copy a job's results, or files to and from the cluster", load: () => import('./cp.ts') },

@@ -7,6 +7,7 @@ import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
 import { checkModules, moduleEntry } from './modules.ts';
 import { notifications } from './notifications.ts';
+import { health, hooks } from './upkeep.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;
@@ -64,6 +65,8 @@ export const CLUSTER_KEYS = {
   aliases: aliases.optional(),
   modules: entries(moduleEntry, 'name').superRefine(checkModules).optional(),
   notifications: notifications.optional(),
+  hooks: hooks.optional(),
+  health: health.optional(),
   nodes: entries(nodeGroup, 'names').optional(),
 };
 
@@ -130,7 +133,17 @@ export function resolveSettings(
   file: CommonFile = {},
 ): Pick<
   ClusterConfig,
-  'strict' | 'enforce' | 'maxArraySize' | 'killWait' | 'minJobAge' | 'historyDays' | 'defaults' | 'aliases' | 'modules'
+  | 'strict'
+  | 'enforce'
+  | 'maxArraySize'
+  | 'killWait'
+  | 'minJobAge'
+  | 'historyDays'
+  | 'defaults'
+  | 'aliases'
+  | 'modules'
+  | 'hooks'
+  | 'health'
 > {
   const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
   const { aliases: names, modules, historyDays } = file;
@@ -144,6 +157,8 @@ export function resolveSettings(
     defaults: { ...defaults },
     aliases: names,
     modules,
+    hooks: file.hooks,
+    health: file.health,
   };
 }
 

@@ -37,5 +37,11 @@ export const clusterFileSchema = withoutConflicts(fields, function* (file) {
   yield* nodeConflicts(file, objectionToNode);
   if (file.notifications?.secret)
     yield { path: ['notifications', 'secret'], message: 'a Secret needs "type: kubernetes"' };
+  if (file.nodes && file.hooks?.builtIn.includes('temporary-files')) {
+    yield {
+      path: ['hooks', 'builtIn'],
+      message: 'temporary-files cannot be used with virtual nodes, which share /tmp',
+    };
+  }
   yield* partitionConflicts(file.partitions ?? [], file.nodes ?? []);
 });

@@ -21,7 +21,7 @@ export interface Entry {
   /** Why its processes are being ended. */
   ending?: EndCause;
   /** Once they have ended, queue it again. */
-  requeue?: 'held' | 'free';
+  requeue?: 'held' | 'heldAfterFailure' | 'free';
   /** The incarnation of the lead agent that was sent the launch. */
   agent?: string;
   /** No command holds this allocation. */

@@ -109,6 +109,21 @@ export class Lifecycle {
     });
   }
 
+  failLaunch(entry: Entry, isHeld: boolean, failure: string): void {
+    this.change({ entry }, (_, now) => {
+      transitions.failLaunch(entry, isHeld, now);
+      entry.job.failure ??= failure;
+    });
+  }
+
+  /** The job has ended, but keeps its nodes while its epilogs run. */
+  settle(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
+    this.queue.change(entry, () => {
+      transitions.finish(entry, end);
+      entry.job.completing = true;
+    });
+  }
+
   finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
     this.queue.change(entry, () => transitions.finish(entry, end));
   }

@@ -99,6 +99,15 @@ export function beginEnding(entry: Entry, cause: EndCause, now: number): void {
   Object.assign(job, ENDINGS[cause], { completing: true, endTime: Math.max(now, job.startTime ?? now) });
 }
 
+/** Its prolog has failed. A batch job runs again, unless it has failed like this too often. */
+export function failLaunch(entry: Entry, isHeld: boolean, now: number): void {
+  const { job } = entry;
+  if (entry.ending) return;
+  const mayRetry = isRequeueable(job) && (isHeld || job.restarts < MAX_RESTARTS_AFTER_FAILURE);
+  beginEnding(entry, mayRetry ? 'requeued' : 'launchFailure', now);
+  if (mayRetry) entry.requeue = isHeld ? 'heldAfterFailure' : 'free';
+}
+
 function failureReason({ code, signal }: Exit): string | undefined {
   if (signal !== 0) return `RaisedSignal:${signal}(${describeSignal(signal)})`;
   return code === 0 ? undefined : 'NonZeroExitCode';
@@ -139,6 +148,7 @@ export function nextAttempt({ job, requeue }: Entry, now: number, pauseSeconds: 
     derivedExit: SUCCESS,
   };
   if (requeue === 'held') hold(next, 'user', 'job requeued in held state');
+  else if (requeue === 'heldAfterFailure') hold(next, 'user', 'launch failed requeued held');
   else if (job.hold) hold(next, job.hold);
   return { job: next };
 }

@@ -9,8 +9,10 @@ import { imageFileProblem, resolveImage } from '../../slurm/container.ts';
 import { messageOf, Refusal } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { JobSpec, Resources } from '../../slurm/request.ts';
+import type { CheckResult, Inspection } from '../../slurm/upkeep.ts';
 import type { Engine, Inventory, Round } from '../engine.ts';
 import type { Observation } from './diagnosis.ts';
+import { Inspector, type InspectorSetting } from './inspector.ts';
 import { KubernetesInventory, type Queue } from './inventory.ts';
 import { Kueue } from './kueue.ts';
 import { LeaseMaker, type MakerSetting } from './lease-maker.ts';
@@ -25,6 +27,8 @@ import { USER_CONTAINER } from './user-pod.ts';
 const TEND_INTERVAL_MS = 2000;
 const KUEUE_SEARCH_INTERVAL_MS = 10_000;
 
+type EngineSetting = Omit<MakerSetting, 'leases' | 'kueue'> & Pick<InspectorSetting, 'sharedStorage'>;
+
 /** Runs each allocation as an Indexed Job, admitted by Kueue where a partition has a queue. */
 export class KubernetesEngine implements Engine {
   readonly notices: readonly string[] = [];
@@ -33,6 +37,7 @@ export class KubernetesEngine implements Engine {
   private readonly maker: LeaseMaker;
   private readonly patience = new Patience();
   private readonly provenance: Provenance;
+  private readonly inspector: Inspector;
   private kueue?: Kueue;
   private current: KubernetesInventory;
   private isStale = false;
@@ -40,7 +45,7 @@ export class KubernetesEngine implements Engine {
   private listener?: () => void;
   private tending?: NodeJS.Timeout;
 
-  private constructor(private readonly setting: Omit<MakerSetting, 'leases' | 'kueue'>) {
+  private constructor(private readonly setting: EngineSetting) {
     this.leases = new Leases(setting.client, () => this.listener?.());
     this.nodes = new Informer(setting.client, NODES, this.watching());
     this.maker = new LeaseMaker({ ...setting, leases: this.leases, kueue: () => this.kueue });
@@ -49,11 +54,12 @@ export class KubernetesEngine implements Engine {
       pods: (lease, count) => this.leases.podsOf(lease, count),
       networkLabels: setting.pods.config.networkLabels,
     });
+    this.inspector = new Inspector(setting);
     this.current = this.takeInventory();
   }
 
   /** Answers once it knows the nodes, and all that an earlier controller left. */
-  static async start(setting: Omit<MakerSetting, 'leases' | 'kueue'>): Promise<KubernetesEngine> {
+  static async start(setting: EngineSetting): Promise<KubernetesEngine> {
     const engine = new KubernetesEngine(setting);
     await Promise.all([engine.nodes.synced, engine.leases.synced, engine.findKueue()]);
     return engine;
@@ -113,6 +119,10 @@ export class KubernetesEngine implements Engine {
       this.provenance.follow(round),
     ).run();
     if (!leases.isEmpty || patience.isAnyResting) this.tending ??= setTimeout(() => this.tend(), TEND_INTERVAL_MS);
+  }
+
+  inspect(node: string, inspection: Inspection): Promise<CheckResult[] | undefined> {
+    return this.inspector.inspect(node, inspection, this.current);
   }
 
   quotas(): PartitionQuota[] {

@@ -1,9 +1,14 @@
+import { join } from 'node:path';
 import { BACKFILL_DEPTH, Backfill } from '../../core/placement/backfill.ts';
 import type { Share } from '../../core/placement/fit.ts';
 import { readGpuModel, readInstance } from '../../platform/machine-facts.ts';
+import { runHelper } from '../../platform/run-helper.ts';
+import { commandDirectory } from '../../platform/self.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import type { AllocatedNode } from '../../slurm/job.ts';
+import type { CheckResult, Inspection } from '../../slurm/upkeep.ts';
 import type { Engine, Inventory, Round } from '../engine.ts';
+import { HEALTH_PROGRAM, patienceMsFor, resultsIn } from '../inspection.ts';
 import { type AgentHome, AgentProcesses } from './agent-processes.ts';
 import { type NodeNaming, nodeNaming } from './node-naming.ts';
 
@@ -17,7 +22,7 @@ export class LocalEngine implements Engine {
 
   constructor(
     private readonly config: ClusterConfig,
-    home: AgentHome,
+    private readonly home: AgentHome,
   ) {
     this.naming = nodeNaming(config, home.state);
     this.notices = this.naming.notices;
@@ -42,6 +47,14 @@ export class LocalEngine implements Engine {
       round.defer(demand, reason, expectedStart);
       if (backfill.isExhausted || ++deferred >= BACKFILL_DEPTH) return;
     }
+  }
+
+  async inspect(node: string, inspection: Inspection): Promise<CheckResult[]> {
+    const { state, environment } = this.home;
+    const command = [join(commandDirectory(), HEALTH_PROGRAM), state, JSON.stringify(inspection)];
+    const settings = { environment, interactive: false, timeoutMs: patienceMsFor(inspection) };
+    const { stdout, stderr } = await runHelper(this.naming.onNode(node, command), settings);
+    return resultsIn(stdout || stderr);
   }
 
   summonAgent(machine: string): void {

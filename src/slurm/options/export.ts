@@ -50,6 +50,15 @@ export function namedVariables({ values }: JobOptions, exported: Environment): E
   return Object.fromEntries(Object.entries(exported).filter(([name]) => names.has(name)));
 }
 
+/** The variables that a list of `--export` sets, or names among the caller's. */
+export function variablesNamedBy(list: string, caller: Environment): Environment {
+  const entries: string[] = list.match(LIST_ENTRY) ?? [];
+  const unquoted = assignments(entries).map(
+    ([name, value]): Variable => [name, value.replace(/^(["'])(.*)\1$/s, '$2')],
+  );
+  return Object.fromEntries([...Object.entries(caller).filter(([name]) => entries.includes(name)), ...unquoted]);
+}
+
 function assignments(entries: readonly string[]): Variable[] {
   return entries.flatMap((entry): Variable[] => {
     const equals = entry.indexOf('=');

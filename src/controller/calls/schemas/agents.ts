@@ -48,6 +48,14 @@ const report = z.discriminatedUnion('kind', [
   objectOf<ReportOf<'step'>>({ kind: z.literal('step'), step }),
   objectOf<ReportOf<'ending'>>({ kind: z.literal('ending'), run, cause, time: moment, failure: text.optional() }),
   objectOf<ReportOf<'use'>>({ kind: z.literal('use'), run, use: jobUse }),
+  objectOf<ReportOf<'hookFailed'>>({
+    kind: z.literal('hookFailed'),
+    run,
+    hook: z.enum(['prolog', 'epilog']),
+    node: text,
+    failure: text,
+  }),
+  objectOf<ReportOf<'completing'>>({ kind: z.literal('completing'), run, cause: cause.optional(), exit, time: moment }),
   objectOf<ReportOf<'ended'>>({ kind: z.literal('ended'), run, cause: cause.optional(), exit, time: moment }),
 ]);
 

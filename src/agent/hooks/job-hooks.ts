@@ -1,0 +1,96 @@
+import { log } from '../../platform/log.ts';
+import type { Family } from '../../platform/processes/supervisor.ts';
+import type { RunSettings } from '../../protocol/peer-api.ts';
+import { hookEnvironment } from '../../slurm/environment/hook.ts';
+import type { AllocatedNode, Exit } from '../../slurm/job.ts';
+import type { HookSettings, JobHook } from '../../slurm/upkeep.ts';
+import type { Host } from '../node/host.ts';
+import { checkGpuProcesses, clearTemporaryFiles } from './built-in.ts';
+import { runScript, scriptsAt } from './scripts.ts';
+
+const LOGGED_CHARACTERS = 4000;
+
+type Script = [name: string, command: string[]];
+
+export function hasJobHooks(hooks: HookSettings | undefined): hooks is HookSettings {
+  return hooks !== undefined && hooks.prolog.length + hooks.epilog.length + hooks.builtIn.length > 0;
+}
+
+function named(paths: readonly string[]): Script[] {
+  return scriptsAt(paths).map((path) => [path, [path]]);
+}
+
+/** The cluster's prolog and epilog, for one run on this node. Each runs once, and gives what failed, if anything did. */
+export class JobHooks {
+  private prologue?: Promise<string | undefined>;
+  private epilogue?: Promise<string | undefined>;
+  private running?: Family;
+  private isOver = false;
+
+  constructor(
+    private readonly host: Pick<Host, 'supervisor' | 'tenants' | 'pod'>,
+    private readonly settings: RunSettings & { hooks: HookSettings },
+    private readonly node: AllocatedNode,
+  ) {}
+
+  prolog(): Promise<string | undefined> {
+    this.prologue ??= this.runProlog();
+    return this.prologue;
+  }
+
+  /** A prolog that is still running is killed first, which is no failure of it. */
+  epilog(exit?: Exit): Promise<string | undefined> {
+    this.epilogue ??= this.runEpilog(exit);
+    return this.epilogue;
+  }
+
+  private async runProlog(): Promise<string | undefined> {
+    await this.host.tenants.arrive(this.settings.job.user.uid);
+    for (const script of named(this.settings.hooks.prolog)) {
+      const failure = this.isOver ? undefined : await this.run('prolog', script);
+      if (failure && !this.isOver) return failure;
+    }
+    return undefined;
+  }
+
+  /** Epilogs clear up, so one that fails does not keep the rest from running. */
+  private async runEpilog(exit: Exit | undefined): Promise<string | undefined> {
+    if (!this.prologue) return undefined;
+    this.isOver = true;
+    void this.running?.kill();
+    await this.prologue;
+    const { hooks, job } = this.settings;
+    const scripts = named(hooks.epilog);
+    if (hooks.builtIn.includes('gpu-processes') && this.node.gpus.length > 0 && !this.host.pod) {
+      scripts.push(['gpu-processes', checkGpuProcesses()]);
+    }
+    const failures = [];
+    for (const script of scripts) failures.push(await this.run('epilog', script, exit));
+    await this.host.tenants.leave(job.user.uid, (since) => this.clearUp(since));
+    return failures.find(Boolean);
+  }
+
+  /** Root's files are also the system's, and a pod's go with it. */
+  private async clearUp(since: number): Promise<void> {
+    const { hooks, job } = this.settings;
+    if (!hooks.builtIn.includes('temporary-files') || job.user.uid === 0 || this.host.pod) return;
+    await this.run('epilog', ['temporary-files', clearTemporaryFiles(job.user.uid, since, hooks.temporaryFolders)]);
+  }
+
+  private async run(hook: JobHook, [name, command]: Script, exit?: Exit): Promise<string | undefined> {
+    const { job, cluster, hooks, environment: fixed } = this.settings;
+    const own = { ...hookEnvironment(hook, { job, cluster: cluster.name, node: this.node, exit }), ...fixed };
+    const { output, failure } = await runScript(command, {
+      supervisor: this.host.supervisor,
+      environment: this.host.pod?.environmentOf(own) ?? own,
+      timeout: hooks.timeout,
+      started: (family) => {
+        this.running = family;
+      },
+    });
+    const lines = output.slice(-LOGGED_CHARACTERS).split('\n').filter(Boolean);
+    for (const line of failure ? [...lines, `failed: ${failure}`] : lines)
+      log(`job ${job.id} ${hook} ${name}: ${line}`);
+    return failure && `${name}: ${failure}`;
+  }
+}

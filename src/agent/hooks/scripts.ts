@@ -1,0 +1,78 @@
+// Runs an administrator's scripts: prologs, epilogs and health checks.
+
+import { closeSync, openSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Family, Supervisor } from '../../platform/processes/supervisor.ts';
+import { isExecutableFile } from '../../platform/program.ts';
+import { commandDirectory } from '../../platform/self.ts';
+import { describeSystemError } from '../../platform/system-error.ts';
+import { isFailure } from '../../slurm/exit.ts';
+import type { Environment } from '../../slurm/request.ts';
+import { TaskHook } from '../node/task-hook.ts';
+
+/** With where GKE and WSL put `nvidia-smi`. */
+export const SCRIPT_PATH =
+  '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/nvidia/bin:/usr/lib/wsl/lib';
+/** What editors and package managers leave beside a script. */
+const LEFTOVER = /^\.|~$|\.(dpkg-\w+|rpm(new|save|orig)|bak|swp|disabled)$/;
+const LAST_WORDS_CHARACTERS = 200;
+
+export interface ScriptSetting {
+  supervisor: Supervisor;
+  environment: Environment;
+  /** Seconds. */
+  timeout: number;
+  started?(family: Family): void;
+}
+
+export interface ScriptOutcome {
+  /** Both of its streams. */
+  output: string;
+  /** Absent if it succeeded. */
+  failure?: string;
+}
+
+/** A folder stands for its executable files, in order of name. Any other path is left for running it to judge. */
+export function scriptsAt(paths: readonly string[]): string[] {
+  return paths.flatMap((path) => {
+    try {
+      if (!statSync(path).isDirectory()) return path;
+      const names = readdirSync(path).filter((name) => !LEFTOVER.test(name));
+      return names
+        .sort()
+        .map((name) => join(path, name))
+        .filter(isExecutableFile);
+    } catch {
+      return path;
+    }
+  });
+}
+
+function withLastWords(fate: string, output: string): string {
+  const last =
+    output
+      .trim()
+      .split('\n')
+      .at(-1)
+      ?.replace(/\p{Cc}+/gu, ' ') ?? '';
+  return last ? `${fate}: ${last.slice(0, LAST_WORDS_CHARACTERS).toWellFormed()}` : fate;
+}
+
+/** Never fails. */
+export async function runScript(command: readonly string[], setting: ScriptSetting): Promise<ScriptOutcome> {
+  const nothing = openSync('/dev/null', 'r+');
+  try {
+    const environment = { PATH: `${commandDirectory()}:${SCRIPT_PATH}`, ...setting.environment };
+    const spec = { program: command[0] ?? '', arguments: command, environment, directory: '/', umask: 0o022 };
+    const hook = new TaskHook(setting.supervisor, { ...spec, stdio: [nothing, nothing, nothing] }, true);
+    setting.started?.(hook.family);
+    const { exit, output, isLate } = await hook.finish(setting.timeout);
+    if (isLate) return { output, failure: withLastWords(`timed out after ${setting.timeout} s`, output) };
+    const fate = exit.signal ? `killed by signal ${exit.signal}` : `exit status ${exit.code}`;
+    return { output, failure: isFailure(exit) ? withLastWords(fate, output) : undefined };
+  } catch (error) {
+    return { output: '', failure: `cannot be run: ${describeSystemError(error)}` };
+  } finally {
+    closeSync(nothing);
+  }
+}

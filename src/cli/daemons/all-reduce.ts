@@ -1,0 +1,21 @@
+import { readEnvironment } from '../../platform/process-state.ts';
+import { print } from '../../platform/stdio.ts';
+import { CommandError, messageOf } from '../../slurm/errors.ts';
+import { benchmark } from '../../workflows/validate/ring/all-reduce.ts';
+import { hostMeeting, joinRing } from '../../workflows/validate/ring/meeting.ts';
+
+/** `sluice-allreduce srun sluice-allreduce --rank`, in a job of `sluice validate`. */
+export async function main(args: string[]): Promise<number> {
+  const environment = readEnvironment();
+  if (args.length === 0) throw new CommandError('this program is started by "sluice validate", not by hand', 2);
+  if (args[0] !== '--rank') return hostMeeting(args, environment);
+  try {
+    const ring = await joinRing(environment);
+    const { text, isRight } = await benchmark(ring);
+    if (ring.rank === 0) print(text);
+    // The others leave the failing to it, or the step would be killed before it has reported.
+    return isRight || ring.rank !== 0 ? 0 : 1;
+  } catch (error) {
+    throw new CommandError(`${environment.SLURMD_NODENAME}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,39 @@
+import { withCluster } from '../../clusters/open.ts';
+import { timestamp } from '../../core/wording.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { type CheckResult, describeAlarm, type HealthStatus, type NodeHealth } from '../../slurm/upkeep.ts';
+import { JSON_FLAG, type Verb } from './verb.ts';
+import { formatTable, harmless } from './views/text.ts';
+
+function remarks(checks: readonly CheckResult[]): string {
+  const others = checks.filter(({ status }) => status !== 'passed');
+  return others.map(({ name, status, message }) => `${name} ${status}: ${message}`).join('; ');
+}
+
+function formatHealth({ nodes, alarms }: HealthStatus): string {
+  if (nodes.length === 0) return 'No node has been checked yet\n';
+  const table = formatTable<NodeHealth>(nodes, {
+    NODE: ({ name }) => name,
+    STATE: ({ healthy, drained }) => (drained ? 'drained' : healthy ? 'healthy' : 'failing'),
+    CHECKED: ({ checkedAt }) => timestamp(checkedAt),
+    PASSED: ({ checks }) => `${checks.filter(({ status }) => status === 'passed').length}/${checks.length}`,
+    REMARKS: ({ checks }) => remarks(checks),
+  });
+  return table + alarms.map((alarm) => `\nALARM: ${harmless(describeAlarm(alarm))}\n`).join('');
+}
+
+export const verb: Verb = {
+  flags: [JSON_FLAG],
+  details: `
+The checks are set under "health" in the cluster file, and run by themselves on idle nodes. The exit
+status is 1 if a node failed its latest checks.
+
+Example:
+  sluice health --cluster team`,
+  async run(line) {
+    const { health } = await withCluster(line.cluster, (cluster) => cluster.describe());
+    if (!health) throw new CommandError(`cluster ${line.cluster} has no health checks: add "health" to its file`);
+    line.report({ nodes: health.nodes, alarms: health.alarms }, formatHealth);
+    return health.nodes.every(({ healthy }) => healthy) ? 0 : 1;
+  },
+};

@@ -1,0 +1,158 @@
+import { isRemote } from '../../clusters/kubernetes/dial.ts';
+import { withCluster } from '../../clusters/open.ts';
+import { requireCluster } from '../../clusters/registry.ts';
+import { handleSignals } from '../../platform/foreground.ts';
+import { currentDirectory, readEnvironment } from '../../platform/process-state.ts';
+import { parseTimeLimit } from '../../slurm/duration.ts';
+import { CommandError, messageOf } from '../../slurm/errors.ts';
+import type { DocumentedFlag } from '../../slurm/help.ts';
+import { expandHostlist } from '../../slurm/hostlist.ts';
+import { variablesNamedBy } from '../../slurm/options/export.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { ValidationRequest } from '../../workflows/validate/request.ts';
+import { lastValidation } from '../../workflows/validate/saved.ts';
+import { validate } from '../../workflows/validate/validate.ts';
+import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from './verb.ts';
+import { formatValidation } from './views/validation.ts';
+
+const DEFAULT_MINUTES = 10;
+const MAX_MINUTES = 24 * 60;
+const NCCL_TESTS = 'https://github.com/NVIDIA/nccl-tests.git';
+/** They would shape the checks' own steps. */
+const JOB_SETTING = /^(SLURM_(?!CONF$)|SRUN_|SBATCH_|SALLOC_)/;
+
+function taking(valueName: string, long: string, help: string, short?: string): DocumentedFlag {
+  return { long, short, argument: 'required', valueName, help };
+}
+
+const FLAGS: readonly DocumentedFlag[] = [
+  taking('LIST|N', 'nodes', 'these nodes, such as gpu[1-4], or this many idle ones; default: all that are idle'),
+  taking('NAME', 'partition', 'only the nodes of this partition', 'p'),
+  taking('TIME', 'time', `the limit of each job, and of its wait to start; default: ${DEFAULT_MINUTES} minutes`, 't'),
+  taking('NAME', 'account', 'charge the jobs to this account', 'A'),
+  taking('NAME', 'qos', 'give the jobs this QOS'),
+  taking('DIR', 'path', "a folder that all nodes should share; may be repeated; default: the cluster's storage, or ."),
+  taking('IMAGE', 'container-image', 'run the checks of GPUs in this image'),
+  taking('PATH', 'nccl-program', "where the nodes, or the image, have NCCL's all_reduce_perf"),
+  {
+    ...taking('SOURCE', 'compile', "first compile nccl-tests from a git URL or folder; default: NVIDIA's"),
+    argument: 'optional',
+  },
+  taking('LIST', 'export', 'set variables in the jobs, as with srun; may be repeated'),
+  taking('GB/S', 'min-bandwidth', 'fail if the average bus bandwidth is lower'),
+  { long: 'drain', argument: 'none', help: 'drain the nodes that are found at fault' },
+  { long: 'last', argument: 'none', help: 'show your last validation, and run nothing' },
+  { long: 'quiet', short: 'q', argument: 'none', help: 'show no progress' },
+  JSON_FLAG,
+];
+
+function valuesOf(line: CommandLine, long: string): string[] {
+  return line.given.flatMap(({ flag, value }) => (flag.long === long ? (value ?? []) : []));
+}
+
+/** @param read Gives nothing for a text that is not `expected`. */
+function parsed<Value>(
+  line: CommandLine,
+  long: string,
+  expected: string,
+  read: (text: string) => Value | undefined,
+): Value | undefined {
+  const text = line.value(long);
+  if (text === undefined) return undefined;
+  let cause = `expected ${expected}, not ${JSON.stringify(text)}`;
+  try {
+    const value = read(text);
+    if (value !== undefined) return value;
+  } catch (error) {
+    cause = messageOf(error);
+  }
+  throw usageError(`--${long}: ${cause}`);
+}
+
+function readNodes(text: string): string[] | number | undefined {
+  if (/^\d+$/.test(text)) return Number(text) || undefined;
+  const names = expandHostlist(text);
+  return names.length > 0 ? names : undefined;
+}
+
+function readMinutes(text: string): number | undefined {
+  const minutes = parseTimeLimit(text);
+  return typeof minutes === 'number' && minutes > 0 && minutes <= MAX_MINUTES ? minutes : undefined;
+}
+
+function readRequest(line: CommandLine): ValidationRequest {
+  const { operands: srunOptions } = line;
+  const folders = valuesOf(line, 'path');
+  if (srunOptions[0]?.startsWith('-') === false) {
+    throw usageError(
+      `"${line.program}" did not expect ${JSON.stringify(srunOptions[0])}: only options of srun follow "--"`,
+    );
+  }
+  if (folders.some((folder) => !folder.startsWith('/'))) throw usageError('--path: expected an absolute path');
+  if (line.has('compile') && line.has('nccl-program')) throw usageError('give either --compile or --nccl-program');
+  const caller = readEnvironment();
+  const isHere = !isRemote(line.cluster);
+  return {
+    nodes: parsed(line, 'nodes', 'a number or names such as gpu[1-4]', readNodes),
+    partition: line.value('partition'),
+    account: line.value('account'),
+    qos: line.value('qos'),
+    minutes:
+      parsed(line, 'time', 'a time of up to a day, such as 10 (minutes) or 1:00:00', readMinutes) ?? DEFAULT_MINUTES,
+    folders: folders.length > 0 ? folders : undefined,
+    workDirectory: isHere ? currentDirectory() : undefined,
+    environment: Object.fromEntries(Object.entries(caller).filter(([name]) => isHere && !JOB_SETTING.test(name))),
+    exported: variablesNamedBy(valuesOf(line, 'export').join(), caller),
+    srunOptions,
+    containerImage: line.value('container-image'),
+    ncclProgram: line.value('nccl-program'),
+    compile: line.has('compile') ? line.value('compile') || NCCL_TESTS : undefined,
+    minBandwidth: parsed(line, 'min-bandwidth', 'a number of GB/s', (text) =>
+      /^\d*\.?\d+$/.test(text) ? Number(text) : undefined,
+    ),
+    drain: line.has('drain'),
+    progress: line.has('quiet') ? () => undefined : say,
+  };
+}
+
+function showLast(line: CommandLine): number {
+  requireCluster(line.cluster);
+  const report = lastValidation(line.cluster);
+  if (!report) throw new CommandError(`you have not validated cluster ${line.cluster} yet`);
+  line.report(report, formatValidation);
+  return report.status === 'passed' ? 0 : 1;
+}
+
+async function run(line: CommandLine): Promise<number> {
+  if (line.has('last')) return showLast(line);
+  const request = readRequest(line);
+  const interruption = new AbortController();
+  const interrupt = (signal: number) => (): void => {
+    if (interruption.signal.aborted && signal === SIGNALS.INT) process.exit(128 + signal);
+    interruption.abort(new CommandError('interrupted; its jobs were cancelled', 128 + signal));
+  };
+  handleSignals({
+    SIGINT: interrupt(SIGNALS.INT),
+    SIGTERM: interrupt(SIGNALS.TERM),
+    SIGHUP: interrupt(SIGNALS.HUP),
+  });
+  const report = await withCluster(line.cluster, (cluster) =>
+    validate(cluster, { ...request, signal: interruption.signal }),
+  );
+  line.report(report, formatValidation);
+  return report.status === 'passed' ? 0 : 1;
+}
+
+export const verb: Verb = {
+  operands: { usage: '[-- SRUN_OPTION...]', least: 0, most: Number.POSITIVE_INFINITY },
+  flags: FLAGS,
+  details: `
+It checks that each node starts a task, that names resolve, that storage is shared, that GPUs are
+visible and compute right, and runs all-reduces over NCCL and TCP. A failure is traced to its node.
+The exit status is 1 if a check failed or none could run.
+
+Example:
+  sluice validate --partition gpu --container-image nvcr.io/nvidia/pytorch:25.06-py3 \\
+    --export NCCL_DEBUG=WARN --min-bandwidth 100 --drain -- --mpi=pmix`,
+  run,
+};

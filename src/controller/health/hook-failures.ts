@@ -1,0 +1,74 @@
+// Slurm's rules: a failed prolog drains its node and requeues the job, and a failed epilog drains its node.
+
+import type { Entry } from '../../core/jobs/entry.ts';
+import type { Lifecycle } from '../../core/jobs/lifecycle.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import { log } from '../../platform/log.ts';
+import type { Report } from '../../protocol/agent-api.ts';
+import { hookEnvironment } from '../../slurm/environment/hook.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import { SUCCESS } from '../../slurm/exit.ts';
+import type { AllocatedNode, Job } from '../../slurm/job.ts';
+import { failuresAmong, type JobHook } from '../../slurm/upkeep.ts';
+import { isDrainedByChecks, type UpkeepSetting } from './monitor.ts';
+
+const DRAINER = { name: 'sluice', uid: 0, group: 'root', gid: 0 };
+const REASONS: Record<JobHook, string> = { prolog: 'Prolog error', epilog: 'Epilog error' };
+
+export class HookFailures {
+  /** The machines on which a failure is being tried again. */
+  private readonly suspects = new Set<string>();
+
+  constructor(
+    private readonly setting: UpkeepSetting,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  note(entry: Entry, { hook, node: name, failure }: Extract<Report, { kind: 'hookFailed' }>): void {
+    const { job } = entry;
+    const { hooks, type } = this.setting.site.config;
+    const node = job.nodes.find((one) => one.name === name);
+    if (!node) return;
+    const message = `the ${hook} failed on ${node.machine}: ${failure}`;
+    log(`job ${job.id}: ${message}`);
+    if (hook === 'prolog') this.lifecycle.failLaunch(entry, hooks?.holdOnFailure ?? true, message);
+    if (type === 'local') this.drain(node.machine, hook);
+    else void this.drainIfConfirmed(job, node, hook);
+  }
+
+  /**
+   * A job's pod is its user's, who chooses its image and can make any script fail there. So the node is blamed only
+   * if the scripts also fail in a pod of our own, which gets none of the job's GPUs.
+   */
+  private async drainIfConfirmed(job: Job, node: AllocatedNode, hook: JobHook): Promise<void> {
+    const { site, engine, environment } = this.setting;
+    const { hooks, name: cluster } = site.config;
+    if (!hooks || this.suspects.has(node.machine)) return;
+    this.suspects.add(node.machine);
+    const subject = { job, cluster, node: { ...node, gpus: [] }, exit: hook === 'epilog' ? SUCCESS : undefined };
+    try {
+      const checks = await engine.inspect?.(node.machine, {
+        scripts: hooks[hook],
+        timeout: hooks.timeout,
+        environment: { ...hookEnvironment(hook, subject), ...environment },
+      });
+      // That our pod does not start may be the doing of the job's text, such as an overlong comment.
+      if (failuresAmong(checks ?? []).some(({ name }) => name.startsWith('script '))) this.drain(node.machine, hook);
+      else log(`node ${node.machine} is not drained: its ${hook} has failed only in the pod of job ${job.id}`);
+    } catch (error) {
+      log(`the ${hook} could not be tried again on ${node.machine}: ${messageOf(error)}`);
+    } finally {
+      this.suspects.delete(node.machine);
+    }
+  }
+
+  /** Only a person brings such a node back, and the reason that one has given stays. */
+  private drain(machine: string, hook: JobHook): void {
+    const { site } = this.setting;
+    const node = site.nodes().find(({ name }) => name === machine);
+    if (!node || (node.outage && !isDrainedByChecks(node.outage))) return;
+    log(`draining node ${machine}: ${REASONS[hook]}`);
+    site.changeNodes({ names: [machine], state: 'drain', reason: REASONS[hook] }, DRAINER, currentSecond());
+    this.setting.nodesChanged();
+  }
+}

@@ -1,0 +1,161 @@
+import { alarmsAfter, type Examined, reasonToDrain } from '../../core/health.ts';
+import type { Engine, KnownNode } from '../../engines/engine.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import { log } from '../../platform/log.ts';
+import type { Outage } from '../../slurm/cluster.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import type { Job } from '../../slurm/job.ts';
+import {
+  type CheckResult,
+  describeAlarm,
+  failuresAmong,
+  type HealthSettings,
+  type HealthStatus,
+  type Inspection,
+} from '../../slurm/upkeep.ts';
+import type { SiteState } from '../site-state.ts';
+import { StoredDocument } from '../store/documents.ts';
+import type { Journal } from '../store/journal.ts';
+
+/** Who `sinfo -R` says has drained a node. A person's change replaces it, which is how theirs is told from ours. */
+const CHECKER = { name: 'health', uid: 0, group: 'root', gid: 0 };
+const REASON = 'Health check failed: ';
+const NODES_AT_ONCE = 16;
+
+export interface UpkeepSetting {
+  site: SiteState;
+  engine: Pick<Engine, 'inspect'>;
+  journal: Journal;
+  /** Leads a script's Slurm commands to this cluster. */
+  environment: Record<string, string>;
+  holders(): Iterable<Job>;
+  nodesChanged(): void;
+}
+
+export function isDrainedByChecks(outage: Outage | undefined): boolean {
+  return outage?.user === CHECKER.name && outage.reason.startsWith(REASON);
+}
+
+/** Checks idle nodes in rounds, drains those that fail, and brings them back. Without settings it keeps no timer. */
+export class HealthMonitor {
+  private readonly saved: StoredDocument<HealthStatus>;
+  private timer?: NodeJS.Timeout;
+  private stopped = false;
+
+  constructor(private readonly setting: UpkeepSetting) {
+    this.saved = new StoredDocument<HealthStatus>(setting.journal, 'health', { nodes: [], alarms: [] });
+    const { health } = setting.site.config;
+    if (health) this.roundAfter(0, health);
+    else this.forget();
+  }
+
+  /** Absent if the cluster has no checks. */
+  get status(): HealthStatus | undefined {
+    if (!this.setting.site.config.health) return undefined;
+    const outages = new Map(this.setting.site.nodes().map(({ name, outage }) => [name, outage]));
+    const nodes = this.saved.value.nodes.filter(({ name }) => outages.has(name));
+    return {
+      nodes: nodes.map((node) => ({ ...node, drained: isDrainedByChecks(outages.get(node.name)) })),
+      alarms: this.saved.value.alarms,
+    };
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  /** Nothing would ever bring back the nodes that checks drained before they were taken out of the file. */
+  private forget(): void {
+    for (const node of this.setting.site.nodes()) if (isDrainedByChecks(node.outage)) this.resume(node.name);
+    if (this.saved.value.nodes.length > 0) this.saved.save({ nodes: [], alarms: [] });
+  }
+
+  private roundAfter(seconds: number, settings: HealthSettings): void {
+    if (this.stopped) return;
+    this.timer = setTimeout(() => {
+      void this.round(settings)
+        .catch((error: unknown) => log(`a round of health checks failed: ${messageOf(error)}`))
+        .then(() => this.roundAfter(settings.interval, settings));
+    }, seconds * 1000).unref();
+  }
+
+  /** Not one that a person, a prolog or Kubernetes has taken out of service. */
+  private nodesInOurCare(): KnownNode[] {
+    return this.setting.site.nodes().filter(({ outage }) => !outage || isDrainedByChecks(outage));
+  }
+
+  private isIdle(node: string): boolean {
+    return !Iterator.from(this.setting.holders()).some(({ nodes }) => nodes.some(({ machine }) => machine === node));
+  }
+
+  private async round(settings: HealthSettings): Promise<void> {
+    const results = new Map<string, CheckResult[]>();
+    const waiting = this.nodesInOurCare().values();
+    const work = async (): Promise<void> => {
+      for (const node of waiting) {
+        if (this.stopped || !this.isIdle(node.name)) continue;
+        try {
+          const checks = await this.setting.engine.inspect?.(node.name, this.inspectionOf(node, settings));
+          if (checks) results.set(node.name, checks);
+        } catch (error) {
+          log(`node ${node.name} could not be checked: ${messageOf(error)}`);
+        }
+      }
+    };
+    await Promise.all(Array.from({ length: NODES_AT_ONCE }, work));
+    if (!this.stopped && results.size > 0) this.conclude(results);
+  }
+
+  /** Virtual nodes may declare what the machine lacks, and Kubernetes counts CPUs and memory by itself. */
+  private inspectionOf(node: KnownNode, { interval, expect, ...checks }: HealthSettings): Inspection {
+    const { type, virtual, name } = this.setting.site.config;
+    const declared = type === 'local' && !virtual ? { cpus: node.cpus, memory: node.memory } : {};
+    return {
+      ...checks,
+      expect: { ...declared, ...expect },
+      devices: node.gpus.map(({ device }) => device),
+      environment: { ...this.setting.environment, SLURMD_NODENAME: node.name, SLURM_CLUSTER_NAME: name },
+    };
+  }
+
+  private conclude(results: ReadonlyMap<string, CheckResult[]>): void {
+    const now = currentSecond();
+    const round = this.nodesInOurCare().flatMap(({ name, outage }): (Examined & { outage?: Outage })[] => {
+      const checks = results.get(name);
+      return checks ? [{ name, outage, drained: outage !== undefined, checks }] : [];
+    });
+    const { nodes: earlier = [], alarms: before = [] } = this.status ?? {};
+    const latest = new Map(earlier.map((node) => [node.name, node]));
+    for (const { name, drained, checks } of round) {
+      latest.set(name, { name, healthy: failuresAmong(checks).length === 0, drained, checkedAt: now, checks });
+    }
+    const nodes = [...latest.values()];
+    const failing = new Set(nodes.flatMap(({ checks }) => failuresAmong(checks).map(({ name }) => name)));
+    const alarms = alarmsAfter(round, before, { now, isKnownToFail: (check) => failing.has(check) });
+    for (const alarm of alarms) if (!before.includes(alarm)) log(`alarm: ${describeAlarm(alarm)}`);
+    for (const alarm of before) if (!alarms.includes(alarm)) log(`the alarm of health check "${alarm.check}" is over`);
+    this.saved.save({ nodes, alarms });
+
+    for (const { name, outage, checks } of round) {
+      const isItsReason = (check: string): boolean => outage?.reason.startsWith(`${REASON}${check}: `) === true;
+      const failure = reasonToDrain(checks, alarms, isItsReason);
+      // Where the checks could not even start, nothing shows that a fault is gone.
+      const hasRun = checks.some(({ status }) => status !== 'failed');
+      if (failure && !isItsReason(failure.name)) this.drain(name, `${REASON}${failure.name}: ${failure.message}`);
+      else if (!failure && outage && hasRun) this.resume(name);
+    }
+  }
+
+  private drain(node: string, reason: string): void {
+    log(`draining node ${node}: ${reason}`);
+    this.setting.site.changeNodes({ names: [node], state: 'drain', reason }, CHECKER, currentSecond());
+    this.setting.nodesChanged();
+  }
+
+  private resume(node: string): void {
+    log(`resuming node ${node}: no health check keeps it drained`);
+    this.setting.site.changeNodes({ names: [node], state: 'resume' }, CHECKER, currentSecond());
+    this.setting.nodesChanged();
+  }
+}
