@@ -3,7 +3,7 @@
 import { afterEach, beforeAll, expect, test } from 'bun:test';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { until, useSandbox } from '../support/sandbox.ts';
+import { Sandbox, until, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
 const { work } = sandbox;
@@ -127,4 +127,11 @@ test('an update leaves a running job alone, and then a prolog that hangs sends a
   await sandbox.waitForState(running, 'COMPLETED');
   await sandbox.waitForState(job, 'COMPLETED');
   expect(sandbox.read(`slurm-${job}.out`)).toBe('node2\n');
+});
+
+test("a user's temporary files are cleared after their last job, unless they are root", async () => {
+  await using alone = new Sandbox();
+  await alone.createCluster(`hooks: { builtIn: temporary-files, temporaryFolders: ${alone.root}/tmp }`);
+  await alone.waitForEnd(await alone.submit('--wrap', 'touch ran $TMPDIR/scratch'));
+  expect([alone.exists('ran'), alone.exists('../tmp/scratch')]).toEqual([true, process.getuid?.() === 0]);
 });

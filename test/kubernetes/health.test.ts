@@ -1,5 +1,6 @@
 // These tests tell one story on two of the bed's nodes, and run in order. The scripts are on shared storage.
 
+import { ALL_REDUCE_PERF, NVIDIA_SMI } from '../support/gpu-stand-ins.ts';
 import { beforeAll, expect, test } from 'bun:test';
 import type { HealthStatus } from '../../src/slurm/upkeep.ts';
 import type { ValidationReport } from '../../src/workflows/validate/report.ts';
@@ -21,13 +22,13 @@ const reasons = (): Promise<string> => admin.output(['sinfo', '-hR', '-o', '%n %
 const untilReasons = (text: string): Promise<boolean> =>
   until(async () => (await reasons()) === text, `"${text}"`, PATIENCE);
 
-function update(settings: string): Promise<string> {
+function update(settings: string, gpus = 0): Promise<string> {
   const machine = '{ name: MACHINE, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }';
   const text = `
 type: kubernetes
 namespace: ${bed.namespace}
 image: testbed/debian:1
-nodes: [{ names: "${good},${bad}", gpus: 0 }]
+nodes: [{ names: "${good},${bad}", gpus: ${gpus} }]
 partitions: [{ name: compute, podTemplate: { spec: { containers: [{ name: job, env: [${machine}] }] } } }]
 ${settings}`;
   return admin.output(['sluice', 'cluster', 'update', '--file', admin.write('new.yaml', text)]);
@@ -92,4 +93,24 @@ test('a failed health check drains its node, which later resumes', async () => {
   expect(alarms).toMatchObject([{ check: 'mount /nowhere' }]);
   await inShell('rm /data/check.broken');
   await untilReasons('');
+});
+
+test('the checks of GPUs run in the image that is asked for, with what is compiled on shared storage', async () => {
+  await update('', 1);
+  const inImage = 'grep -q alt /etc/testbed-image || exit 8';
+  const files = {
+    'nvidia-smi': NVIDIA_SMI,
+    'source/program': ALL_REDUCE_PERF.replace('\n', `\n${inImage}\n`),
+    make: '#!/bin/sh\ncd "$2" && mkdir build && cp program build/all_reduce_perf',
+  };
+  const install = 'mkdir -p /data/source; while [ $1 ]; do echo "$2" >/data/$1; chmod 755 /data/$1; shift 2; done';
+  await admin.output(['sluice', 'shell', '--', 'sh', '-c', install, 'sh', ...Object.entries(files).flat()]);
+  const options = ['--container-image=testbed/debian-alt:1', '--export=PATH=/data:/usr/bin:/bin', '--compile=/data/source'];
+  const { checks } = await validate('--nodes', good, ...options);
+  expect(checks.slice(3, 6), JSON.stringify(checks)).toMatchObject([
+    { check: 'gpus-visible', status: 'passed' },
+    { check: 'gpus-compute', status: 'skipped' },
+    { check: 'nccl', status: 'passed', bandwidth: 310.5 },
+  ]);
+  expect(await inShell('ls /data')).not.toContain('nccl-tests');
 });

@@ -62,7 +62,8 @@ function withLastWords(fate: string, output: string): string {
 export async function runScript(command: readonly string[], setting: ScriptSetting): Promise<ScriptOutcome> {
   const nothing = openSync('/dev/null', 'r+');
   try {
-    const environment = { PATH: `${commandDirectory()}:${SCRIPT_PATH}`, ...setting.environment };
+    const folders = [commandDirectory(), setting.environment.PATH, SCRIPT_PATH];
+    const environment = { ...setting.environment, PATH: folders.filter(Boolean).join(':') };
     const spec = { program: command[0] ?? '', arguments: command, environment, directory: '/', umask: 0o022 };
     const hook = new TaskHook(setting.supervisor, { ...spec, stdio: [nothing, nothing, nothing] }, true);
     setting.started?.(hook.family);

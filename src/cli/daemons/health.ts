@@ -1,3 +1,4 @@
+import { readEnvironment } from '../../platform/process-state.ts';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspectNode } from '../../agent/health/inspect.ts';
@@ -18,7 +19,7 @@ function fitted(results: readonly CheckResult[]): string {
   return forms.find((form) => Buffer.byteLength(form) <= MAX_FILE_BYTES) ?? cut(failures.slice(0, 1), 60);
 }
 
-/** `sluice-health SCRATCH INSPECTION [FILE]` checks the node that it runs on, and gives the results as a line of JSON. */
+/** `sluice-health SCRATCH INSPECTION [FILE]` checks its node, and prints the results as JSON or, in a pod, writes them. */
 export async function main([scratch, json, file]: string[]): Promise<number> {
   if (!scratch || !json?.startsWith('{')) {
     throw new CommandError('this program is started by the controller, not by hand', 2);
@@ -27,7 +28,10 @@ export async function main([scratch, json, file]: string[]): Promise<number> {
   const folder = mkdtempSync(join(scratch, 'health-'));
   const supervisor = new Supervisor(folder);
   rmSync(folder, { recursive: true });
-  const results = await inspectNode(JSON.parse(json) as Inspection, supervisor);
+  const inspection = JSON.parse(json) as Inspection;
+  // A pod's variables are its image's and its template's, which the same scripts have in a job's pod.
+  const environment = { ...(file && readEnvironment()), ...inspection.environment };
+  const results = await inspectNode({ ...inspection, environment }, supervisor);
   if (file) writeFileSync(file, fitted(results));
   else print(`${JSON.stringify(results)}\n`);
   supervisor.killAll();

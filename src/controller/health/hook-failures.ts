@@ -9,11 +9,17 @@ import { hookEnvironment } from '../../slurm/environment/hook.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import { SUCCESS } from '../../slurm/exit.ts';
 import type { AllocatedNode, Job } from '../../slurm/job.ts';
-import { failuresAmong, type JobHook } from '../../slurm/upkeep.ts';
+import { type CheckResult, failuresAmong, type JobHook } from '../../slurm/upkeep.ts';
 import { isDrainedByChecks, type UpkeepSetting } from './monitor.ts';
 
 const DRAINER = { name: 'sluice', uid: 0, group: 'root', gid: 0 };
 const REASONS: Record<JobHook, string> = { prolog: 'Prolog error', epilog: 'Epilog error' };
+
+function secondOpinion(checks: readonly CheckResult[] | undefined): string {
+  if (!checks) return 'found no room to run';
+  const [obstacle] = failuresAmong(checks);
+  return obstacle ? `could not be run: ${obstacle.message}` : 'succeeds';
+}
 
 export class HookFailures {
   /** The machines on which a failure is being tried again. */
@@ -54,7 +60,7 @@ export class HookFailures {
       });
       // That our pod does not start may be the doing of the job's text, such as an overlong comment.
       if (failuresAmong(checks ?? []).some(({ name }) => name.startsWith('script '))) this.drain(node.machine, hook);
-      else log(`node ${node.machine} is not drained: its ${hook} has failed only in the pod of job ${job.id}`);
+      else log(`node ${node.machine} is not drained: outside job ${job.id}, its ${hook} ${secondOpinion(checks)}`);
     } catch (error) {
       log(`the ${hook} could not be tried again on ${node.machine}: ${messageOf(error)}`);
     } finally {
