@@ -2,8 +2,9 @@ import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keepListening } from '../platform/kept-socket.ts';
 import { log } from '../platform/log.ts';
+import { peerUid } from '../platform/peer.ts';
 import { readEnvironment } from '../platform/process-state.ts';
-import { connect } from '../platform/socket.ts';
+import { connect, type Listener } from '../platform/socket.ts';
 import type { AgentApi, AgentSettings, EndCause, Launch, RunId } from '../protocol/agent-api.ts';
 import type { Handlers, Wire } from '../protocol/channel.ts';
 import { messageOf, Refusal } from '../slurm/errors.ts';
@@ -39,6 +40,7 @@ export class Agent {
   private retired = false;
   private stopping = false;
   private leaving = false;
+  private finished = false;
   private nextRevival = FIRST_REVIVAL_MS;
 
   constructor(
@@ -49,7 +51,9 @@ export class Agent {
     this.host = new Host(settings, pod);
     this.uplink = new Uplink(directory, {
       identity: pod ? { name, address } : { name },
-      dial: () => pod?.dialController() ?? connect(controllerAddress),
+      // One that is clearing up must not be given a job.
+      dial: () =>
+        this.finished ? Promise.reject(new Error('finished')) : (pod?.dialController() ?? connect(controllerAddress)),
       handlers: this.handlers(),
       activeRuns: () => this.activeRuns().map((run) => run.id),
       acknowledged: (report) => {
@@ -73,10 +77,11 @@ export class Agent {
         reportsDelivered: () => this.uplink.delivered(),
         busyWith: (work) => this.busyWith(work),
       });
-    const listener = this.pod?.listen(accept) ?? keepListening(this.settings.address, this.settings.directory, accept);
+    const listener = this.pod?.listen(accept) ?? this.listenHere(accept);
     try {
       await Promise.race([this.done.promise, this.uplink.run()]);
     } finally {
+      this.finished = true;
       listener.stop();
       this.uplink.spool();
       await this.host.clear();
@@ -104,6 +109,13 @@ export class Agent {
     void this.idle()
       .then(() => this.deliverLastReports())
       .then(this.done.resolve);
+  }
+
+  private listenHere(accept: (wire: Wire) => void): Listener {
+    const { address, directory, ownerOnly } = this.settings;
+    return keepListening(address, directory, (connection) =>
+      ownerOnly && peerUid(connection) !== process.getuid?.() ? connection.close() : accept(connection),
+    );
   }
 
   private async idle(): Promise<void> {

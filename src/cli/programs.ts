@@ -15,6 +15,7 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   seff: () => import('./slurm/seff.ts'),
   sinfo: () => import('./slurm/sinfo.ts'),
   squeue: () => import('./slurm/squeue.ts'),
+  sprio: () => import('./slurm/sprio.ts'),
   srun: () => import('./slurm/srun.ts'),
   sshare: () => import('./slurm/sshare.ts'),
   sstat: () => import('./slurm/sstat.ts'),

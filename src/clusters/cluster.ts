@@ -47,6 +47,8 @@ export interface JobQuery {
   active?: boolean;
   /** Only this many of the newest. An array counts as one. */
   last?: number;
+  /** Only those that had not ended by this moment, and their earlier attempts too. Not with `active` or `last`. */
+  attemptsSince?: number;
 }
 
 export interface Mount {

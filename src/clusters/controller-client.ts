@@ -5,6 +5,7 @@ import type { ControllerApi, JobAction } from '../protocol/controller-api.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { clusterPaths, currentCluster } from './home.ts';
 import { dial, isRemote } from './kubernetes/dial.ts';
+import { isRoot } from './system.ts';
 
 const REPEATABLE_ACTIONS: readonly JobAction['kind'][] = ['cancel', 'hold', 'release', 'top'];
 /** A call that loses this many controllers in a row, each within moments, is probably what ends them. */
@@ -20,8 +21,8 @@ function isRepeatable(method: string, params: unknown): boolean {
 }
 
 function connectIfRunning(name: string): Promise<Connection | undefined> {
-  const { sockets, controllerSocket } = clusterPaths(name);
-  checkOwnDirectory(sockets);
+  const { sockets, controllerSocket, system } = clusterPaths(name);
+  if (!system) checkOwnDirectory(sockets);
   return connect(controllerSocket).catch(() => undefined);
 }
 
@@ -29,6 +30,9 @@ function connectIfRunning(name: string): Promise<Connection | undefined> {
 async function connectLocally(name: string, again: boolean): Promise<Wire> {
   const running = await connectIfRunning(name);
   if (running) return running;
+  if (clusterPaths(name).system && !isRoot()) {
+    return (await import('./system-service.ts')).awaitService(name, () => connectIfRunning(name), again);
+  }
   const { awaitRestart, startAndConnect } = await import('./controller-process.ts');
   if (again) await awaitRestart(name);
   return startAndConnect(name, () => connectIfRunning(name));

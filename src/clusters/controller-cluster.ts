@@ -1,7 +1,14 @@
 import type { Duplex } from 'node:stream';
 import { CALLER } from '../core/jobs/filter.ts';
 import type { Caller, Wire } from '../protocol/channel.ts';
-import type { ActionResult, ControllerApi, Forecast, JobFilter, JobWithSteps } from '../protocol/controller-api.ts';
+import type {
+  ActionResult,
+  ControllerApi,
+  Forecast,
+  HistoryFilter,
+  JobFilter,
+  JobWithSteps,
+} from '../protocol/controller-api.ts';
 import { Refusal } from '../slurm/errors.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
 import type { FactsNote } from '../slurm/observation.ts';
@@ -60,12 +67,13 @@ export abstract class ControllerCluster implements Cluster {
     return this.controller.call('forecast', { spec });
   }
 
-  async jobs({ jobs, name, mine, active, last }: JobQuery): Promise<Job[]> {
+  async jobs({ jobs, name, mine, active, last, attemptsSince }: JobQuery): Promise<Job[]> {
     const filter: JobFilter = {
       jobs,
       names: name === undefined ? undefined : [name],
       users: mine ? [CALLER] : undefined,
     };
+    if (attemptsSince !== undefined) return this.history({ ...filter, since: attemptsSince, allAttempts: true });
     if (!active && last === undefined) return this.history(filter);
     // Filters match single records, so the submissions are chosen first and then fetched whole.
     const found = active ? await this.controller.call('queue', filter) : await this.newest(filter, last ?? 0);
@@ -133,7 +141,7 @@ export abstract class ControllerCluster implements Cluster {
     }
   }
 
-  private async history(filter: JobFilter & { newest?: number; allAttempts?: boolean }): Promise<Job[]> {
+  private async history(filter: HistoryFilter): Promise<Job[]> {
     return (await this.controller.call('history', filter)).map(({ job }) => job);
   }
 

@@ -12,6 +12,7 @@ import { Channel } from '../protocol/channel.ts';
 import { LEAD_AGENT_VARIABLE, type LeadApi } from '../protocol/step-api.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { type ClusterPaths, clusterEnvironment, clusterPaths, DEFAULT_CLUSTER } from './home.ts';
+import { serviceEnvironment, startService } from './system-service.ts';
 
 const POLL_MS = 5;
 const STOPPED_POLL_MS = 100;
@@ -28,6 +29,7 @@ export function controllerCommand(name: string): string[] {
 }
 
 export function daemonEnvironment(name: string): Record<string, string> {
+  if (clusterPaths(name).system) return serviceEnvironment(name);
   const kept = Object.entries(process.env).filter((pair): pair is [string, string] => DAEMON_VARIABLES.test(pair[0]));
   return { ...Object.fromEntries(kept), ...DAEMON_JIT_VARIABLES, ...clusterEnvironment(name) };
 }
@@ -95,7 +97,9 @@ export async function startAndConnect<Result>(name: string, reach: () => Promise
       const fate = daemon?.fate();
       if (fate === 'failed') throw startFailure(name, paths, logOffset);
       if (turn && fate !== 'running' && performance.now() > ownTurnFrom && !isControllerRunning(name)) {
-        daemon = startDaemon(controllerCommand(name), paths.controllerLog, daemonEnvironment(name));
+        daemon = paths.system
+          ? startService(name, paths.controllerLog)
+          : startDaemon(controllerCommand(name), paths.controllerLog, daemonEnvironment(name));
       }
       await sleep(turn ? POLL_MS : POLL_MS * 5);
     }

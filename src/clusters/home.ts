@@ -7,6 +7,7 @@ import { errorCode } from '../platform/system-error.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { podAccess } from './pod-access.ts';
+import { type SystemPaths, systemCluster, systemEnvironment, systemPaths } from './system.ts';
 
 export const DEFAULT_CLUSTER = 'local';
 
@@ -31,6 +32,8 @@ export interface ClusterPaths {
   controllerLog: string;
   /** There from when the controller is stopped on purpose until the next one starts. */
   stopMarker: string;
+  /** Set for the machine's system cluster, whose file and state only root can read. */
+  system?: SystemPaths;
 }
 
 function baseDirectory(part: 'config' | 'state', variable: string, fallback: string): string {
@@ -52,6 +55,12 @@ export function shellDirectory(): string {
   return join(stateDirectory(), 'shell');
 }
 
+/** Holds the output that a local cluster keeps. On a system cluster it stays with its user. */
+export function keptOutputDirectory(name: string): string {
+  const { state, system } = clusterPaths(name);
+  return system ? join(stateDirectory(), 'system-output', name) : join(state, 'output');
+}
+
 /** Holds the name that `cluster use` chose. */
 export function currentClusterFile(): string {
   return join(configDirectory(), 'current-cluster');
@@ -69,6 +78,10 @@ function placeState(folder: string): Pick<ClusterPaths, 'state' | 'shunned'> {
 export function clusterPaths(name: string): ClusterPaths {
   const problem = clusterNameProblem(name);
   if (problem) throw new CommandError(problem);
+  if (name === systemCluster()) {
+    const system = systemPaths();
+    return { ...pathsIn(name, system.config, join(system.data, 'clusters', name), system.sockets), system };
+  }
   const folder = join(stateDirectory(), 'clusters', name);
   const { state, shunned } = places.get(folder) ?? placeState(folder);
   places.set(folder, { state, shunned });
@@ -77,11 +90,14 @@ export function clusterPaths(name: string): ClusterPaths {
     Buffer.byteLength(state) <= MAX_SOCKET_DIRECTORY_BYTES
       ? state
       : `/tmp/sluice-${process.getuid?.()}-${shortHash(state)}`;
+  return { ...pathsIn(name, configDirectory(), state, sockets), shunned };
+}
+
+function pathsIn(name: string, config: string, state: string, sockets: string): ClusterPaths {
   return {
-    file: join(configDirectory(), 'clusters', `${name}.yaml`),
-    link: join(configDirectory(), 'clusters', `${name}.json`),
+    file: join(config, 'clusters', `${name}.yaml`),
+    link: join(config, 'clusters', `${name}.json`),
     state,
-    shunned,
     sockets,
     controllerSocket: join(sockets, 'controller.sock'),
     controllerLock: join(state, 'controller.lock'),
@@ -92,8 +108,14 @@ export function clusterPaths(name: string): ClusterPaths {
 
 export function clusterExists(name: string): boolean {
   if (clusterNameProblem(name)) return false;
-  const { file, link } = clusterPaths(name);
-  return name === DEFAULT_CLUSTER || name === podAccess()?.cluster || existsSync(file) || existsSync(link);
+  const { file, link, system } = clusterPaths(name);
+  return (
+    system !== undefined ||
+    name === DEFAULT_CLUSTER ||
+    name === podAccess()?.cluster ||
+    existsSync(file) ||
+    existsSync(link)
+  );
 }
 
 /** The cluster that a command is for, when no option names one. */
@@ -103,15 +125,16 @@ export function currentCluster(): string {
   if (access) return access.cluster;
   if (process.env.SLUICE_CLUSTER) return process.env.SLUICE_CLUSTER;
   try {
-    return readFileSync(currentClusterFile(), 'utf8').trim() || DEFAULT_CLUSTER;
+    return readFileSync(currentClusterFile(), 'utf8').trim() || (systemCluster() ?? DEFAULT_CLUSTER);
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return DEFAULT_CLUSTER;
+    if (errorCode(error) === 'ENOENT') return systemCluster() ?? DEFAULT_CLUSTER;
     throw error;
   }
 }
 
 /** The variables that lead another process to this cluster, even if its HOME differs. */
 export function clusterEnvironment(name: string): Record<string, string> {
+  if (name === systemCluster()) return systemEnvironment(name);
   const home = process.env.SLUICE_HOME;
   if (home) return { SLUICE_CLUSTER: name, SLUICE_HOME: resolve(home) };
   return { SLUICE_CLUSTER: name, SLUICE_CONFIG_DIR: configDirectory(), SLUICE_STATE_DIR: stateDirectory() };

@@ -7,13 +7,14 @@ import { CommandError } from '../slurm/errors.ts';
 import { describeUnknown } from '../slurm/nearest.ts';
 import { readIfPresent, writeAtomically } from './files.ts';
 import { clusterExists, clusterPaths, currentClusterFile, DEFAULT_CLUSTER } from './home.ts';
+import { systemCluster } from './system.ts';
 
 export function clusterNames(): string[] {
   const folder = dirname(clusterPaths(DEFAULT_CLUSTER).file);
   const names = (existsSync(folder) ? readdirSync(folder) : [])
     .flatMap((file) => /^(.+)\.(?:yaml|json)$/.exec(file)?.[1] ?? [])
     .filter((name) => !clusterNameProblem(name));
-  return [...new Set([DEFAULT_CLUSTER, ...names])].sort();
+  return [...new Set([DEFAULT_CLUSTER, systemCluster() ?? DEFAULT_CLUSTER, ...names])].sort();
 }
 
 export function requireCluster(name: string): void {

@@ -21,6 +21,7 @@ import { Notifier } from './notifications/notifier.ts';
 import { Outbox } from './notifications/outbox.ts';
 import { receiversFor } from './notifications/receivers.ts';
 import { Runs } from './runs.ts';
+import { Sharing } from './sharing/sharing.ts';
 import { SiteState } from './site-state.ts';
 import type { DiskRoom } from './store/disk-room.ts';
 import { JobStore } from './store/job-store.ts';
@@ -68,6 +69,7 @@ export class Controller {
   readonly health: HealthMonitor;
   private readonly hookFailures: HookFailures;
   readonly notifier?: Notifier;
+  readonly sharing?: Sharing;
   private readonly watchers = new Watchers();
   private passDue = false;
   private stopped = false;
@@ -78,7 +80,9 @@ export class Controller {
     const { config, engine, journal } = setting;
     const site = new SiteState(config, engine, journal, setting.owner);
     const store = new JobStore(journal);
+    const sharing = config.sharing && new Sharing(config.sharing, this, journal, currentSecond);
     const queue = new Queue({
+      lineUp: sharing?.lanes,
       ledger: store,
       now: currentSecond,
       partitions: () => site.config.partitions,
@@ -86,7 +90,7 @@ export class Controller {
       changed: (entry) => this.onChange(entry),
     });
     const lifecycle = new Lifecycle(queue);
-    const finder = new JobFinder(queue, store, config.minJobAge);
+    const finder = new JobFinder(queue, store, config.minJobAge, sharing && ((job) => sharing.shown(job)));
     const runs = new Runs({
       queue,
       lifecycle,
@@ -108,6 +112,8 @@ export class Controller {
       }),
       launched: ({ job }) => this.watchers.poke(job.id),
     });
+    site.sharing = sharing;
+    this.sharing = sharing;
     this.site = site;
     this.store = store;
     this.queue = queue;
@@ -116,12 +122,7 @@ export class Controller {
     this.runs = runs;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
     this.notifier = notifierFor(setting, queue, store);
-    queue.restore(store.active());
-    if (config.historyDays !== undefined) {
-      const isAwaited = (id: number): boolean => queue.index.isAwaited(id);
-      new Retention({ journal, store, days: config.historyDays, now: currentSecond, isAwaited }).start();
-    }
-    for (const entry of queue.index.holders()) this.notifier?.noteChange(entry);
+    this.restore();
     this.hookFailures = new HookFailures(this.upkeep(), lifecycle);
     this.health = new HealthMonitor(this.upkeep());
     engine.onChange?.(() => this.requestPass());
@@ -145,18 +146,19 @@ export class Controller {
   pass(): void {
     if (!this.passDue) return;
     const { queue } = this;
+    let due = Infinity;
     try {
       if (this.site.refresh()) queue.reviewAll();
       queue.ringAlarms();
-      if (!this.stopped) this.setting.engine.schedule(this.round());
+      if (!this.stopped) due = this.schedule();
     } finally {
       this.passDue = false;
     }
     this.runs.dispatch();
 
     clearTimeout(this.alarm);
-    const next = queue.nextAlarm;
-    if (next !== undefined) {
+    const next = Math.min(queue.nextAlarm ?? Infinity, due);
+    if (next < Infinity) {
       this.alarm = setTimeout(() => this.requestPass(), Math.min(next * 1000 - Date.now(), LONGEST_SLEEP_MS));
     }
   }
@@ -202,6 +204,26 @@ export class Controller {
     return { site: this.site, engine, journal, environment, holders, nodesChanged: () => this.requestPass() };
   }
 
+  private restore(): void {
+    const { queue, store } = this;
+    const { config, journal } = this.setting;
+    queue.restore(store.active());
+    this.sharing?.start();
+    if (config.historyDays !== undefined) {
+      const isAwaited = (id: number): boolean => queue.index.isAwaited(id);
+      new Retention({ journal, store, days: config.historyDays, now: currentSecond, isAwaited }).start();
+    }
+    for (const entry of queue.index.holders()) this.notifier?.noteChange(entry);
+  }
+
+  /** Gives the moment at which time alone calls for another round. */
+  private schedule(): number {
+    const { engine } = this.setting;
+    if (this.sharing) return this.sharing.conduct(this.round(), (round) => engine.schedule(round));
+    engine.schedule(this.round());
+    return Infinity;
+  }
+
   private round(): Round {
     const { queue, runs } = this;
     const situation = this.situation();
@@ -209,7 +231,11 @@ export class Controller {
       ...situation,
       agents: runs.agents,
       demands: this.demands(),
-      grant: (demand, venue, nodes) => queue.start(demand, ({ job }) => start(job, venue, nodes, situation.now)).job,
+      grant: (demand, venue, nodes) =>
+        queue.start(demand, ({ job }) => {
+          job.priority = this.sharing?.priorityOf(job) ?? job.priority;
+          start(job, venue, nodes, situation.now);
+        }).job,
       defer: (...why) => queue.defer(...why),
       fail: (demand, message) => queue.fail(demand, message),
       amend: (job, nodes) => this.amend(job, nodes),
@@ -241,6 +267,7 @@ export class Controller {
   }
 
   private onChange(entry: Entry): void {
+    this.sharing?.noteChange(entry);
     this.runs.noteChange(entry);
     this.notifier?.noteChange(entry);
     this.requestPass();

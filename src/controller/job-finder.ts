@@ -19,6 +19,7 @@ export class JobFinder {
     private readonly queue: Queue,
     private readonly store: JobStore,
     private readonly minJobAge: number,
+    private readonly shown: (job: Job) => Job = (job) => job,
   ) {}
 
   /** In order of id. */
@@ -37,7 +38,9 @@ export class JobFinder {
 
   history(filter: HistoryFilter): JobWithSteps[] {
     const { since: endedSince, allAttempts, newest = Infinity } = filter;
-    const jobs = [...this.active(filter.jobs)].map(({ job }) => job).filter((job) => matchesHistory(job, filter));
+    const jobs = [...this.active(filter.jobs)]
+      .map(({ job }) => this.shown(job))
+      .filter((job) => matchesHistory(job, filter));
     const limit = jobs.length + newest;
     for (const { job } of this.store.ended({ refs: filter.jobs, endedSince, allAttempts })) {
       if (jobs.length >= limit) break;

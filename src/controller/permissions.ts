@@ -58,6 +58,8 @@ function isOpenToOwner(action: JobAction, job: Job): boolean {
     case 'requeue':
       return job.hold !== 'admin';
     case 'update':
+      // Or a running job could slip out of its limits, and out of being preempted.
+      if (action.changes.qos !== undefined && job.state !== 'PENDING') return false;
       return !raisesPriority(job, action.changes) && !raisesTimeLimit(job, action.changes);
   }
 }

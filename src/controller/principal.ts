@@ -7,6 +7,8 @@ export interface Principal {
   admin: boolean;
   /** The allocation or shell whose token this is. */
   pods?: string;
+  /** On a system cluster, where each user's agents are named after them. */
+  hasOwnAgents?: boolean;
 }
 
 /** Both must match: several users may share a uid, and a name may pass to someone else. */

@@ -6,7 +6,15 @@ import type { Lifecycle } from '../core/jobs/lifecycle.ts';
 import type { Queue } from '../core/jobs/queue.ts';
 import type { Round } from '../engines/engine.ts';
 import { log } from '../platform/log.ts';
-import type { AgentApi, EndCause, Hello, Launch, Report, RunId } from '../protocol/agent-api.ts';
+import {
+  type AgentApi,
+  type EndCause,
+  type Hello,
+  type Launch,
+  type Report,
+  type RunId,
+  readOwnersAgent,
+} from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
 import { higherExit, SUCCESS } from '../slurm/exit.ts';
@@ -16,7 +24,7 @@ import type { JobStore } from './store/job-store.ts';
 const SUMMON_INTERVAL_MS = 100;
 const CATCH_UP_MS = 2000;
 
-export type AgentChannel = Pick<Channel<AgentApi>, 'call' | 'tell' | 'closed'>;
+export type AgentChannel = Pick<Channel<AgentApi>, 'call' | 'tell' | 'close' | 'closed'>;
 
 export interface RunsSetting {
   queue: Queue;
@@ -138,6 +146,17 @@ export class Runs {
   retireAgents(): void {
     clearTimeout(this.summoning);
     for (const { channel } of this.agents.values()) channel.tell('retire');
+  }
+
+  /** The next job of one that is sent away gets a new process, which has its owner's groups as they are then. */
+  dismissIdleAgents(): void {
+    const needed = new Set([...this.setting.queue.index.holders()].flatMap(agentsOf));
+    for (const [name, { channel }] of this.agents) {
+      if (needed.has(name) || readOwnersAgent(name).uid === 0) continue;
+      this.agents.delete(name);
+      channel.tell('retire');
+      channel.close();
+    }
   }
 
   private holds(entry: Entry): boolean {

@@ -120,7 +120,9 @@ export class Server {
       }),
       submit: async (submission) => {
         const { spec, notices } = await this.acceptable(submission.spec, principal);
-        return { job: submissions.submit({ ...submission, spec }, principal, closed), notices };
+        const job = submissions.submit({ ...submission, spec }, principal, closed);
+        if (!controller.site.config.strict) notices.push(...(controller.sharing?.noticesAbout(job) ?? []));
+        return { job, notices };
       },
       forecast: async (asked) => {
         const { spec, notices } = await this.acceptable(asked.spec, principal);

@@ -31,6 +31,7 @@ function changedPartition(partition: Partition, change: PartitionChange): Partit
  */
 export class SiteState implements Site {
   config: ClusterConfig;
+  sharing?: Site['sharing'];
   private inventory: Inventory;
   private readonly features = new Map<string, string[]>();
   private readonly partitionChanges: PartitionChange[] = [];
@@ -88,12 +89,13 @@ export class SiteState implements Site {
     this.savedAccounts.save({ revision: revision + 1, book });
   }
 
-  /** Gives a user who is not in the book a place under the root account. */
+  /** Gives a user who is not in the book a place under the account for new users, if there is one. */
   enrol({ name }: User): void {
     const { revision, book } = this.savedAccounts.value;
-    const root = findAssociation(book, { cluster: book.cluster, account: ROOT_ACCOUNT });
-    if (!root || book.users.some((user) => user.name === name)) return;
-    const added = addUsers(book, { names: [name], clusters: [book.cluster], accounts: [ROOT_ACCOUNT] });
+    const account = this.config.sharing ? this.config.sharing.newUsers : ROOT_ACCOUNT;
+    if (!account || !findAssociation(book, { cluster: book.cluster, account })) return;
+    if (book.users.some((user) => user.name === name)) return;
+    const added = addUsers(book, { names: [name], clusters: [book.cluster], accounts: [account] });
     this.saveAccounts({ revision, book: added.book });
   }
 

@@ -22,6 +22,7 @@ function whyNotNow({ hold, reason }: Job): RefusalCode {
   if (hold) return 'jobHeld';
   if (reason.startsWith('Dependency')) return 'dependency';
   if (reason.startsWith('Partition')) return 'partitionConfiguration';
+  if (/^(Assoc|QOS|Max)\w+$/.test(reason)) return 'accountingPolicy';
   if (reason === 'Priority') return 'notTopPriority';
   return reason.includes('Node') ? 'nodesUnavailable' : 'nodesBusy';
 }
@@ -63,7 +64,7 @@ export class Submissions {
     // Otherwise one pass serves all submissions that arrive together. It comes before their answers.
     if (immediate) this.controller.pass();
     if (immediate && entry.job.state === 'PENDING' && entry.job.reason !== STARTING_REASON) {
-      const refusal = new Refusal(whyNotNow(entry.job));
+      const refusal = new Refusal(whyNotNow(this.controller.sharing?.shown(entry.job) ?? entry.job));
       lifecycle.cancel({ entry });
       throw refusal;
     }

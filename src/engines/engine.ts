@@ -36,6 +36,13 @@ export interface Round extends Situation {
   grant(demand: Demand, venue: Venue, nodes: AllocatedNode[]): Job;
   /** Says why a job waits, in Slurm's words and perhaps another's. One that is passed over waits for `Priority`. */
   defer(demand: Demand, reason: string, expectedStart?: number, message?: string): void;
+  /** For an engine that takes time to get a job's nodes ready, on a cluster with limits. */
+  limits?: {
+    /** How many more elements of a demand may start. */
+    room(demand: Demand): number;
+    /** Counts so many as started for the rest of the round. */
+    reserve(demand: Demand, jobs: number): void;
+  };
   /** Ends a job that can never be started. */
   fail(demand: Demand, message: string): void;
   /** Adds facts to the nodes of a job that has been granted, and may since have ended. */

@@ -32,8 +32,12 @@ export function findUser(nameOrUid: string | number): Account | undefined {
 }
 
 /** An id that has no name, as in many containers, serves as its own. */
-export function currentUser(): { name: string; uid: number; group: string; gid: number } {
-  const uid = process.getuid?.() ?? 0;
-  const gid = process.getgid?.() ?? 0;
-  return { name: findUser(uid)?.name ?? String(uid), uid, group: lookUp('group', gid)?.[0] ?? String(gid), gid };
+export function identityOf(uid: number, knownGid?: number): { name: string; uid: number; group: string; gid: number } {
+  const account = findUser(uid);
+  const gid = knownGid ?? account?.gid ?? uid;
+  return { name: account?.name ?? String(uid), uid, group: lookUp('group', gid)?.[0] ?? String(gid), gid };
+}
+
+export function currentUser(): ReturnType<typeof identityOf> {
+  return identityOf(process.getuid?.() ?? 0, process.getgid?.() ?? 0);
 }

@@ -1,4 +1,4 @@
-// The Linux calls that the runtime lacks. Only the agent loads this file.
+// The Linux calls that the runtime lacks. Only daemons load this file.
 import { dlopen, type Pointer, read } from 'bun:ffi';
 
 export const libc = dlopen('libc.so.6', {
@@ -8,6 +8,7 @@ export const libc = dlopen('libc.so.6', {
   fcntl: { args: ['i32', 'i32', 'i32'], returns: 'i32' },
   getpagesize: { args: [], returns: 'i32' },
   getrlimit: { args: ['i32', 'ptr'], returns: 'i32' },
+  getsockopt: { args: ['i32', 'i32', 'i32', 'ptr', 'ptr'], returns: 'i32' },
   ioctl: { args: ['i32', 'u64', 'ptr'], returns: 'i32' },
   kill: { args: ['i32', 'i32'], returns: 'i32' },
   malloc: { args: ['usize'], returns: 'ptr' },

@@ -8,7 +8,7 @@ import type { SignalScope } from './controller-api.ts';
 
 /** What an engine tells an agent when it starts one, as JSON in its only argument. */
 export interface AgentSettings {
-  /** The `machine` of the nodes that it serves. */
+  /** The `agent` of the nodes that it serves, or else their `machine`. */
   name: string;
   address: string;
   controllerAddress: string;
@@ -18,6 +18,18 @@ export interface AgentSettings {
   reviveCommand?: string[];
   /** Set in every process of a job that does not set them itself. */
   defaultVariables?: Record<string, string>;
+  /** It takes no connection from another user, not even from root. */
+  ownerOnly?: boolean;
+}
+
+/** The name of one user's agent on a node of a system cluster. Root's has the node's own. */
+export function ownersAgent(machine: string, uid: number): string {
+  return uid === 0 ? machine : `${machine}@${uid}`;
+}
+
+export function readOwnersAgent(name: string): { machine: string; uid: number } {
+  const [, machine = name, uid = 0] = /^(.*)@([1-9]\d*)$/s.exec(name) ?? [];
+  return { machine, uid: Number(uid) };
 }
 
 /** One attempt at running a job. */

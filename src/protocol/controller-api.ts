@@ -7,6 +7,7 @@ import type { RefusalCode } from '../slurm/errors.ts';
 import type { Exit, Job, JobRef, User } from '../slurm/job.ts';
 import type { FactsNote, Observation } from '../slurm/observation.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
+import type { JobPriority } from '../slurm/sharing.ts';
 import type { JobState } from '../slurm/states.ts';
 import type { Step } from '../slurm/step.ts';
 import type { HealthStatus } from '../slurm/upkeep.ts';
@@ -123,6 +124,8 @@ export interface ControllerApi {
   changePartition(change: PartitionChange): void;
   accounts(): SavedAccounts;
   shares(): Shares[];
+  /** Of the pending jobs that are in line, on a cluster with fair share. */
+  priorities(filter: QueueFilter): JobPriority[];
   /** Refused with `conflict` unless `revision` is the one that `accounts` last gave. */
   saveAccounts(saved: SavedAccounts): void;
   /** Running jobs go on, unless `cancelJobs`, which answers only when they and the agents are gone. */

@@ -14,18 +14,25 @@ const PROVISIONERS: Record<ClusterType, () => Promise<{ provisioner: Provisioner
 
 /** Undefined for a cluster that is not on the user's list. */
 export function typeOfCluster(name: string): ClusterType | undefined {
+  if (clusterPaths(name).system) return 'local';
   // Not parsed, so that a cluster whose link is damaged is still listed.
   const link = readIfPresent(clusterPaths(name).link);
   if (link !== undefined) return link.includes('"gke":') ? 'gke' : 'kubernetes';
   return clusterExists(name) ? 'local' : undefined;
 }
 
-export async function provisionerFor(type: ClusterType = 'local'): Promise<Provisioner> {
+export async function systemProvisioner(): Promise<Provisioner> {
+  return (await import('./system/provisioner.ts')).provisioner;
+}
+
+/** @param name Tells the system cluster from the other local ones. */
+export async function provisionerFor(type: ClusterType = 'local', name?: string): Promise<Provisioner> {
+  if (name !== undefined && clusterPaths(name).system) return systemProvisioner();
   return (await PROVISIONERS[type]()).provisioner;
 }
 
 /** For a cluster that must be on the user's list. */
 export function provisionerOf(name: string): Promise<Provisioner> {
   requireCluster(name);
-  return provisionerFor(typeOfCluster(name));
+  return provisionerFor(typeOfCluster(name), name);
 }

@@ -1,4 +1,5 @@
 import type { Gpu } from './job.ts';
+import type { SharingSettings } from './sharing.ts';
 import type { HealthSettings, HookSettings } from './upkeep.ts';
 
 export interface NodeConfig {
@@ -71,6 +72,7 @@ export interface ClusterConfig {
   modules?: ModuleEntry[];
   hooks?: HookSettings;
   health?: HealthSettings;
+  sharing?: SharingSettings;
   nodes: NodeConfig[];
   partitions: Partition[];
 }

@@ -1,6 +1,7 @@
 /** Why a cluster refuses a request, in Slurm's words. Tools match on these texts. */
 const REFUSALS = {
   accessDenied: 'Access/permission denied',
+  accountingPolicy: "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
   alreadyDone: 'Job/step already completing or completed',
   badTaskCount: 'Task count specification invalid',
   dependency: 'Job dependency problem',

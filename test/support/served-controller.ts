@@ -40,8 +40,14 @@ export class ServedController {
   readonly controller;
   readonly server;
 
-  constructor(readonly journal = new Journal(':memory:')) {
-    const local = { ...clusterConfig('nodes: [{names: "a-0,b-0", cpus: 4, memory: 8000M}]'), virtual: false };
+  constructor(
+    readonly journal = new Journal(':memory:'),
+    settings = '',
+  ) {
+    const local = {
+      ...clusterConfig(`nodes: [{names: "a-0,b-0", cpus: 4, memory: 8000M}]\n${settings}`),
+      virtual: false,
+    };
     const engine = Object.assign(new LocalEngine(local, NO_AGENTS), { summonAgent() {} });
     const config = { ...local, type: 'kubernetes' as const };
     this.controller = new Controller({ config, owner: userNamed('sluice', 1), engine, journal, jobEnvironment: {} });

@@ -9,10 +9,12 @@ import {
   configDirectory,
   DEFAULT_CLUSTER,
 } from '../../clusters/home.ts';
+import { requireRoot } from '../../clusters/system.ts';
 import { Controller, type ControllerSetting } from '../../controller/controller.ts';
 import { Server } from '../../controller/server.ts';
 import { DiskRoom } from '../../controller/store/disk-room.ts';
 import { DATABASE, explainDamage, openStore } from '../../controller/store/folder.ts';
+import { listenForUsers } from '../../controller/system-door.ts';
 import { parseClusterFile, resolveCluster } from '../../core/cluster-file.ts';
 import { LocalEngine } from '../../engines/local/local-engine.ts';
 import { detectMachine } from '../../platform/hardware.ts';
@@ -29,13 +31,13 @@ const FAREWELL_MS = 10;
 
 function readConfig(
   name: string,
-  { file }: ClusterPaths,
+  { file, system }: ClusterPaths,
 ): Pick<ControllerSetting, 'notifications'> & { config: ClusterConfig } {
   const parsed =
     name === DEFAULT_CLUSTER && !existsSync(file) ? undefined : parseClusterFile(readFileSync(file, 'utf8'), file);
   return {
     config: { ...resolveCluster(parsed, detectMachine()), name },
-    notifications: parsed?.notifications && { ...parsed.notifications, folder: configDirectory() },
+    notifications: parsed?.notifications && { ...parsed.notifications, folder: system?.config ?? configDirectory() },
   };
 }
 
@@ -63,9 +65,10 @@ function whenRemoved({ state, controllerLock }: ClusterPaths, action: () => void
 export async function main([name]: string[]): Promise<number> {
   if (!name) throw new CommandError('sluice starts this by itself; see `sluice cluster start`', 2);
   const paths = clusterPaths(name);
+  if (paths.system) requireRoot();
   if (!tryLock(paths.controllerLock)) return 0;
   process.umask(0o077);
-  makePrivateDirectory(paths.sockets);
+  if (!paths.system) makePrivateDirectory(paths.sockets);
 
   const { config, notifications } = readConfig(name, paths);
   const owner = currentUser();
@@ -74,19 +77,23 @@ export async function main([name]: string[]): Promise<number> {
   const journal = openStore(paths.state);
   const engine = new LocalEngine(config, {
     ...paths,
+    users: paths.system?.users,
     reviveCommand: controllerCommand(name),
     environment: daemonEnvironment(name),
   });
   const jobEnvironment = clusterEnvironment(name);
   const setting = { config, owner, engine, journal, room, notices, notifications, jobEnvironment };
-  const server = await Promise.try(() => new Server(new Controller(setting))).catch((error: unknown) => {
+  const controller = await Promise.try(() => new Controller(setting)).catch((error: unknown) => {
     throw explainDamage(paths.state, error);
   });
+  const server = new Server(controller);
   engine.clearUpAfterAgents();
-  // Only the owner can enter the socket's folder, so whoever connects is the owner.
-  const listener = keepListening(paths.controllerSocket, paths.state, (connection) =>
-    server.accept(connection, { user: owner, admin: true }),
-  );
+  // Only the owner can enter the folder of a personal cluster's socket, so whoever connects is the owner.
+  const listener = paths.system
+    ? listenForUsers(paths.controllerSocket, controller, server)
+    : keepListening(paths.controllerSocket, paths.state, (connection) =>
+        server.accept(connection, { user: owner, admin: true }),
+      );
   rmSync(paths.stopMarker, { force: true });
   process.on('SIGTERM', () => void server.shutDown(false));
   whenRemoved(paths, () => void server.shutDown(true));

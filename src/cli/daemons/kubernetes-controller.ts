@@ -67,6 +67,7 @@ function newController(
     killWait,
     minJobAge,
     historyDays: config.historyDays,
+    sharing: config.sharing,
     defaults,
     aliases,
     modules,

@@ -1,7 +1,7 @@
 import type { QueueStatus } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
 import type { QueueQuota } from '../../protocol/quotas.ts';
-import { JSON_FLAG, type Verb } from './verb.ts';
+import { JSON_FLAG, usageError, type Verb } from './verb.ts';
 import { formatQuotas } from './views/quotas.ts';
 import { formatMemory, formatTable } from './views/text.ts';
 
@@ -69,13 +69,21 @@ function formatInfo(queues: readonly QueueView[], only: { local: boolean; cluste
 }
 
 export const verb: Verb = {
-  details: '\nResources are shown as used/total. A star marks the default queue.',
+  details:
+    '\nResources are shown as used/total. A star marks the default queue.\n\n  sluice info --usage --since now-7days',
   flags: [
     { long: 'localqueue', argument: 'none', help: "show only Kueue's local queues" },
     { long: 'clusterqueue', argument: 'none', help: "show only Kueue's cluster queues" },
+    { long: 'usage', argument: 'none', help: 'show GPU and CPU hours by user and by account instead' },
+    { long: 'since', argument: 'required', valueName: 'TIME', help: 'with --usage; default: now-30days' },
     JSON_FLAG,
   ],
   async run(line) {
+    if (line.has('usage')) {
+      await (await import('./info-usage.ts')).reportUsage(line);
+      return 0;
+    }
+    if (line.has('since')) throw usageError('--since needs --usage');
     const queues = await withCluster(line.cluster, (cluster) => cluster.queues());
     const only = { local: line.has('localqueue'), cluster: line.has('clusterqueue') };
     line.report(queues.map(queueView), (views) => formatInfo(views, only));

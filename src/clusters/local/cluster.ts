@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import type { Wire } from '../../protocol/channel.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -8,9 +7,10 @@ import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '..
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { dialAgent } from '../dial-agent.ts';
-import { clusterPaths } from '../home.ts';
+import { keptOutputDirectory } from '../home.ts';
 import { OutputReader, outputFiles, writingTo } from '../output.ts';
 import { copyHere } from '../plain-copy.ts';
+import { isAnothersJob } from '../system.ts';
 import { runShell } from './shell.ts';
 
 /** A cluster on this machine, whose jobs see the same files as we do. */
@@ -39,13 +39,15 @@ export class LocalCluster extends ControllerCluster {
     return Promise.resolve(false);
   }
 
-  protected async dialLead({ nodes: [lead] }: Job): Promise<Wire> {
+  protected async dialLead(job: Job): Promise<Wire> {
+    const [lead] = job.nodes;
+    if (isAnothersJob(this.name, job)) throw new Refusal('accessDenied');
     if (!lead) throw new Refusal('jobPending');
     return dialAgent(lead.address);
   }
 
   protected withKeptOutput(spec: JobSpec): JobSpec {
-    const folder = join(clusterPaths(this.name).state, 'output');
+    const folder = keptOutputDirectory(this.name);
     makePrivateDirectory(folder);
     return writingTo(folder, spec);
   }

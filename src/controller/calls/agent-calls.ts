@@ -1,4 +1,4 @@
-import type { AgentUplink, Report } from '../../protocol/agent-api.ts';
+import { type AgentUplink, type Report, readOwnersAgent } from '../../protocol/agent-api.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { Controller } from '../controller.ts';
 import { type Principal, requireThat } from '../principal.ts';
@@ -6,8 +6,9 @@ import type { AgentChannel } from '../runs.ts';
 import { checked } from './checked.ts';
 import { AGENT_SCHEMAS } from './schemas/agents.ts';
 
-/** A local cluster's agents are its owner's processes. Any other's are in pods, and named after them. */
-function mayServeAs(name: string, { pods }: Principal, controller: Controller): boolean {
+/** A local cluster's agents are its users' processes. Any other's are in pods, and named after them. */
+function mayServeAs(name: string, { user, pods, hasOwnAgents }: Principal, controller: Controller): boolean {
+  if (hasOwnAgents) return readOwnersAgent(name).uid === user.uid;
   if (pods === undefined) return controller.site.config.type === 'local';
   return name.startsWith(`${pods}-`) && /^\d+$/.test(name.slice(pods.length + 1));
 }

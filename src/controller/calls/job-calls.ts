@@ -15,7 +15,7 @@ const AGENT_PATIENCE_MS = 5000;
 
 type JobCalls = Pick<
   ControllerApi,
-  'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'observations' | 'noteFacts' | 'payload' | 'act'
+  'awaitEnd' | 'queue' | 'runningSteps' | 'history' | 'observations' | 'noteFacts' | 'payload' | 'act' | 'priorities'
 >;
 
 function usersOf({ users, ownByDefault }: JobFilter, { user, admin }: Principal): string[] | undefined {
@@ -78,7 +78,7 @@ function payloadOf({ finder, store }: Controller, principal: Principal, ref: Job
 
 /** The calls about jobs that exist. */
 export function jobCalls(controller: Controller, principal: Principal, closed: Promise<void>): Handlers<JobCalls> {
-  const { finder, actions, runs } = controller;
+  const { finder, actions, runs, sharing } = controller;
   const resolved = <Filter extends JobFilter>(filter: Filter): Filter => ({
     ...filter,
     users: usersOf(filter, principal),
@@ -87,7 +87,15 @@ export function jobCalls(controller: Controller, principal: Principal, closed: P
     awaitEnd: ({ job }) => controller.awaitEnd(job, closed),
     queue: async (filter) => {
       await runs.caughtUp;
-      return finder.inQueue(resolved(filter)).flatMap(({ job }) => narrowTo(visibleJob(job, principal), filter.jobs));
+      sharing?.refresh();
+      return finder
+        .inQueue(resolved(filter))
+        .flatMap(({ job }) => narrowTo(visibleJob(sharing?.shown(job) ?? job, principal), filter.jobs));
+    },
+    priorities: (filter) => {
+      sharing?.refresh();
+      const found = sharing?.priorities(finder.inQueue(resolved(filter)).map(({ job }) => job)) ?? [];
+      return found.map((each) => ({ ...each, job: visibleJob(each.job, principal) }));
     },
     runningSteps: ({ filter, measure = false }) => runningSteps(controller, principal, resolved(filter), measure),
     history: async (filter) => {

@@ -37,12 +37,14 @@ export function siteCalls(controller: Controller, { user, admin }: Principal): H
     },
     accounts: () => site.readAccounts(),
     shares: () => {
+      if (controller.sharing) return controller.sharing.shares();
       const jobs = finder.history({ allAttempts: true }).map(({ job }) => job);
       return sharesOf(site.accounts, jobs, currentSecond());
     },
     saveAccounts: (saved) => {
       requireThat(admin);
       site.saveAccounts(saved);
+      controller.requestPass();
     },
   };
 }

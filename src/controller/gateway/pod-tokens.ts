@@ -30,7 +30,7 @@ export class PodTokens {
   }
 
   /** Nothing unless this controller issued the token. */
-  read(token: string): Required<Principal> | undefined {
+  read(token: string): (Principal & { pods: string }) | undefined {
     const [claim = ''] = token.slice(PREFIX.length).split('.');
     const [given, genuine] = [Buffer.from(token), Buffer.from(this.tokenFor(claim))];
     if (given.length !== genuine.length || !timingSafeEqual(given, genuine)) return undefined;

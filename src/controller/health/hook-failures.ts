@@ -4,7 +4,7 @@ import type { Entry } from '../../core/jobs/entry.ts';
 import type { Lifecycle } from '../../core/jobs/lifecycle.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
-import type { Report } from '../../protocol/agent-api.ts';
+import { type Report, readOwnersAgent } from '../../protocol/agent-api.ts';
 import { hookEnvironment } from '../../slurm/environment/hook.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import { SUCCESS } from '../../slurm/exit.ts';
@@ -38,6 +38,8 @@ export class HookFailures {
     const message = `the ${hook} failed on ${node.machine}: ${failure}`;
     log(`job ${job.id}: ${message}`);
     if (hook === 'prolog') this.lifecycle.failLaunch(entry, hooks?.holdOnFailure ?? true, message);
+    // On a system cluster the scripts run in the owner's own agent, where they could make any of them fail.
+    if (type === 'local' && readOwnersAgent(node.agent ?? node.machine).uid !== 0) return;
     if (type === 'local') this.drain(node.machine, hook);
     else void this.drainIfConfirmed(job, node, hook);
   }

@@ -9,7 +9,7 @@ export type ResourceSeconds = Record<string, number>;
 
 export interface Shares {
   associationId: number;
-  /** Since the history began, by it and all below it. Nothing decays. */
+  /** By it and all below it. It decays only on a cluster that is shared by rules. */
   used: ResourceSeconds;
   /** What running jobs may still use before their time limits. */
   committed: ResourceSeconds;
@@ -17,6 +17,8 @@ export interface Shares {
   shareOfLevel?: number;
   usageOfLevel: number;
   usageOfCluster: number;
+  /** The factor in its jobs' priority. Only a user has one, and only on a cluster with fair share. */
+  fairShare?: number;
 }
 
 function charge(total: ResourceSeconds, job: Job, seconds: number): void {
@@ -25,7 +27,7 @@ function charge(total: ResourceSeconds, job: Job, seconds: number): void {
   for (const [name, amount] of Object.entries(amounts)) total[name] = (total[name] ?? 0) + amount * seconds;
 }
 
-/** Accounts are not enforced, so a user may have no association with the one that is charged. */
+/** Unless accounts are enforced, a user may have no association with the one that is charged. */
 function payerOf(book: AccountBook, { spec: { account }, user, partition }: Job): Association | undefined {
   if (!account) return undefined;
   const key = { cluster: book.cluster, account };
@@ -40,8 +42,13 @@ function fraction(part = 0, whole = 0): number {
   return whole > 0 ? part / whole : 0;
 }
 
-/** @param jobs Every attempt of every job. */
-export function sharesOf(book: AccountBook, jobs: Iterable<Job>, now: number): Shares[] {
+/** @param jobs Every attempt of every job, or only those that run if `usedBy` knows the past. */
+export function sharesOf(
+  book: AccountBook,
+  jobs: Iterable<Job>,
+  now: number,
+  usedBy?: (association: Association) => ResourceSeconds,
+): Shares[] {
   const associations = book.associations.filter(({ cluster }) => cluster === book.cluster);
   const lineages = new Map(associations.map((association) => [association, lineage(book, association)]));
   const totals = new Map<Association | undefined, Pick<Shares, 'used' | 'committed'>>();
@@ -58,6 +65,7 @@ export function sharesOf(book: AccountBook, jobs: Iterable<Job>, now: number): S
       charge(committed, job, left);
     }
   }
+  if (usedBy) for (const association of associations) totalOf(association).used = usedBy(association);
 
   const levelShares = new Map<Association | undefined, number>();
   for (const [{ share }, [, parent]] of lineages) {

@@ -7,6 +7,7 @@ import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
 import { checkModules, moduleEntry } from './modules.ts';
 import { notifications } from './notifications.ts';
+import { sharing } from './sharing.ts';
 import { health, hooks } from './upkeep.ts';
 import * as value from './values.ts';
 
@@ -67,6 +68,7 @@ export const CLUSTER_KEYS = {
   notifications: notifications.optional(),
   hooks: hooks.optional(),
   health: health.optional(),
+  sharing: sharing.optional(),
   nodes: entries(nodeGroup, 'names').optional(),
 };
 
@@ -144,6 +146,7 @@ export function resolveSettings(
   | 'modules'
   | 'hooks'
   | 'health'
+  | 'sharing'
 > {
   const { strict = false, enforce = true, maxArraySize = 1_000_001, killWait = 30, minJobAge = 300, defaults } = file;
   const { aliases: names, modules, historyDays } = file;
@@ -159,6 +162,7 @@ export function resolveSettings(
     modules,
     hooks: file.hooks,
     health: file.health,
+    sharing: file.sharing,
   };
 }
 

@@ -92,5 +92,7 @@ export const kubernetesFileSchema = withoutConflicts(fields, function* (file) {
   yield* nodeConflicts(file, objectionToNode);
   yield* partitionConflicts(file.partitions ?? [], file.nodes);
   yield* userConflicts(file);
+  if (file.sharing?.preempt)
+    yield { path: ['sharing', 'preempt'], message: "on Kubernetes, Kueue's priority classes decide on preemption" };
   yield* notificationConflicts(file);
 });

@@ -16,11 +16,15 @@ import type { Queue } from './queue.ts';
 import { hold, priorityOf } from './transitions.ts';
 import { requestedVenues } from './venues.ts';
 
+/** The fields of a job that follow from its spec. */
+export type Judged = Pick<Job, 'spec' | 'partition' | 'timeLimit' | 'requested'>;
+
 /** What a request is held against. */
 export interface Site {
   config: ClusterConfig;
   accounts: AccountBook;
   withDefaults?(spec: JobSpec, nodes: readonly NodeConfig[]): JobSpec;
+  sharing?: { review(job: Judged, user: User, newJobs: number): Judged };
 }
 
 function partitionsFor(spec: JobSpec, { partitions }: ClusterConfig): Partition[] {
@@ -35,19 +39,17 @@ function partitionsFor(spec: JobSpec, { partitions }: ClusterConfig): Partition[
   return wanted;
 }
 
-/** Accounts are not enforced. Slurm then charges one that the user lacks to their default; otherwise we keep it. */
+/** Where accounts are not enforced, Slurm charges one that the user lacks to their default; otherwise we keep it. */
 function accountFor(spec: JobSpec, user: User, { config, accounts }: Site): string | undefined {
   const asked = spec.account?.toLowerCase();
   const isTheirs = accounts.associations.some((one) => one.user === user.name && one.account === asked);
-  return asked && (isTheirs || !config.strict) ? asked : (defaultAccount(accounts, user.name) ?? asked);
+  return asked && (isTheirs || !config.strict || config.sharing?.limits)
+    ? asked
+    : (defaultAccount(accounts, user.name) ?? asked);
 }
 
-/** The fields of a job that follow from its spec. Refuses a spec that could never run. */
-export function judgeSpec(
-  asked: JobSpec,
-  user: User,
-  site: Site,
-): Pick<Job, 'spec' | 'partition' | 'timeLimit' | 'requested'> {
+/** Refuses a spec that could never run. @param newJobs How many jobs it would add to the queue. */
+export function judgeSpec(asked: JobSpec, user: User, site: Site, newJobs = 0): Judged {
   const { config } = site;
   const partitions = partitionsFor(asked, config);
   if (asked.reservation) throw new Refusal('invalidReservation');
@@ -73,7 +75,8 @@ export function judgeSpec(
   const spec: JobSpec = { ...completed, resources, account, qos, partitions: names };
   const timeLimit = requestedVenues(spec, partitions)[0]?.timeLimit;
   if ((spec.minTime ?? 0) > (timeLimit ?? Infinity)) throw new Refusal('invalidMinTime');
-  return { spec, partition: names.join(','), timeLimit, requested };
+  const judged = { spec, partition: names.join(','), timeLimit, requested };
+  return site.sharing?.review(judged, user, newJobs) ?? judged;
 }
 
 export function readArray(text: string, { maxArraySize, strict }: ClusterConfig): Omit<ArrayPlace, 'jobId'> {
@@ -91,7 +94,7 @@ export function readArray(text: string, { maxArraySize, strict }: ClusterConfig)
 export function admit(queue: Queue, asked: JobSpec, user: User, site: Site): Entry {
   const array = asked.array === undefined ? undefined : readArray(asked.array, site.config);
   const now = queue.setting.now();
-  const judged = judgeSpec(asked, user, site);
+  const judged = judgeSpec(asked, user, site, array?.count ?? 1);
   if ((asked.deadline ?? now) < now) throw new Refusal('invalidTimeLimit');
   const dependency = queue.dependencies.read(asked.dependency);
   const id = queue.setting.ledger.nextJobId();

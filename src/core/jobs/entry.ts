@@ -22,6 +22,8 @@ export interface Entry {
   ending?: EndCause;
   /** Once they have ended, queue it again. */
   requeue?: 'held' | 'heldAfterFailure' | 'free';
+  /** It has been chosen to make room for another, and has until `at` to end. */
+  preemption?: { at: number; cancel: boolean; message: string };
   /** The incarnation of the lead agent that was sent the launch. */
   agent?: string;
   /** No command holds this allocation. */

@@ -24,6 +24,15 @@ export interface QueueSetting {
   requeuePause: number;
   /** Called once a changed entry is saved. It must not change the queue. */
   changed(entry: Entry): void;
+  /** Keeps the demands instead of the queue, where more than their own priorities decides their order. */
+  lineUp?: LineUp;
+}
+
+export interface LineUp {
+  add(demand: Demand): void;
+  delete(demand: Demand): void;
+  /** @param servedCount Goes up when the demand that was last given has started or failed. */
+  inOrder(servedCount: () => number): Generator<Demand, undefined>;
 }
 
 /** A job that only lacks resources. A folded array stands for its next element. */
@@ -37,7 +46,7 @@ interface Alarm {
   entry: Entry;
 }
 
-function byPriority({ job: a }: Demand, { job: b }: Demand): number {
+export function byPriority({ job: a }: Demand, { job: b }: Demand): number {
   const task = (job: Job): number => job.array?.taskId ?? job.array?.folded?.[0]?.first ?? 0;
   return b.priority - a.priority || familyOf(a) - familyOf(b) || task(a) - task(b);
 }
@@ -114,6 +123,7 @@ export class Queue {
     for (const demand of this.deferred)
       Object.assign(demand.job, { reason: 'Priority', expectedStart: undefined, failure: undefined });
     this.deferred.clear();
+    if (this.setting.lineUp) return yield* this.setting.lineUp.inOrder(() => this.served);
     let position = 0;
     for (let demand = this.ready.at(0); demand; demand = this.ready.at(position)) {
       const servedBefore = this.served;
@@ -215,7 +225,7 @@ export class Queue {
 
     this.unlist(entry);
     this.places.set(entry, { demand, alarm });
-    if (demand) this.ready.add(demand);
+    if (demand) (this.setting.lineUp ?? this.ready).add(demand);
     if (alarm) this.alarms.add(alarm);
     // These follow from the rest of the entry, so they need no saving. The engine refines `Priority`.
     job.reason = typeof verdict === 'string' ? verdict : 'Priority';
@@ -235,7 +245,7 @@ export class Queue {
 
   private unlist(entry: Entry): void {
     const { demand, alarm } = this.places.get(entry) ?? {};
-    if (demand) this.ready.delete(demand);
+    if (demand) (this.setting.lineUp ?? this.ready).delete(demand);
     if (demand) this.deferred.delete(demand);
     if (alarm) this.alarms.delete(alarm);
     this.places.delete(entry);

@@ -12,7 +12,7 @@ import type { JobState } from '../../slurm/states.ts';
 import type { Venue } from '../placement/backfill.ts';
 import type { EndCause, Entry } from './entry.ts';
 
-const BASE_PRIORITY = 10_000;
+export const BASE_PRIORITY = 10_000;
 /** A job that keeps losing its nodes may be what brings them down. */
 const MAX_RESTARTS_AFTER_FAILURE = 20;
 
@@ -95,7 +95,7 @@ export function beginEnding(entry: Entry, cause: EndCause, now: number): void {
   entry.ending = cause;
   if (cause === 'outOfMemory') entry.requeue = undefined;
   const mayRetry = cause === 'preempted' || (cause === 'nodeFailure' && job.restarts < MAX_RESTARTS_AFTER_FAILURE);
-  if (mayRetry && isRequeueable(job)) entry.requeue ??= 'free';
+  if (mayRetry && isRequeueable(job) && !entry.preemption?.cancel) entry.requeue ??= 'free';
   Object.assign(job, ENDINGS[cause], { completing: true, endTime: Math.max(now, job.startTime ?? now) });
 }
 
@@ -116,7 +116,9 @@ function failureReason({ code, signal }: Exit): string | undefined {
 /** No process of the job remains. */
 export function finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
   const { job } = entry;
-  if (end.cause) beginEnding(entry, end.cause, end.time);
+  // However it ends once it has been warned, it may have left its work unfinished.
+  const cause = end.cause ?? (entry.preemption && 'preempted');
+  if (cause) beginEnding(entry, cause, end.time);
   if (!entry.ending) {
     if (job.state === 'SUSPENDED') resume(job, end.time);
     const failure = failureReason(end.exit);

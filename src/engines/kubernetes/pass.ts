@@ -75,7 +75,7 @@ export class Pass {
 
     const { patience } = this.setting;
     const running = demand.job.array ? [...this.held.values()].filter((job) => leaseKey(job) === key).length : 0;
-    const wanted = elementsWanted(demand.job, running);
+    const wanted = Math.min(elementsWanted(demand.job, running), this.round.limits?.room(demand) ?? Infinity);
     const waits: Wait[] = [];
     for (const lease of own.filter((one) => !one.used).slice(0, wanted)) {
       const verdict = patience.judge(lease, this.observe(lease), this.planner.prospectsOf(lease), this.round.now);
@@ -87,12 +87,15 @@ export class Pass {
       this.claimed.add(lease);
       waits.push(verdict);
     }
+    let ordered = waits.length;
     while (waits.length < wanted) {
       const obstacle =
         patience.restOf(key, this.round.now) ?? this.planner.order(demand, { ordered: waits.length, running });
       waits.push(obstacle ?? { reason: STARTING_REASON });
       if (obstacle) break;
+      ordered++;
     }
+    if (ordered > 0) this.round.limits?.reserve(demand, ordered);
     return waits[0];
   }
 

@@ -9,6 +9,7 @@ import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import type { AgentSettings } from '../../protocol/agent-api.ts';
 import { messageOf } from '../../slurm/errors.ts';
+import type { AllocatedNode, User } from '../../slurm/job.ts';
 import type { NodeNaming } from './node-naming.ts';
 
 const STOP_POLL_MS = 10;
@@ -22,10 +23,19 @@ export interface AgentHome {
   controllerSocket: string;
   reviveCommand: string[];
   environment: Record<string, string>;
+  /** On a system cluster, the folder that holds each user's own. */
+  users?: string;
+}
+
+export interface Agents {
+  agentFor(machine: string, owner: User): Pick<AllocatedNode, 'agent' | 'address'>;
+  summon(name: string): void;
+  replaceKilledSoon?(): void;
+  stopAll(): Promise<void>;
 }
 
 /** The agents of this machine's nodes. They outlive the controller, so their locks tell which of them run. */
-export class AgentProcesses {
+export class AgentProcesses implements Agents {
   private readonly children = new Map<string, Daemon>();
   private replacing?: NodeJS.Timeout;
 
@@ -35,8 +45,8 @@ export class AgentProcesses {
   ) {}
 
   /** Hashed, since a socket's path must be short and a node's name need not be. */
-  addressOf(machine: string): string {
-    return join(this.home.sockets, `agent-${shortHash(machine)}.sock`);
+  agentFor(machine: string): Pick<AllocatedNode, 'address'> {
+    return { address: join(this.home.sockets, `agent-${shortHash(machine)}.sock`) };
   }
 
   summon(machine: string): void {
@@ -52,7 +62,7 @@ export class AgentProcesses {
     const { controllerSocket: controllerAddress, reviveCommand, environment } = this.home;
     const settings: AgentSettings = {
       name: machine,
-      address: this.addressOf(machine),
+      address: this.agentFor(machine).address,
       controllerAddress,
       directory,
       reviveCommand,

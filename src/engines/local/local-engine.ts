@@ -5,12 +5,13 @@ import { readGpuModel, readInstance } from '../../platform/machine-facts.ts';
 import { runHelper } from '../../platform/run-helper.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
-import type { AllocatedNode } from '../../slurm/job.ts';
+import type { AllocatedNode, User } from '../../slurm/job.ts';
 import type { CheckResult, Inspection } from '../../slurm/upkeep.ts';
 import type { Engine, Inventory, Round } from '../engine.ts';
 import { HEALTH_PROGRAM, patienceMsFor, resultsIn } from '../inspection.ts';
-import { type AgentHome, AgentProcesses } from './agent-processes.ts';
+import { type AgentHome, AgentProcesses, type Agents } from './agent-processes.ts';
 import { type NodeNaming, nodeNaming } from './node-naming.ts';
+import { OwnersAgents } from './owners-agents.ts';
 
 /** Runs jobs on this machine, as one node or as several virtual ones. */
 export class LocalEngine implements Engine {
@@ -18,7 +19,7 @@ export class LocalEngine implements Engine {
   private readonly instance = readInstance();
   private readonly gpuModel = readGpuModel();
   private readonly naming: NodeNaming;
-  private readonly agents: AgentProcesses;
+  private readonly agents: Agents;
 
   constructor(
     private readonly config: ClusterConfig,
@@ -26,7 +27,7 @@ export class LocalEngine implements Engine {
   ) {
     this.naming = nodeNaming(config, home.state);
     this.notices = this.naming.notices;
-    this.agents = new AgentProcesses(home, this.naming);
+    this.agents = home.users ? new OwnersAgents(home, this.naming, home.users) : new AgentProcesses(home, this.naming);
   }
 
   inventory(): Inventory {
@@ -40,7 +41,7 @@ export class LocalEngine implements Engine {
       const { resources } = demand.job.spec;
       const start = backfill.startNow(resources, demand.venues);
       if (start) {
-        round.grant(demand, start.venue, this.allocate(start.shares));
+        round.grant(demand, start.venue, this.allocate(start.shares, demand.job.user));
         continue;
       }
       const { reason, expectedStart } = backfill.queueUp(resources, demand.venues);
@@ -62,18 +63,18 @@ export class LocalEngine implements Engine {
   }
 
   clearUpAfterAgents(): void {
-    this.agents.replaceKilledSoon();
+    this.agents.replaceKilledSoon?.();
   }
 
   stopAgents(): Promise<void> {
     return this.agents.stopAll();
   }
 
-  private allocate(shares: readonly Share[]): AllocatedNode[] {
+  private allocate(shares: readonly Share[], owner: User): AllocatedNode[] {
     return shares.map((share) => ({
       ...share,
       name: this.naming.nameInJobs(share.machine),
-      address: this.agents.addressOf(share.machine),
+      ...this.agents.agentFor(share.machine, owner),
       facts: this.factsOf(share),
     }));
   }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findTool, outputOf } from '../../platform/run-tool.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
@@ -36,7 +36,8 @@ function writeHostsFile(config: ClusterConfig, path: string): void {
   // Ours come first, so that they win over real hosts of the same name.
   const ours = [...loopbackAddresses(config)].map(([name, address]) => `${address} ${name}\n`);
   // In place, since agents that are running have this very file mounted.
-  writeFileSync(path, ours.join('') + system, { mode: 0o644 });
+  writeFileSync(path, ours.join('') + system);
+  chmodSync(path, 0o644);
 }
 
 function inNamespaces(hostsFile: string, withUserNamespace: boolean): NodeNaming {

@@ -1,5 +1,6 @@
 import type { ClusterConfig } from '../cluster.ts';
 import { momentText, NULL } from '../report/view.ts';
+import type { PriorityWeights } from '../sharing.ts';
 import { TRES_IDS } from '../tres.ts';
 import { SLURM_VERSION } from '../version.ts';
 import { fillFields, type Line, type View } from './layout.ts';
@@ -12,9 +13,13 @@ interface Subject {
 
 const NAME_WIDTH = 23;
 
+function weightOf(factor: keyof PriorityWeights): (subject: Subject) => number | undefined {
+  return ({ config: { sharing } }) => (sharing?.fairShare ? sharing.weights[factor] : undefined);
+}
+
 /** The settings of a Slurm that behaves as this cluster does. Tools choose what to do by them. */
 const SETTINGS: Line<Subject> = {
-  AccountingStorageEnforce: 'none',
+  AccountingStorageEnforce: ({ config }) => (config.sharing?.limits ? 'associations,limits,qos,safe' : 'none'),
   AccountingStorageHost: ({ controller }) => controller.host,
   AccountingStorageTRES: Object.keys(TRES_IDS).join(','),
   AccountingStorageType: 'accounting_storage/slurmdbd',
@@ -47,9 +52,13 @@ const SETTINGS: Line<Subject> = {
   MinJobAge: ({ config }) => `${config.minJobAge} sec`,
   MpiDefault: 'none',
   OverTimeLimit: '0 min',
-  PreemptMode: 'OFF',
-  PreemptType: 'preempt/none',
-  PriorityType: 'priority/basic',
+  PreemptMode: ({ config }) => (config.sharing?.preempt ? 'REQUEUE' : 'OFF'),
+  PreemptType: ({ config }) => (config.sharing?.preempt ? 'preempt/qos' : 'preempt/none'),
+  PriorityType: ({ config }) => (config.sharing?.fairShare ? 'priority/multifactor' : 'priority/basic'),
+  PriorityWeightAge: weightOf('age'),
+  PriorityWeightAssoc: weightOf('association'),
+  PriorityWeightFairShare: weightOf('fairShare'),
+  PriorityWeightQOS: weightOf('qos'),
   PrivateData: 'none',
   Prolog: ({ config }) => config.hooks?.prolog.join() || NULL,
   PrologFlags: NULL,

@@ -220,7 +220,7 @@ const EXPLAINERS: readonly (readonly [RegExp, Explainer])[] = [
       'limit',
       'unknown',
       'is over the time budget %r',
-      'It starts if enough of the budget comes free; otherwise ask an administrator.',
+      'It starts if enough of the budget comes free for its whole time limit: give it a short --time, or ask an administrator.',
     ),
   ],
   [
@@ -229,7 +229,7 @@ const EXPLAINERS: readonly (readonly [RegExp, Explainer])[] = [
       'limit',
       'wait',
       'has reached the limit %r, together with other jobs',
-      'Wait: it starts when enough of them have ended, unless it exceeds the limit by itself.',
+      'Wait: it starts when enough of them have ended, unless it exceeds the limit by itself. "sacctmgr show assoc" and "sacctmgr show qos" list the limits.',
     ),
   ],
   [

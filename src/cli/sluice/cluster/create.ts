@@ -16,9 +16,11 @@ With a device type, your gcloud creates a GKE cluster, which costs money; repeat
   sluice cluster create --cluster dev --num-nodes 4
   sluice cluster create --cluster team --type kubernetes --namespace team --group researchers
   sluice cluster create --cluster lab --project ID --zone us-central1-a --device-type l4-1 --num-nodes 2 --spot
+  sudo sluice cluster create --system
   sluice cluster create --file cluster.yaml`,
   flags: [
     ...DEFINITION_FLAGS,
+    { long: 'system', argument: 'none', help: 'local: one cluster for all users of this machine, as a service' },
     ...GKE_FLAGS,
     { long: 'dry-run', argument: 'none', help: "only print the manifests, GKE's plan or a local cluster's file" },
     JSON_FLAG,

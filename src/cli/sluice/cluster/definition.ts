@@ -1,5 +1,6 @@
 import type { ZodType } from 'zod';
 import { decodeFile } from '../../../clusters/files.ts';
+import { systemCluster } from '../../../clusters/system.ts';
 import type { ClusterEdits } from '../../../core/cluster-file/edit.ts';
 import * as kubernetes from '../../../core/cluster-file/kubernetes-values.ts';
 import * as value from '../../../core/cluster-file/values.ts';
@@ -10,7 +11,7 @@ import { readText } from '../../../platform/read-text.ts';
 import { describeSystemError } from '../../../platform/system-error.ts';
 import { encodeText } from '../../../platform/text.ts';
 import type { Definition, Member, Provisioner } from '../../../provision/provisioner.ts';
-import { type ClusterType, provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
+import { type ClusterType, provisionerFor, systemProvisioner, typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
@@ -149,12 +150,15 @@ export async function readDefinition(
   const fileName = line.value('file');
   const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
   const written = source && parseHeading(source.text, source.fileName);
-  const name = namedCluster(line) ?? written?.name ?? line.cluster;
+  const name =
+    namedCluster(line) ?? written?.name ?? (line.has('system') ? (systemCluster() ?? 'system') : line.cluster);
   const known = typeOfCluster(name);
   const named = given ?? written?.type ?? usualType ?? known ?? 'local';
   // The file of a GKE cluster says that it is of type kubernetes.
   const type = named === 'kubernetes' && known === 'gke' && !given ? known : named;
   checkType(line, name, type);
   const definition = { source, edits, context: line.value('context'), members: readMembers(line) };
-  return { name, type, definition, provisioner: await provisionerFor(type) };
+  if (line.has('system') && type !== 'local') throw usageError('--system needs a cluster of --type local');
+  const provisioner = await (line.has('system') ? systemProvisioner() : provisionerFor(type, name));
+  return { name, type, definition, provisioner };
 }

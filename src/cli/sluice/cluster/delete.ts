@@ -28,7 +28,7 @@ async function remove(line: CommandLine, name: string): Promise<Removal | undefi
   if (line.has('dry-run')) throw usageError('--dry-run is for deleting a GKE cluster');
   // State whose file was removed by hand can be deleted too.
   if (!existsSync(clusterPaths(name).state)) requireCluster(name);
-  const provisioner = await provisionerFor(type);
+  const provisioner = await provisionerFor(type, name);
   if (line.has('forget')) return provisioner.forget(name);
   if (!line.has('force')) await checkJobsMayBeLost(name, provisioner);
   return provisioner.delete(name, say);

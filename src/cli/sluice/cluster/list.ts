@@ -16,7 +16,7 @@ interface Listing {
 /** One broken cluster does not hide the others. */
 async function listing(name: string, current: string): Promise<Listing> {
   const type = typeOfCluster(name);
-  const provisioner = await provisionerFor(type);
+  const provisioner = await provisionerFor(type, name);
   const { state, nodeCount = null, error = null } = await provisioner.summarize(name);
   return { name, current: name === current, state, type: type ?? null, nodeCount, error };
 }

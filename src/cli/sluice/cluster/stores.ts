@@ -6,6 +6,7 @@ import type { Progress } from '../../../clusters/cluster.ts';
 import { ControllerClient, stopController } from '../../../clusters/controller-client.ts';
 import { clusterPaths } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
+import { requireRoot } from '../../../clusters/system.ts';
 import { backupOf } from '../../../controller/backup/archive.ts';
 import { stageRestore } from '../../../controller/backup/restore.ts';
 import { DATABASE } from '../../../controller/store/folder.ts';
@@ -23,7 +24,8 @@ interface Store {
 }
 
 function storeInFolder(name: string): Store {
-  const { state } = clusterPaths(name);
+  const { state, system } = clusterPaths(name);
+  if (system) requireRoot();
   return {
     async *backup(label): AsyncGenerator<Uint8Array> {
       if (!existsSync(join(state, DATABASE))) await startCluster(name);

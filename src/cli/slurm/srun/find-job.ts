@@ -1,5 +1,6 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
+import { isAnothersJob } from '../../../clusters/system.ts';
 import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
 import { CommandError, Refusal, type RefusalCode, refusalText } from '../../../slurm/errors.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
@@ -38,6 +39,7 @@ async function askController(client: ControllerClient, jobId: number): Promise<A
   const jobs = await client.call('queue', { jobs: [{ id: jobId }], states: 'all' });
   const job = jobs.find(({ id }) => id === jobId);
   if (!job) return 'invalidJobId';
+  if (isAnothersJob(client.name, job)) return 'accessDenied';
   if (job.state === 'PENDING') return 'jobPending';
   if (!isActive(job)) return 'alreadyDone';
   const { nodes } = await client.call('awaitStart', { jobId });

@@ -29,8 +29,11 @@ export const SHARE_COLUMNS = alphabetical<ShareRow>([
   { title: 'Account', width: -20, value: ({ association, depth }) => ' '.repeat(depth) + association.account },
   { title: 'Cluster', width: 10, value: ({ association }) => association.cluster },
   { title: 'EffectvUsage', width: 13, value: ({ shares }) => shares?.usageOfLevel.toFixed(DECIMALS) },
-  // The factor in a job's priority. Usage has no part in that, as under Slurm's basic priority plugin.
-  { title: 'FairShare', width: 10, value: ({ association }) => association.user && (0).toFixed(DECIMALS) },
+  {
+    title: 'FairShare',
+    width: 10,
+    value: ({ association, shares }) => association.user && (shares?.fairShare ?? 0).toFixed(DECIMALS),
+  },
   {
     title: 'GrpTRESMins',
     width: 30,
@@ -43,14 +46,14 @@ export const SHARE_COLUMNS = alphabetical<ShareRow>([
   { title: 'NormUsage', width: 11, value: ({ shares }) => shares?.usageOfCluster.toFixed(DECIMALS) },
   { title: 'Partition', width: 12, value: ({ association }) => association.partition },
   { title: 'RawShares', width: 10, value: ({ association: { user, parent, share } }) => (user ?? parent) && share },
-  { title: 'RawUsage', width: 11, value: ({ shares }) => shares && (shares.used.billing ?? 0) },
+  { title: 'RawUsage', width: 11, value: ({ shares }) => shares && Math.round(shares.used.billing ?? 0) },
   { title: 'TRESRunMins', width: 30, value: ({ shares }) => inMinutes(shares?.committed) },
   { title: 'User', width: 10, value: ({ association }) => association.user },
 ]);
 
 /** Adding up the history takes time, which a tool that only lists its accounts is spared. */
 export function needsShares(columns: readonly { title: string }[]): boolean {
-  return columns.some(({ title }) => /Usage|Norm|LevelFS|TRESR/.test(title));
+  return columns.some(({ title }) => /Usage|Norm|FairShare|LevelFS|TRESR/.test(title));
 }
 
 export function defaultFormat({ long, partition }: { long: boolean; partition: boolean }): string {

@@ -102,6 +102,7 @@ export const COMMAND_SCHEMAS: Schemas<ControllerApi> = {
   }),
   accounts: nothing,
   shares: nothing,
+  priorities: queueFilter,
   saveAccounts: z.object({ revision: count, book: accountBook }),
   shutdown: z.object({ cancelJobs: z.boolean() }),
 };

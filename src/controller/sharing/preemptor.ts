@@ -1,0 +1,90 @@
+import type { Qos } from '../../core/accounts/book.ts';
+import type { Entry } from '../../core/jobs/entry.ts';
+import type { Demand } from '../../core/jobs/queue.ts';
+import type { Share } from '../../core/placement/fit.ts';
+import type { Terms } from '../../core/sharing/policy.ts';
+import { chooseVictims } from '../../core/sharing/victims.ts';
+import type { Job } from '../../slurm/job.ts';
+import { jobLabel } from '../../slurm/job-ref.ts';
+import { SIGNALS } from '../../slurm/signals.ts';
+import type { Controller } from '../controller.ts';
+import { runOf } from '../runs.ts';
+
+/** For how many waiting jobs a pass looks for victims. */
+const MAX_ATTEMPTS = 16;
+
+function isLeaving({ job, preemption }: Entry): boolean {
+  return job.completing === true || preemption !== undefined;
+}
+
+/** Ends jobs to make room for those whose QOS may preempt them. One serves for one pass. */
+export class Preemptor {
+  /** The QOS whose jobs must not start, or they would take the room that is being cleared. */
+  private readonly barred = new Set<string>();
+  private readonly promised: Share[] = [];
+  private attempts = 0;
+
+  constructor(
+    private readonly controller: Controller,
+    private readonly termsOf: (job: Job) => Terms,
+    private readonly now: number,
+  ) {}
+
+  bars({ qos }: Terms): boolean {
+    return qos !== undefined && this.barred.has(qos.name);
+  }
+
+  /** Ends the jobs whose grace is over, and says when the next one's is. */
+  endGraces(): number {
+    let next = Infinity;
+    for (const entry of Array.from(this.controller.queue.index.holders())) {
+      const { preemption, ending } = entry;
+      if (!preemption || ending) continue;
+      if (preemption.at > this.now) next = Math.min(next, preemption.at);
+      else this.controller.lifecycle.beginEnding(entry, 'preempted', this.now, preemption.message);
+    }
+    return next;
+  }
+
+  makeRoomFor(demand: Demand): void {
+    const terms = this.termsOf(demand.job);
+    const { qos } = terms;
+    if (!qos?.preempts.length || this.attempts++ >= MAX_ATTEMPTS) return;
+    const holders = [...this.controller.queue.index.holders()];
+    const staying = new Map(holders.filter((entry) => !isLeaving(entry)).map((entry) => [entry.job, entry]));
+    const priority = (job: Job): number => this.termsOf(job).qos?.priority ?? 0;
+    // The youngest have the least work to lose.
+    const candidates = [...staying.keys()]
+      .filter((job) => this.mayPreempt(terms, job))
+      .sort((a, b) => priority(a) - priority(b) || (b.startTime ?? 0) - (a.startTime ?? 0) || b.id - a.id);
+    const load = { now: this.now, nodes: this.controller.site.nodes(), holders: [...staying.keys()] };
+    const clearance = chooseVictims(demand, load, candidates, this.promised);
+    if (!clearance || (clearance.victims.length === 0 && staying.size === holders.length)) return;
+
+    this.promised.push(...clearance.shares);
+    for (const name of qos.preempts) if (name !== qos.name) this.barred.add(name);
+    for (const entry of clearance.victims.flatMap((job) => staying.get(job) ?? []))
+      this.preempt(entry, demand.job, qos);
+  }
+
+  /** By rank as well, so that two QOS which name each other do not take turns for ever. */
+  private mayPreempt({ qos, rank }: Terms, job: Job): boolean {
+    const { qos: theirs, rank: theirRank } = this.termsOf(job);
+    if (!theirs || theirRank >= rank || !qos?.preempts.includes(theirs.name)) return false;
+    return !theirs.preemptModes.includes('off') && this.now >= (job.startTime ?? 0) + (theirs.preemptExemptTime ?? 0);
+  }
+
+  private preempt(entry: Entry, by: Job, { name }: Qos): void {
+    const { graceTime = 0, preemptModes = [] } = this.termsOf(entry.job).qos ?? {};
+    const agent = this.controller.runs.agentOf(entry);
+    const grace = agent ? graceTime : 0;
+    const message = `job ${jobLabel(by)} of QOS ${name} needed its resources`;
+    const { queue, lifecycle } = this.controller;
+    queue.change(entry, () => {
+      entry.preemption = { at: this.now + grace, cancel: preemptModes.includes('cancel'), message };
+    });
+    if (grace === 0) return lifecycle.beginEnding(entry, 'preempted', this.now, message);
+    const warn = (): void => agent?.tell('signal', { run: runOf(entry.job), signal: SIGNALS.TERM, scope: 'steps' });
+    this.controller.setting.journal.durable().then(warn, () => undefined);
+  }
+}

@@ -1,0 +1,213 @@
+import { type Shares, sharesOf } from '../../core/accounts/shares.ts';
+import type { Judged } from '../../core/jobs/admission.ts';
+import type { Entry } from '../../core/jobs/entry.ts';
+import type { Demand } from '../../core/jobs/queue.ts';
+import { BASE_PRIORITY } from '../../core/jobs/transitions.ts';
+import { admitUnderLimits, claimOf, type Enforcement } from '../../core/sharing/admission.ts';
+import { Scales } from '../../core/sharing/amounts.ts';
+import { fairShareFactors } from '../../core/sharing/fair-tree.ts';
+import { Lanes } from '../../core/sharing/lanes.ts';
+import { brokenAlone, type Claim, Limiter } from '../../core/sharing/limiter.ts';
+import { Policy, type Terms } from '../../core/sharing/policy.ts';
+import { associationScope } from '../../core/sharing/rules.ts';
+import { type SavedUsage, Usage } from '../../core/sharing/usage.ts';
+import type { Round } from '../../engines/engine.ts';
+import type { Job, User } from '../../slurm/job.ts';
+import type { JobPriority, PriorityWeights, SharingSettings } from '../../slurm/sharing.ts';
+import { isActive } from '../../slurm/states.ts';
+import type { Controller } from '../controller.ts';
+import { StoredDocument } from '../store/documents.ts';
+import type { Journal } from '../store/journal.ts';
+import { Preemptor } from './preemptor.ts';
+
+const SAVE_INTERVAL_SECONDS = 300;
+/** Time alone can let a job start: usage decays, and jobs grow old enough to be preempted. */
+const REVIEW_INTERVAL_SECONDS = 30;
+/** When sharing is first turned on, this much of the history is charged. */
+const HALF_LIVES_RECALLED = 8;
+const NO_FACTORS: PriorityWeights = { fairShare: 0, qos: 0, association: 0, age: 0 };
+
+/**
+ * Limits, fair share and preemption. Only a cluster whose file asks for one of them has this.
+ * A waiting job's record holds neither its factors nor its limit, which change for many jobs at once: `shown` adds them.
+ */
+export class Sharing {
+  readonly lanes = new Lanes({
+    claimOf: (demand) => this.claimOf(demand),
+    mayStart: (claim) => !this.preemptor?.bars(claim.terms) && this.obstacleTo(claim) === undefined,
+    priorityOf: (job, { terms }) => this.priorityOf(job, terms),
+  });
+  private readonly document: StoredDocument<SavedUsage>;
+  private readonly usage: Usage;
+  private readonly holders = new Set<Job>();
+  /** Those that an engine is getting ready to start. */
+  private readonly starting = new Set<Job>();
+  private ended: Job[] = [];
+  private current?: Enforcement;
+  private factors = new Map<number, number>();
+  private preemptor?: Preemptor;
+  private savedAt: number;
+  private now: number;
+
+  /** @param controller Need not be complete before `start`. */
+  constructor(
+    private readonly settings: SharingSettings,
+    private readonly controller: Controller,
+    journal: Journal,
+    private readonly clock: () => number,
+  ) {
+    this.now = clock();
+    this.savedAt = this.now;
+    const asOf = Math.max(0, this.now - HALF_LIVES_RECALLED * (settings.halfLife ?? Infinity));
+    this.document = new StoredDocument(journal, 'usage', { asOf, own: {} });
+    this.usage = new Usage(this.document.value, settings.halfLife);
+  }
+
+  /** Once the queue has been restored. */
+  start(): void {
+    const { queue, store } = this.controller;
+    for (const { job } of queue.index.holders()) this.holders.add(job);
+    const ended = store.ended({ endedSince: this.usage.saved.asOf, allAttempts: true });
+    this.advanceUsage(Iterator.from(ended).map(({ job }) => job));
+  }
+
+  noteChange({ job }: Entry): void {
+    if (this.settings.limits) this.enforcement.limiter.count(job);
+    if (job.state === 'PENDING') return;
+    if (isActive(job)) this.holders.add(job);
+    else if (this.holders.delete(job)) this.ended.push(job);
+  }
+
+  /** @param newJobs How many jobs the request adds to the queue. */
+  review(job: Judged, user: User, newJobs: number): Judged {
+    if (!this.settings.limits) return job;
+    this.refresh();
+    return admitUnderLimits(job, user, newJobs, this.enforcement);
+  }
+
+  /** What the owner of a new job should know. */
+  noticesAbout(job: Job): string[] {
+    const { policy, scales } = this.enforcement;
+    const broken = brokenAlone(claimOf(job, policy.termsOf(job), scales));
+    return broken ? [`the job will wait until it or its limit is changed: ${broken.reason} is ${broken.limit}`] : [];
+  }
+
+  /** Has an engine serve a round under these rules. Gives the moment at which another is due. */
+  conduct(round: Round, schedule: (round: Round) => void): number {
+    this.refresh();
+    const { limiter, policy } = this.enforcement;
+    const { now } = this;
+    limiter.dropReservations();
+    this.starting.clear();
+    const preemptor = new Preemptor(this.controller, (job) => policy.termsOf(job), now);
+    this.preemptor = preemptor;
+    preemptor.endGraces();
+    schedule({
+      ...round,
+      defer: (demand, reason, ...rest) => {
+        round.defer(demand, reason, ...rest);
+        if (this.settings.preempt) preemptor.makeRoomFor(demand);
+      },
+      limits: {
+        room: (demand) => limiter.room(this.claimOf(demand), now),
+        reserve: (demand, jobs) => {
+          limiter.reserve(this.claimOf(demand), jobs, now);
+          this.starting.add(demand.job);
+        },
+      },
+    });
+    return Math.min(preemptor.endGraces(), this.lanes.isEmpty ? Infinity : now + REVIEW_INTERVAL_SECONDS);
+  }
+
+  /** A job as users see it. */
+  shown(job: Job): Job {
+    if (job.state !== 'PENDING' || job.hold) return job;
+    const claim = this.lanes.claimOf(job);
+    const priority = this.priorityOf(job, claim?.terms);
+    const reason = claim && !this.starting.has(job) ? this.obstacleTo(claim) : undefined;
+    return reason ? { ...job, priority, reason, expectedStart: undefined } : { ...job, priority };
+  }
+
+  priorityOf(job: Job, terms?: Terms): number {
+    if (!this.settings.fairShare || job.spec.priority !== undefined) return job.priority;
+    const { weights } = this.settings;
+    const { site, factors } = this.partsOf(job, terms);
+    const part = (name: keyof PriorityWeights): number => Math.round(weights[name] * factors[name]);
+    return Math.max(
+      1,
+      site + part('fairShare') + part('qos') + part('association') + part('age') - (job.spec.nice ?? 0),
+    );
+  }
+
+  /** Of those that only lack resources or wait for a limit. */
+  priorities(jobs: readonly Job[]): JobPriority[] {
+    return jobs.filter((job) => this.lanes.claimOf(job)).map((job) => ({ ...this.partsOf(job), job: this.shown(job) }));
+  }
+
+  shares(): Shares[] {
+    this.refresh();
+    const shares = sharesOf(this.enforcement.policy.book, this.holders, this.now, (association) =>
+      this.usage.of(associationScope(association)),
+    );
+    return shares.map((each) => ({ ...each, fairShare: this.factors.get(each.associationId) }));
+  }
+
+  /** Takes up a new account book or new nodes, and the time that has passed. */
+  refresh(): void {
+    const { site, queue } = this.controller;
+    const { policy, scales } = this.enforcement;
+    const isOutdated = policy.book !== site.accounts || scales.nodes !== site.config.nodes;
+    if (isOutdated) this.current = undefined;
+    if (isOutdated || this.clock() !== this.now) this.advanceUsage(this.ended);
+    if (isOutdated) queue.reviewAll();
+  }
+
+  private get enforcement(): Enforcement {
+    if (this.current) return this.current;
+    const { site, queue } = this.controller;
+    const policy = new Policy(site.accounts, this.settings);
+    const scales = new Scales(site.config.nodes, this.settings.gpuCost);
+    const limiter = new Limiter(policy, scales, this.usage);
+    if (this.settings.limits) for (const { job } of queue.index.all()) limiter.count(job);
+    this.current = { policy, scales, limiter };
+    return this.current;
+  }
+
+  private advanceUsage(ended: Iterable<Job>): void {
+    const { policy, scales } = this.enforcement;
+    this.now = this.clock();
+    this.usage.advance(this.now, { holders: this.holders, ended }, policy, scales);
+    this.ended = [];
+    if (this.settings.fairShare) {
+      this.factors = fairShareFactors(policy.associations, (one) => this.usage.of(associationScope(one)).billing ?? 0);
+    }
+    if (this.now - this.savedAt < SAVE_INTERVAL_SECONDS) return;
+    this.savedAt = this.now;
+    this.document.save(this.usage.saved);
+  }
+
+  private claimOf({ job, venues }: Demand): Claim {
+    const { policy, scales } = this.enforcement;
+    const minutes = Math.max(...venues.map(({ timeLimit = Infinity }) => timeLimit));
+    return { ...claimOf(job, policy.termsOf(job), scales), minutes };
+  }
+
+  private obstacleTo(claim: Claim): string | undefined {
+    return this.enforcement.limiter.obstacle(claim, this.now);
+  }
+
+  private partsOf(job: Job, terms = this.enforcement.policy.termsOf(job)): Omit<JobPriority, 'job'> {
+    const { nice = 0, priority } = job.spec;
+    if (priority !== undefined) return { site: job.priority + nice, factors: NO_FACTORS };
+    return {
+      // The record's own priority stops at 1, however high the nice value.
+      site: job.priority > 1 ? job.priority + nice : BASE_PRIORITY,
+      factors: {
+        fairShare: this.factors.get(terms.lineage[0]?.id ?? 0) ?? 0,
+        qos: terms.qosFactor,
+        association: terms.associationFactor,
+        age: Math.min(1, Math.max(0, this.now - (job.eligibleTime ?? this.now)) / this.settings.maxAge),
+      },
+    };
+  }
+}

@@ -1,0 +1,53 @@
+import { Refusal } from '../../slurm/errors.ts';
+import type { User } from '../../slurm/job.ts';
+import type { Judged } from '../jobs/admission.ts';
+import type { Scales } from './amounts.ts';
+import { brokenAlone, type Claim, type Limiter } from './limiter.ts';
+import type { Policy, Terms } from './policy.ts';
+
+export interface Enforcement {
+  policy: Policy;
+  scales: Scales;
+  limiter: Limiter;
+}
+
+export function claimOf(job: Judged, terms: Terms, scales: Scales): Claim {
+  return { terms, amounts: scales.wantedBy(job), minutes: job.timeLimit ?? Infinity };
+}
+
+/** A range of nodes ends where the limits do. */
+function withFewerNodes(job: Judged, terms: Terms, scales: Scales): Judged {
+  const { resources } = job.spec;
+  const upTo = (maxNodes: number): Judged => ({ ...job, spec: { ...job.spec, resources: { ...resources, maxNodes } } });
+  const fits = (one: Judged): boolean => !brokenAlone({ ...claimOf(one, terms, scales), minutes: 0 });
+  if (fits(job)) return job;
+  for (let most = Math.min(resources.maxNodes ?? 0, scales.nodes.length); most >= job.requested.nodes; most--) {
+    if (fits(upTo(most))) return upTo(most);
+  }
+  return job;
+}
+
+/** A job that names no time, or a range with `--time-min`, gets no more than it may have. */
+function withLessTime(job: Judged, terms: Terms, scales: Scales): Judged {
+  const { spec, timeLimit = Infinity } = job;
+  if (spec.timeLimit !== undefined && spec.minTime === undefined) return job;
+  const amounts = scales.wantedBy(job);
+  const longest = terms.rules
+    .filter(({ measure, resource }) => measure === 'jobMinutes' && amounts[resource])
+    .reduce((least, { limit, resource }) => Math.min(least, Math.floor(limit / (amounts[resource] ?? 1))), timeLimit);
+  if (longest === timeLimit || longest < (spec.minTime ?? 1)) return job;
+  return { ...job, timeLimit: longest, spec: { ...spec, timeLimit: longest } };
+}
+
+/** As in Slurm, a job that is too large is queued all the same, unless its QOS has the flag `DenyOnLimit`. */
+export function admitUnderLimits(asked: Judged, user: User, newJobs: number, enforcement: Enforcement): Judged {
+  const { policy, scales, limiter } = enforcement;
+  const terms = policy.termsOf({ user, spec: asked.spec });
+  if (terms.fault) throw new Refusal(terms.fault === 'InvalidAccount' ? 'invalidAccount' : 'invalidQos');
+  const job = withLessTime(withFewerNodes(asked, terms, scales), terms, scales);
+  const broken =
+    (newJobs > 0 ? limiter.overfilled(terms, newJobs) : undefined) ??
+    (terms.qos?.flags.includes('DenyOnLimit') ? brokenAlone(claimOf(job, terms, scales)) : undefined);
+  if (broken) throw new Refusal('accountingPolicy', [broken.reason]);
+  return { ...job, spec: { ...job.spec, qos: terms.qos?.name } };
+}

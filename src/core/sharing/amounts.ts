@@ -1,0 +1,61 @@
+// What a job takes of each resource that a limit can name.
+
+import type { NodeConfig } from '../../slurm/cluster.ts';
+import type { Job, Totals } from '../../slurm/job.ts';
+import { jobTotals } from '../../slurm/job-facts.ts';
+import { capacityOf } from '../../slurm/tres.ts';
+import type { TresAmounts } from '../accounts/limits.ts';
+import { requestedTotals, shapeOf } from '../placement/shape.ts';
+
+/** Each job takes one of these, which makes limits on jobs and on wall time a case of those on resources. */
+export const JOBS = 'jobs';
+
+export type Request = Pick<Job, 'spec' | 'requested'>;
+
+export class Scales {
+  private readonly gpuCost: number;
+  private readonly largest: { cpus: number; gpus: number };
+
+  constructor(
+    readonly nodes: readonly NodeConfig[],
+    gpuCost: number | undefined,
+  ) {
+    const { cpus, gpus } = capacityOf(nodes);
+    this.gpuCost = gpuCost ?? Math.round(cpus / Math.max(1, gpus));
+    this.largest = {
+      cpus: nodes.reduce((most, node) => Math.max(most, node.cpus), 0),
+      gpus: nodes.reduce((most, node) => Math.max(most, node.gpus.length), 0),
+    };
+  }
+
+  /** Whole nodes for `--exclusive`, and the top of a range of nodes, since that is what it may be given. */
+  wantedBy({ spec: { resources }, requested }: Request): TresAmounts {
+    const minNodes = Math.min(shapeOf(resources).wantedNodes, this.nodes.length);
+    const totals = minNodes > requested.nodes ? requestedTotals({ ...resources, minNodes }, this.nodes) : requested;
+    const atMost = (kind: 'cpus' | 'gpus'): number =>
+      Math.max(totals[kind], resources.exclusive ? totals.nodes * this.largest[kind] : 0);
+    const amounts = this.amountsOf({ ...totals, cpus: atMost('cpus'), gpus: atMost('gpus') });
+    if (resources.gpus?.type) amounts[gpusOfType(resources.gpus.type)] = atMost('gpus');
+    return amounts;
+  }
+
+  heldBy(job: Job): TresAmounts {
+    const amounts = this.amountsOf(jobTotals(job));
+    for (const { type } of job.nodes.flatMap((node) => node.gpus)) {
+      if (type) amounts[gpusOfType(type)] = (amounts[gpusOfType(type)] ?? 0) + 1;
+    }
+    return amounts;
+  }
+
+  private amountsOf({ cpus, memory, nodes, gpus }: Totals): TresAmounts {
+    return { [JOBS]: 1, cpu: cpus, mem: memory, node: nodes, billing: cpus + gpus * this.gpuCost, 'gres/gpu': gpus };
+  }
+}
+
+function gpusOfType(type: string): string {
+  return `gres/gpu:${type.toLowerCase()}`;
+}
+
+export function addAmounts(total: TresAmounts, amounts: TresAmounts, times: number): void {
+  for (const [name, amount] of Object.entries(amounts)) total[name] = (total[name] ?? 0) + amount * times;
+}

@@ -1,0 +1,114 @@
+import type { Job } from '../../slurm/job.ts';
+import { memoize } from '../../slurm/memoize.ts';
+import type { SharingSettings } from '../../slurm/sharing.ts';
+import {
+  type AccountBook,
+  type Association,
+  allowedQos,
+  effectiveLimits,
+  findAssociation,
+  lineage,
+  type Qos,
+} from '../accounts/book.ts';
+import { associationScope, type Rule, rulesFor } from './rules.ts';
+
+/** What applies to the jobs of one user under one account, QOS and list of partitions. */
+export interface Terms {
+  /** Tells these from all others, those of earlier books too. */
+  id: number;
+  /** The association that is charged, then each one above it. */
+  lineage: Association[];
+  qos?: Qos;
+  /** Why such jobs may not run at all. */
+  fault?: 'InvalidAccount' | 'InvalidQOS' | 'QOSNotAllowed';
+  rules: Rule[];
+  /** Where such jobs are counted. They count for an association even if their QOS replaces its limit. */
+  scopes: string[];
+  /** From 0 to 1. */
+  qosFactor: number;
+  associationFactor: number;
+  /** Higher than that of any job which it may preempt. */
+  rank: number;
+}
+
+let lastTermsId = 0;
+
+function highest(values: readonly number[]): number {
+  return values.reduce((most, value) => Math.max(most, value), 1);
+}
+
+/** One revision of the account book, as the scheduler reads it. */
+export class Policy {
+  /** Those of this cluster. */
+  readonly associations: readonly Association[];
+  readonly lineageOf = memoize((association: Association) => lineage(this.book, association));
+  private readonly terms = new Map<string, Terms>();
+  private readonly ranks = new Map<string, number>();
+
+  constructor(
+    readonly book: AccountBook,
+    private readonly settings: SharingSettings,
+  ) {
+    this.associations = book.associations.filter(({ cluster }) => cluster === book.cluster);
+  }
+
+  termsOf(job: Pick<Job, 'user' | 'spec'>): Terms {
+    const { account, qos, partitions } = job.spec;
+    const key = JSON.stringify([job.user.name, account, qos, partitions]);
+    const terms = this.terms.get(key) ?? this.derive(job);
+    this.terms.set(key, terms);
+    return terms;
+  }
+
+  private derive(job: Pick<Job, 'user' | 'spec'>): Terms {
+    const { book, settings } = this;
+    const own = this.associationOf(job);
+    const payer = own ?? findAssociation(book, { cluster: book.cluster, account: job.spec.account ?? '' });
+    const line = payer ? this.lineageOf(payer) : [];
+    const qos = this.qosNamed(job.spec.qos);
+    const rules = settings.limits && own && qos ? rulesFor(line, qos) : [];
+    const priority = own && effectiveLimits(book, own).priority;
+    return {
+      id: ++lastTermsId,
+      lineage: line,
+      qos,
+      fault: settings.limits ? this.faultOf(own, qos) : undefined,
+      rules,
+      scopes: settings.limits ? [...new Set([...line.map(associationScope), ...rules.map(({ scope }) => scope)])] : [],
+      qosFactor: (qos?.priority ?? 0) / highest(book.qos.map((each) => each.priority)),
+      associationFactor: (priority ?? 0) / highest(this.associations.map(({ limits }) => limits.priority ?? 0)),
+      rank: settings.preempt && qos ? this.rankOf(qos) : 0,
+    };
+  }
+
+  /** The user needs one for each partition that the job names. The first partition's is charged. */
+  private associationOf({
+    user,
+    spec: { account = '', partitions = [] },
+  }: Pick<Job, 'user' | 'spec'>): Association | undefined {
+    const key = { cluster: this.book.cluster, account, user: user.name };
+    const general = findAssociation(this.book, key);
+    const found = partitions.map((partition) => findAssociation(this.book, { ...key, partition }) ?? general);
+    return found.every(Boolean) ? (found[0] ?? general) : undefined;
+  }
+
+  private qosNamed(name: string | undefined): Qos | undefined {
+    return this.book.qos.find((qos) => qos.name === name?.toLowerCase());
+  }
+
+  private faultOf(own: Association | undefined, qos: Qos | undefined): Terms['fault'] {
+    if (!own) return 'InvalidAccount';
+    if (!qos) return 'InvalidQOS';
+    return allowedQos(this.book, own).includes(qos.name) ? undefined : 'QOSNotAllowed';
+  }
+
+  private rankOf({ name, preempts }: Qos): number {
+    if (!this.ranks.has(name)) {
+      // Set first, so that a circle of QOS ends here.
+      this.ranks.set(name, 0);
+      const below = preempts.flatMap((other) => this.qosNamed(other) ?? []);
+      this.ranks.set(name, Math.max(0, ...below.map((other) => this.rankOf(other) + 1)));
+    }
+    return this.ranks.get(name) ?? 0;
+  }
+}

@@ -1,0 +1,181 @@
+// A system cluster under a folder of the test's own, with two Unix users that exist for as long as the test runs.
+
+import { afterAll, beforeAll, expect, setDefaultTimeout, test } from 'bun:test';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { connect } from '../../src/platform/socket.ts';
+import type { AgentUplink } from '../../src/protocol/agent-api.ts';
+import { Channel } from '../../src/protocol/channel.ts';
+import { isAlive } from '../support/processes.ts';
+import { Sandbox, until } from '../support/sandbox.ts';
+import { checkTurns } from '../support/two-users.ts';
+
+const PATIENCE_MS = 180_000;
+setDefaultTimeout(PATIENCE_MS);
+
+const root = new Sandbox();
+const prefix = join(root.root, 'system');
+const programs = join(prefix, 'usr/local/lib/sluice');
+const tag = crypto.randomUUID().slice(0, 6);
+const team = `team${tag}`;
+Object.assign(root.env, { SLUICE_HOME: undefined, SLUICE_SYSTEM_ROOT: prefix });
+
+/** Has done nothing to set sluice up, but put the installed commands on their PATH. */
+function person(name: string) {
+  const home = join(root.root, name);
+  const options = { cwd: home, env: { HOME: home, TMPDIR: undefined, PATH: `${programs}:/usr/bin:/bin` } };
+  const as = (argv: readonly string[]) => ['setpriv', '--reuid', name, '--regid', name, '--init-groups', ...argv];
+  return {
+    name,
+    home,
+    run: (argv: readonly string[]) => root.run(as(argv), options),
+    output: (argv: readonly string[]) => root.output(as(argv), options),
+  };
+}
+const [ada, bob] = [person(`ada${tag}`), person(`bob${tag}`)];
+
+const controllerPid = async () =>
+  JSON.parse(await root.output(['sluice', 'cluster', 'describe', '--json'])).controller.pid;
+
+beforeAll(async () => {
+  chmodSync(root.root, 0o755);
+  await root.output(['/usr/sbin/groupadd', team]);
+  for (const { name, home } of [ada, bob]) {
+    const groups = name === ada.name ? ['--groups', team] : [];
+    await root.output(['/usr/sbin/useradd', '--user-group', '--create-home', '--home-dir', home, ...groups, name]);
+    chmodSync(home, 0o700);
+  }
+  const file = root.write(
+    'cluster.yaml',
+    'nodes: [{names: "n[1-2]", cpus: 2}]\nsharing: {limits: true, fairShare: true}',
+  );
+  await root.output(['sluice', 'cluster', 'create', '--system', '--file', file], { env: { OF_ROOT: 'hush' } });
+}, PATIENCE_MS);
+
+afterAll(async () => {
+  if (existsSync(programs)) await root.run(['sluice', 'cluster', 'delete', 'system', '--force']);
+  for (const { name } of [ada, bob]) await root.run(['/usr/sbin/userdel', '--force', name]);
+  await root.run(['/usr/sbin/groupdel', team]);
+  await root.remove();
+}, PATIENCE_MS);
+
+test("a job runs as its owner, with their groups and none of root's environment, on every node", async () => {
+  const script = 'echo $(hostname) $(id -un) $(id -Gn) ${OF_ROOT-clean} $(grep CapEff /proc/self/status)';
+  const lines = (await ada.output(['srun', '-N2', 'sh', '-c', script])).split('\n').sort();
+  expect(lines).toEqual(
+    ['n1', 'n2'].map((node) => `${node} ${ada.name} ${ada.name} ${team} clean CapEff: 0000000000000000`),
+  );
+  await bob.output(['sbatch', '--wait', '--export=NONE', '-o', 'out', '--wrap', 'srun id -un; echo $HOME']);
+  expect(await bob.output(['sh', '-c', 'cat out; stat -c %U out'])).toBe(`${bob.name}\n${bob.home}\n${bob.name}`);
+  expect(await bob.output(['sluice', 'run', '--', 'id', '-un'])).toBe(bob.name);
+  expect(await bob.output(['sluice', 'cluster', 'list'])).toMatch(/system\* +local +running +2/);
+  expect(readFileSync(`/proc/${await controllerPid()}/environ`, 'utf8')).not.toContain('hush');
+});
+
+test("a job's files are opened with its owner's rights", async () => {
+  const secret = root.write(join(ada.home, 'secret'), 'private');
+  for (const option of [`--output=${secret}`, `--input=${secret}`, `--output=${prefix}/etc/planted`]) {
+    expect((await bob.run(['sbatch', '--wait', '-o', 'copy', option, '--wrap', 'cat'])).status).not.toBe(0);
+  }
+  await bob.run(['sbatch', '--wait', `--chdir=${ada.home}`, '-o', join(bob.home, 'copy'), '--wrap', 'cat secret']);
+  expect(readFileSync(join(bob.home, 'copy'), 'utf8')).not.toContain('private');
+  expect([readFileSync(secret, 'utf8'), existsSync(join(prefix, 'etc/planted'))]).toEqual(['private', false]);
+});
+
+test("users cannot read, enter or change each other's jobs, or do an administrator's work", async () => {
+  const job = await ada.output([
+    'sbatch',
+    '--parsable',
+    '--export=ALL,KEY=hush',
+    '--wrap',
+    'echo hush; srun sleep 600',
+  ]);
+  await until(() => ada.output(['squeue', '-hs', '-j', job, '-o', '%i']).then((steps) => steps.includes(`${job}.0`)));
+  for (const command of [
+    ['scancel', job],
+    ['scancel', `${job}.0`],
+    ['scontrol', 'update', `JobId=${job}`, 'Comment=mine'],
+    ['srun', '--overlap', '--jobid', job, 'true'],
+    ['scontrol', 'write', 'batch_script', job, '-'],
+    ['scontrol', 'update', 'NodeName=n1', 'State=drain', 'Reason=mine'],
+    ['sacctmgr', '-i', 'add', 'account', 'mine'],
+    ['sluice', 'job', 'logs', job],
+    ['sluice', 'cluster', 'stop'],
+    ['sluice', 'cluster', 'delete', 'system', '--force'],
+  ]) {
+    const { stdout, stderr } = await bob.run(command);
+    expect([command, stderr]).toEqual([command, expect.stringMatching(/denied|only root/i)]);
+    expect(stdout).not.toContain('hush');
+  }
+  expect(await bob.output(['sluice', 'job', 'info', job, '--json'])).not.toContain('hush');
+  expect((await bob.run(['grep', '-rlsa', 'hush', join(prefix, 'var'), join(prefix, 'etc')])).stdout).toBe('');
+  expect(await ada.output(['srun', '--overlap', '--jobid', job, 'id', '-un'])).toBe(ada.name);
+
+  // Root gets past the folder's mode, so it shows that the sockets themselves ask the kernel who is calling.
+  const { uid } = statSync(ada.home);
+  const folder = join(prefix, 'var/lib/sluice/users', String(uid));
+  const socket = readdirSync(folder).find((name) => name.endsWith('.sock'));
+  await new Channel(await connect(join(folder, `${socket}`))).closed;
+  const controller = new Channel<AgentUplink>(await connect(join(prefix, 'run/sluice/controller.sock')));
+  await expect(controller.call('hello', { name: `n1@${uid}`, incarnation: '', runs: [], reports: [] })).rejects.toThrow(
+    'denied',
+  );
+  controller.close();
+
+  await root.output(['sacctmgr', '-i', 'modify', 'user', bob.name, 'set', 'AdminLevel=Administrator']);
+  await bob.output(['scancel', job]);
+  await root.output(['sacctmgr', '-i', 'modify', 'user', bob.name, 'set', 'AdminLevel=None']);
+  await root.waitForEnd(job);
+});
+
+test("limits and fair share order two users' jobs", async () => {
+  // A share this large outweighs what the earlier tests have charged.
+  await root.output(['sacctmgr', '-i', 'modify', 'user', bob.name, 'set', 'Fairshare=1000']);
+  await checkTurns(root, [ada, bob], [ada.name, bob.name]);
+});
+
+test('an idle agent ends, and the next one has the groups that its user has by then', async () => {
+  const agent = Number(await bob.output(['srun', '-w', 'n1', 'sh', '-c', 'echo $PPID']));
+  await root.output(['/usr/sbin/usermod', '--append', '--groups', team, bob.name]);
+  await until(() => !isAlive(agent), 'the agent to end', { patienceMs: PATIENCE_MS });
+  expect(await bob.output(['srun', '-w', 'n1', 'id', '-Gn'])).toBe(`${bob.name} ${team}`);
+});
+
+test('the unit is valid, and its command takes over jobs that ran on without a controller', async () => {
+  const unit = join(prefix, 'etc/systemd/system/sluice.service');
+  const verdict = await root.run(['systemd-analyze', 'verify', unit]);
+  expect([verdict.status, verdict.stderr]).toEqual([0, expect.not.stringContaining('sluice.service')]);
+
+  const job = await ada.output(['sbatch', '--parsable', '--wrap', 'touch on; until [ -e go ]; do sleep 0.2; done']);
+  await until(() => existsSync(join(ada.home, 'on')));
+  await root.output(['sluice', 'cluster', 'update']);
+  await root.output(['sluice', 'cluster', 'stop']);
+  const values = (key: string) =>
+    [...readFileSync(unit, 'utf8').matchAll(new RegExp(`^${key}=(.*)`, 'gm'))].map(([, value]) => value);
+  const service = root.spawn(['env', '-i', ...values('Environment'), ...values('ExecStart')[0].split(' ')]);
+  await until(() => existsSync(join(prefix, 'run/sluice/controller.sock')));
+  await ada.output(['touch', 'go']);
+  await root.waitForState(job, 'COMPLETED');
+  expect(await ada.output(['sacct', '-nPXD', '-j', job, '-o', 'State'])).toBe('COMPLETED');
+  service.kill('SIGTERM');
+  expect((await service.finished).status).toBe(0);
+});
+
+test("a prolog that fails in a user's agent holds the job, and leaves the node to the others", async () => {
+  const prolog = root.write('hooks/refuse', '#!/bin/sh\n[ "$SLURM_JOB_NAME" != refused ]');
+  const file = root.write('cluster.yaml', `${root.read('cluster.yaml')}\nhooks: {prolog: ${dirname(prolog)}}`);
+  await root.output(['sluice', 'cluster', 'update', '--file', file]);
+  const job = await bob.output(['sbatch', '--parsable', '-J', 'refused', '--wrap', 'true']);
+  await until(async () => (await bob.output(['squeue', '-h', '-j', job, '-o', '%r'])).includes('held'));
+  expect(await ada.output(['srun', '-N2', 'echo', 'up'])).toBe('up\nup');
+});
+
+test('deleting it ends the jobs and their agents, and leaves no file', async () => {
+  await root.output(['sluice', 'cluster', 'start']);
+  await bob.output(['sbatch', '--wrap', 'echo $$ $PPID > draft; mv draft pids; exec sleep 600']);
+  await until(() => existsSync(join(bob.home, 'pids')));
+  const pids = readFileSync(join(bob.home, 'pids'), 'utf8').split(' ').map(Number);
+  await root.output(['sluice', 'cluster', 'delete', 'system', '--force']);
+  await until(() => !pids.some(isAlive));
+  expect(await root.output(['find', prefix, '!', '-type', 'd'])).toBe('');
+});

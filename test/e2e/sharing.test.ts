@@ -1,0 +1,63 @@
+import { beforeAll, expect, test } from 'bun:test';
+import { until, useSandbox } from '../support/sandbox.ts';
+
+const sandbox = useSandbox();
+const FOR_EVER = ['--wrap', 'sleep 600'];
+const reasonOf = (job: string) => sandbox.output(['squeue', '-h', '-j', job, '-o', '%r']);
+
+beforeAll(async () => {
+  await sandbox.createCluster(`
+nodes: [{names: gpu1, cpus: 4, gpus: 2}]
+sharing: {limits: true, fairShare: true, preempt: true, weights: {age: 0}}
+`);
+  const setUp = `set -e
+    sacctmgr -i add qos urgent priority=10 preempt=normal
+    sacctmgr -i modify account root set MaxTRES=gres/gpu=1 MaxSubmit=3
+    sacctmgr -i add account vision MaxTRES=gres/gpu=2 qos=normal,urgent
+    sacctmgr -i add user "$(id -un)" account=vision`;
+  await sandbox.output(['bash', '-c', setUp]);
+}, 60_000);
+
+test('an account lifts a user above the defaults, and the commands say what holds a job', async () => {
+  const job = await sandbox.submit('--gpus=2', '--nice=5', '--wrap', 'true');
+  expect(await reasonOf(job)).toBe('AssocMaxGRESPerJob');
+  expect(await sandbox.output(['sluice', 'job', 'why', job])).toContain('outside the limit AssocMaxGRESPerJob');
+  expect(await sandbox.output(['sprio'])).toBe(
+    [
+      '          JOBID PARTITION   PRIORITY       SITE  FAIRSHARE        QOS',
+      '              1 compute        19995      10000      10000          0',
+    ].join('\n'),
+  );
+  expect(await sandbox.output(['sprio', '-h', '-j', job, '-o', '%f %N %o'])).toBe('1.0000000 5 root');
+  expect(await sandbox.output(['sprio', '-hw', '-o', '%i %F %A'])).toBe('Weights 10000 0');
+  expect(await sandbox.run(['sbatch', '--array=1-3', ...FOR_EVER])).toMatchObject({
+    status: 1,
+    stderr:
+      'sbatch: error: AssocMaxSubmitJobLimit\nsbatch: error: Batch job submission failed: ' +
+      "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)\n",
+  });
+  expect((await sandbox.run(['sbatch', '--qos=urgent', ...FOR_EVER])).stderr).toContain('Invalid qos specification');
+
+  await sandbox.output(['scontrol', 'update', `JobId=${job}`, 'Account=vision']);
+  await sandbox.waitForState(job, 'COMPLETED');
+  const { accounts } = JSON.parse(await sandbox.output(['sluice', 'info', '--usage', '--json']));
+  expect(accounts).toMatchObject([{ account: 'vision', jobs: 1 }]);
+  expect(await sandbox.output(['sluice', 'info', '--usage'])).toMatch(
+    /ACCOUNT +JOBS +CPU-HOURS +GPU-HOURS\n +vision +1 /,
+  );
+});
+
+test('an urgent job preempts a normal one, which then runs again', async () => {
+  const script = 'if [ -z "$SLURM_RESTART_COUNT" ]; then touch started; sleep 600; fi';
+  const job = await sandbox.submit('-c4', '--open-mode=append', '--wrap', script);
+  await until(() => sandbox.exists('started'));
+  expect(await sandbox.output(['srun', '-A', 'vision', '--qos=urgent', 'echo', 'first'])).toBe('first');
+  await sandbox.waitForState(job, 'COMPLETED');
+  expect(await sandbox.output(['sacct', '-nPXD', '-j', job, '-o', 'State'])).toBe('PREEMPTED\nCOMPLETED');
+  expect(sandbox.read(`slurm-${job}.out`)).toContain('DUE TO PREEMPTION');
+});
+
+test('sprio says that a cluster has no fair share', async () => {
+  const { status, stderr } = await sandbox.run(['sprio', '-M', 'local']);
+  expect([status, stderr]).toEqual([1, expect.stringContaining("Only 'priority/multifactor' is supported.")]);
+});
