@@ -1,9 +1,9 @@
 // These tests tell one story on two of the bed's nodes, and run in order. The scripts are on shared storage.
 
-import { ALL_REDUCE_PERF, NVIDIA_SMI } from '../support/gpu-stand-ins.ts';
 import { beforeAll, expect, test } from 'bun:test';
 import type { HealthStatus } from '../../src/slurm/upkeep.ts';
 import type { ValidationReport } from '../../src/workflows/validate/report.ts';
+import { ALL_REDUCE_PERF, NVIDIA_SMI } from '../support/gpu-stand-ins.ts';
 import { useKubernetes } from '../support/kubernetes.ts';
 import { until } from '../support/sandbox.ts';
 
@@ -105,7 +105,11 @@ test('the checks of GPUs run in the image that is asked for, with what is compil
   };
   const install = 'mkdir -p /data/source; while [ $1 ]; do echo "$2" >/data/$1; chmod 755 /data/$1; shift 2; done';
   await admin.output(['sluice', 'shell', '--', 'sh', '-c', install, 'sh', ...Object.entries(files).flat()]);
-  const options = ['--container-image=testbed/debian-alt:1', '--export=PATH=/data:/usr/bin:/bin', '--compile=/data/source'];
+  const options = [
+    '--container-image=testbed/debian-alt:1',
+    '--export=PATH=/data:/usr/bin:/bin',
+    '--compile=/data/source',
+  ];
   const { checks } = await validate('--nodes', good, ...options);
   expect(checks.slice(3, 6), JSON.stringify(checks)).toMatchObject([
     { check: 'gpus-visible', status: 'passed' },

@@ -1,7 +1,7 @@
-import { readEnvironment } from '../../platform/process-state.ts';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspectNode } from '../../agent/health/inspect.ts';
+import { readEnvironment } from '../../platform/process-state.ts';
 import { Supervisor } from '../../platform/processes/supervisor.ts';
 import { print } from '../../platform/stdio.ts';
 import { CommandError } from '../../slurm/errors.ts';
