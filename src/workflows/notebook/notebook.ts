@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
 import { refOf } from '../../clusters/submissions.ts';
+import { TOKEN_VARIABLE } from '../../core/notebook-token.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
@@ -21,7 +22,6 @@ import {
   type TunnelObserver,
 } from '../forward.ts';
 import { type Announcement, findAnnouncement } from './announcement.ts';
-import { TOKEN_VARIABLE } from './script.ts';
 
 const MARK = 'sluice-notebook';
 /** A notebook comes back on the same port of this machine, so that its tabs in the browser reconnect. */

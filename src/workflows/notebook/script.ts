@@ -1,15 +1,7 @@
 // The job that runs Jupyter. It is plain shell, and needs nothing of sluice where it runs.
 
+import { TOKEN_VARIABLE } from '../../core/notebook-token.ts';
 import { quote } from '../../platform/shell/quote.ts';
-
-/** Jupyter's own name for it, so a hand-written script gets the token too. */
-export const TOKEN_VARIABLE = 'JUPYTER_TOKEN';
-export const HIDDEN_TOKEN = '(hidden)';
-
-/** A job's variables as they may be listed. Whoever has a notebook's token can run code as its owner. */
-export function withoutToken(environment: Record<string, string>): Record<string, string> {
-  return TOKEN_VARIABLE in environment ? { ...environment, [TOKEN_VARIABLE]: HIDDEN_TOKEN } : environment;
-}
 
 export interface NotebookEnvironment {
   /** For `module load`. */

@@ -1,12 +1,12 @@
 import type { JobDetails, Mount } from '../../../clusters/cluster.ts';
 import type { Records } from '../../../clusters/submissions.ts';
+import { HIDDEN_TOKEN, withoutToken } from '../../../core/notebook-token.ts';
 import { batchStreamPaths } from '../../../slurm/file-pattern.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
 import { isActive } from '../../../slurm/states.ts';
 import type { Step } from '../../../slurm/step.ts';
-import { HIDDEN_TOKEN, withoutToken } from '../../../workflows/notebook/script.ts';
 import type { JobRecord } from '../../../workflows/record/record.ts';
 import {
   exitStatus,

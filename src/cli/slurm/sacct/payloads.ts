@@ -1,9 +1,9 @@
 import type { ControllerClient } from '../../../clusters/controller-client.ts';
+import { withoutToken } from '../../../core/notebook-token.ts';
 import { Refusal } from '../../../slurm/errors.ts';
 import type { Job } from '../../../slurm/job.ts';
 import { jobLabel } from '../../../slurm/job-ref.ts';
 import type { BatchPayload } from '../../../slurm/request.ts';
-import { withoutToken } from '../../../workflows/notebook/script.ts';
 
 const RULE = '-'.repeat(80);
 
