@@ -1,7 +1,6 @@
 import type { Qos } from '../../core/accounts/book.ts';
 import type { Entry } from '../../core/jobs/entry.ts';
 import type { Demand } from '../../core/jobs/queue.ts';
-import type { Share } from '../../core/placement/fit.ts';
 import type { Terms } from '../../core/sharing/policy.ts';
 import { chooseVictims } from '../../core/sharing/victims.ts';
 import type { Job } from '../../slurm/job.ts';
@@ -21,8 +20,8 @@ function isLeaving({ job, preemption }: Entry): boolean {
 export class Preemptor {
   /** The QOS whose jobs must not start, or they would take the room that is being cleared. */
   private readonly barred = new Set<string>();
-  private readonly promised: Share[] = [];
-  private attempts = 0;
+  /** Those that may preempt come first in a pass, so these are all that stand ahead of the next. */
+  private readonly waiting: Demand[] = [];
 
   constructor(
     private readonly controller: Controller,
@@ -46,10 +45,11 @@ export class Preemptor {
     return next;
   }
 
-  makeRoomFor(demand: Demand): void {
+  /** Says whether the job will start once those that are ending have gone. */
+  makeRoomFor(demand: Demand): boolean {
     const terms = this.termsOf(demand.job);
     const { qos } = terms;
-    if (!qos?.preempts.length || this.attempts++ >= MAX_ATTEMPTS) return;
+    if (!qos?.preempts.length || this.waiting.length >= MAX_ATTEMPTS) return false;
     const holders = [...this.controller.queue.index.holders()];
     const staying = new Map(holders.filter((entry) => !isLeaving(entry)).map((entry) => [entry.job, entry]));
     const priority = (job: Job): number => this.termsOf(job).qos?.priority ?? 0;
@@ -57,14 +57,15 @@ export class Preemptor {
     const candidates = [...staying.keys()]
       .filter((job) => this.mayPreempt(terms, job))
       .sort((a, b) => priority(a) - priority(b) || (b.startTime ?? 0) - (a.startTime ?? 0) || b.id - a.id);
-    const load = { now: this.now, nodes: this.controller.site.nodes(), holders: [...staying.keys()] };
-    const clearance = chooseVictims(demand, load, candidates, this.promised);
-    if (!clearance || (clearance.victims.length === 0 && staying.size === holders.length)) return;
+    const { site } = this.controller;
+    const load = { now: this.now, nodes: site.nodes(), holders: [...staying.keys()] };
+    const victims = chooseVictims(demand, candidates, { load, ahead: this.waiting, strict: site.config.strict });
+    this.waiting.push(demand);
+    if (!victims || (victims.length === 0 && staying.size === holders.length)) return false;
 
-    this.promised.push(...clearance.shares);
     for (const name of qos.preempts) if (name !== qos.name) this.barred.add(name);
-    for (const entry of clearance.victims.flatMap((job) => staying.get(job) ?? []))
-      this.preempt(entry, demand.job, qos);
+    for (const entry of victims.flatMap((job) => staying.get(job) ?? [])) this.preempt(entry, demand.job, qos);
+    return true;
   }
 
   /** By rank as well, so that two QOS which name each other do not take turns for ever. */

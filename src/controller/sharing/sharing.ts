@@ -40,7 +40,7 @@ export class Sharing {
   private readonly document: StoredDocument<SavedUsage>;
   private readonly usage: Usage;
   private readonly holders = new Set<Job>();
-  /** Those that an engine is getting ready to start. */
+  /** Those whose nodes are being prepared or cleared. They count towards limits already. */
   private readonly starting = new Set<Job>();
   private ended: Job[] = [];
   private current?: Enforcement;
@@ -102,19 +102,17 @@ export class Sharing {
     const preemptor = new Preemptor(this.controller, (job) => policy.termsOf(job), now);
     this.preemptor = preemptor;
     preemptor.endGraces();
+    const reserve = (demand: Demand, jobs: number): void => {
+      limiter.reserve(this.claimOf(demand), jobs, now);
+      this.starting.add(demand.job);
+    };
     schedule({
       ...round,
-      defer: (demand, reason, ...rest) => {
-        round.defer(demand, reason, ...rest);
-        if (this.settings.preempt) preemptor.makeRoomFor(demand);
+      defer: (demand, ...why) => {
+        round.defer(demand, ...why);
+        if (this.settings.preempt && preemptor.makeRoomFor(demand)) reserve(demand, 1);
       },
-      limits: {
-        room: (demand) => limiter.room(this.claimOf(demand), now),
-        reserve: (demand, jobs) => {
-          limiter.reserve(this.claimOf(demand), jobs, now);
-          this.starting.add(demand.job);
-        },
-      },
+      limits: { room: (demand) => limiter.room(this.claimOf(demand), now), reserve },
     });
     return Math.min(preemptor.endGraces(), this.lanes.isEmpty ? Infinity : now + REVIEW_INTERVAL_SECONDS);
   }

@@ -3,27 +3,29 @@ import type { Demand } from '../jobs/queue.ts';
 import { Backfill, type ClusterLoad } from '../placement/backfill.ts';
 import type { Share } from '../placement/fit.ts';
 
-export interface Clearance {
-  victims: Job[];
-  /** Where the job would then run. */
-  shares: readonly Share[];
+export interface Prospect {
+  /** Without the jobs that are ending already. */
+  load: ClusterLoad;
+  /** The waiting jobs that come first. Room that they would take, or have been promised, is of no use. */
+  ahead: readonly Demand[];
+  strict: boolean;
 }
 
 /**
- * The jobs that must go for a demand to fit, none of which could be spared. Nothing if even all would not do.
+ * The jobs that must go for a demand to start, none of which could be spared. Nothing if even all would not do.
  * @param candidates Some of the load's holders, those to go first first.
- * @param promised The room of jobs that have preempted others already.
  */
 export function chooseVictims(
-  { job, venues }: Demand,
-  load: ClusterLoad,
+  demand: Demand,
   candidates: readonly Job[],
-  promised: readonly Share[],
-): Clearance | undefined {
+  { load, ahead, strict }: Prospect,
+): Job[] | undefined {
   const placeWithout = (gone: readonly Job[]): readonly Share[] | undefined => {
-    const backfill = new Backfill({ ...load, holders: new Set(load.holders).difference(new Set(gone)) }, false);
-    backfill.occupy(promised, undefined);
-    return backfill.startNow(job.spec.resources, venues)?.shares;
+    const backfill = new Backfill({ ...load, holders: new Set(load.holders).difference(new Set(gone)) }, strict);
+    for (const { job, venues } of ahead) {
+      if (!backfill.startNow(job.spec.resources, venues)) backfill.queueUp(job.spec.resources, venues);
+    }
+    return backfill.startNow(demand.job.spec.resources, demand.venues)?.shares;
   };
   let shares = placeWithout(candidates);
   if (!shares) return undefined;
@@ -35,12 +37,14 @@ export function chooseVictims(
     if (found) [shares, enough] = [found, count];
     else tooFew = count;
   }
+  // Most are on other nodes, and can be spared all at once.
   const machines = new Set(shares.map(({ machine }) => machine));
-  let victims = candidates.slice(0, enough).filter(({ nodes }) => nodes.some(({ machine }) => machines.has(machine)));
+  let victims = candidates.slice(0, enough);
+  const inTheWay = victims.filter(({ nodes }) => nodes.some(({ machine }) => machines.has(machine)));
+  if (placeWithout(inTheWay)) victims = inTheWay;
   for (const spared of victims.toReversed()) {
     const others = victims.filter((victim) => victim !== spared);
-    const found = placeWithout(others);
-    if (found) [shares, victims] = [found, others];
+    if (placeWithout(others)) victims = others;
   }
-  return { victims, shares };
+  return victims;
 }

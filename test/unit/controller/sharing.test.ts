@@ -49,9 +49,9 @@ class Shared extends ServedController {
     return jobs.map((job) => (job.state === 'PENDING' ? job.reason : job.state));
   }
 
-  async end(id: number) {
+  async end(id: number, time = Math.floor(Date.now() / 1000)) {
     const { queue, lifecycle } = this.controller;
-    lifecycle.finish(queue.index.get(id), { exit: { code: 0, signal: 0 }, time: Math.floor(Date.now() / 1000) });
+    lifecycle.finish(queue.index.get(id), { exit: { code: 0, signal: 0 }, time });
     await this.journal.durable();
   }
 
@@ -201,6 +201,15 @@ describe('fair share', () => {
     await restarted.pass(24 * HOUR);
     expect((await restarted.usage())[3] / before[3]).toBeCloseTo(0.5, 2);
   });
+
+  test('a job whose end is reported late is charged only until it ended', async () => {
+    using cluster = await Shared.with('fairShare: true, halfLife: unlimited');
+    await cluster.submit(ADA, WHOLE_CLUSTER);
+    await cluster.pass(HOUR);
+    await cluster.end(1, START + 10);
+    await cluster.pass(1);
+    expect((await cluster.usage())[3]).toBe(80);
+  });
 });
 
 describe('preemption', () => {
@@ -237,6 +246,24 @@ describe('preemption', () => {
     using cluster = await Shared.with('preempt: true', withUrgent());
     for (const spec of [SMALL, URGENT, { ...WHOLE_CLUSTER, qos: 'urgent' }]) await cluster.submit(ADA, spec);
     expect(await cluster.standing()).toEqual(['RUNNING', 'RUNNING', 'Resources']);
+  });
+
+  test('ends nothing for a job that could not use the room, which is promised to one ahead of it', async () => {
+    using cluster = await Shared.with('preempt: true', withUrgent());
+    await cluster.submit(BOB, { ...URGENT, timeLimit: 60 });
+    await cluster.submit(ADA, { resources: { tasks: 6 }, timeLimit: 10 });
+    for (const spec of [{ ...WHOLE_CLUSTER, qos: 'urgent' }, URGENT]) await cluster.submit(BOB, spec);
+    expect(await cluster.standing()).toEqual(['RUNNING', 'RUNNING', 'Resources', 'Priority']);
+  });
+
+  test('ends nothing for a job that a limit will hold once the one before it has started', async () => {
+    const urgent = { preempts: ['normal'], limits: { maxJobsPerUser: 1 } };
+    using cluster = await Shared.with('preempt: true, limits: true', bookWith({ qos: { urgent } }));
+    await Promise.all([cluster.agent('a'), cluster.agent('b')]);
+    for (const who of [ADA, ADA, ADA, ADA]) await cluster.submit(who, SMALL);
+    for (const who of [BOB, BOB]) await cluster.submit(who, URGENT);
+    const victims = ['RUNNING', 'RUNNING', 'RUNNING', 'PREEMPTED'];
+    expect(await cluster.standing()).toEqual([...victims, 'Resources', 'QOSMaxJobsPerUserLimit']);
   });
 
   test("is Kueue's on Kubernetes", () => {
