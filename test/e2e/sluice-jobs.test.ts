@@ -118,7 +118,10 @@ describe('job', () => {
       { name: 'compute', admitted: 2, pending: 1, resources: { cpus: { used: 2, total: 16 } } },
     ]);
     expect((await sluice('cancel', 'sweep')).stdout).toBe(`Cancelled job ${id}\n`);
-    expect(await sluice('job', 'wait', id)).toMatchObject({ status: 1, stdout: `Job ${id} was cancelled\n` });
+    expect(await sluice('job', 'wait', id)).toMatchObject({
+      status: 1,
+      stdout: `Job ${id} was cancelled (7/10 completed, 3 failed)\n`,
+    });
     expect(await json('job', 'cancel', id)).toEqual([{ id, cancelled: false }]);
     expect(await json('job', 'info', `${id}_3`)).toMatchObject({ id: `${id}_3`, state: 'COMPLETED' });
   });
