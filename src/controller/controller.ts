@@ -20,6 +20,7 @@ import { JobFinder } from './job-finder.ts';
 import { Notifier } from './notifications/notifier.ts';
 import { Outbox } from './notifications/outbox.ts';
 import { receiversFor } from './notifications/receivers.ts';
+import type { Observer } from './observer.ts';
 import { Runs } from './runs.ts';
 import { Sharing } from './sharing/sharing.ts';
 import { SiteState } from './site-state.ts';
@@ -48,6 +49,8 @@ export interface ControllerSetting {
   jobEnvironment: Launch['environment'];
   /** With the folder that holds their credentials. Not part of `config`, which every user can see. */
   notifications?: NotificationSettings & { folder: string };
+  /** Called once the queue has been restored. */
+  observe?(controller: Controller): Observer;
 }
 
 function notifierFor(setting: ControllerSetting, queue: Queue, store: JobStore): Notifier | undefined {
@@ -70,6 +73,7 @@ export class Controller {
   private readonly hookFailures: HookFailures;
   readonly notifier?: Notifier;
   readonly sharing?: Sharing;
+  readonly observer?: Observer;
   private readonly watchers = new Watchers();
   private passDue = false;
   private stopped = false;
@@ -123,6 +127,7 @@ export class Controller {
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
     this.notifier = notifierFor(setting, queue, store);
     this.restore();
+    this.observer = setting.observe?.(this);
     this.hookFailures = new HookFailures(this.upkeep(), lifecycle);
     this.health = new HealthMonitor(this.upkeep());
     engine.onChange?.(() => this.requestPass());
@@ -147,6 +152,7 @@ export class Controller {
     if (!this.passDue) return;
     const { queue } = this;
     let due = Infinity;
+    const began = performance.now();
     try {
       if (this.site.refresh()) queue.reviewAll();
       queue.ringAlarms();
@@ -155,6 +161,7 @@ export class Controller {
       this.passDue = false;
     }
     this.runs.dispatch();
+    this.observer?.passEnded((performance.now() - began) / 1000);
 
     clearTimeout(this.alarm);
     const next = Math.min(queue.nextAlarm ?? Infinity, due);
@@ -270,6 +277,7 @@ export class Controller {
     this.sharing?.noteChange(entry);
     this.runs.noteChange(entry);
     this.notifier?.noteChange(entry);
+    this.observer?.jobChanged(entry);
     this.requestPass();
     // Later, since the queue may be in the middle of a change, with an element between two entries.
     queueMicrotask(() => {

@@ -87,6 +87,7 @@ export class Server {
     }
     controller.runs.retireAgents();
     if (cancelJobs) await controller.setting.engine.stopAgents();
+    await controller.observer?.close();
     this.stopping.resolve();
   }
 
@@ -95,6 +96,12 @@ export class Server {
     const shortage = room?.shortage();
     const alarms = this.controller.health.status?.alarms.map(describeAlarm) ?? [];
     return [...engine.notices, ...notices, ...alarms, ...(shortage ? [shortage] : [])];
+  }
+
+  /** For administrators only. */
+  private problems(): string[] {
+    const { notifier, observer } = this.controller;
+    return [...(notifier?.outbox.problems ?? []), ...(observer?.problems ?? [])];
   }
 
   private async acceptable(asked: JobSpec, principal: Principal): Promise<{ spec: JobSpec; notices: string[] }> {
@@ -114,7 +121,7 @@ export class Server {
         config: controller.site.config,
         controller: { pid: process.pid, host: hostName(), version: SLUICE_VERSION, startTime: this.startTime },
         caller: { user: principal.user, admin: principal.admin },
-        notices: [...this.notices(), ...((principal.admin && controller.notifier?.outbox.problems) || [])],
+        notices: [...this.notices(), ...(principal.admin ? this.problems() : [])],
         health: controller.health.status,
         quotas: controller.setting.engine.quotas?.(),
       }),

@@ -73,6 +73,7 @@ export function resolveCluster(file: ClusterFile | undefined, machine: Machine):
     name: file?.name ?? 'local',
     type: 'local',
     ...resolveSettings(file),
+    monitoring: file?.monitoring,
     virtual: file?.nodes !== undefined,
     nodes,
     partitions: resolvePartitions(file?.partitions, nodes),

@@ -1,6 +1,9 @@
 import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
 import type { NotificationSettings } from './cluster-file/notifications.ts';
 
+/** Where the controller's pod listens. */
+export const GATEWAY_PORT = 6817;
+
 /** The Unix identity of a Kubernetes user. */
 export interface UserMapping {
   kubernetes: string;
@@ -37,7 +40,14 @@ export interface KubernetesConfig extends Omit<ClusterConfig, 'type' | 'virtual'
   topologyKey: string;
   /** The node labels that name the network's levels, widest first. Default: those that are recognized. */
   networkLabels?: string[];
-  controller: { storageClass?: string; storageSize: string; cpu?: string; memory: string };
+  controller: {
+    storageClass?: string;
+    storageSize: string;
+    cpu?: string;
+    memory: string;
+    /** Seconds from when Kubernetes gives up on its node until it is started on another. */
+    failoverAfter?: number | 'never';
+  };
   users: UserMapping[];
   notifications?: NotificationSettings;
   /** Default: every node, as Kubernetes describes it. */

@@ -58,6 +58,7 @@ export function resolveKubernetes(name: string, file: KubernetesFile): Kubernete
     controller: { storageSize: '10Gi', memory: '256Mi', ...file.controller },
     users: file.users ?? [],
     notifications: file.notifications,
+    monitoring: file.monitoring,
     nodes: file.nodes && resolveNodes(file.nodes),
     partitions: file.partitions && resolvePartitions(file.partitions),
   };

@@ -12,6 +12,8 @@ export const CONTROLLER_CONFIG_FILE = '/etc/sluice/config.json';
 export const CONTROLLER_SECRET_DIRECTORY = '/etc/sluice-secret';
 /** The controller's variable that holds the hash of the runtime bundle that is installed. */
 export const BUNDLE_VARIABLE = 'SLUICE_BUNDLE';
+/** The controller's variable that tells its pod from an earlier or later one of the same name. */
+export const POD_UID_VARIABLE = 'SLUICE_POD_UID';
 
 /** On all that sluice makes: `controller`, `job`, `shell`, `storage`, `first-mount`, `runtime` or `sign-in`. */
 export const ROLE_LABEL = 'sluice/role';

@@ -4,7 +4,7 @@ import type { User } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
 
 /** The controller's one port, for commands, agents and tunnels alike. */
-export const GATEWAY_PORT = 6817;
+export { GATEWAY_PORT } from '../core/kubernetes-config.ts';
 /** Where the agent of a job's pod, or the server of a shell's pod, listens. */
 export const POD_PORT = 6818;
 

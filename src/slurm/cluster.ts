@@ -1,4 +1,5 @@
 import type { Gpu } from './job.ts';
+import type { MonitoringSettings } from './monitoring.ts';
 import type { SharingSettings } from './sharing.ts';
 import type { HealthSettings, HookSettings } from './upkeep.ts';
 
@@ -68,6 +69,7 @@ export interface ClusterConfig {
   /** For how long an ended job is kept at all. Absent: for good. */
   historyDays?: number;
   defaults: { memPerCpu?: number };
+  monitoring?: MonitoringSettings;
   aliases?: Aliases;
   modules?: ModuleEntry[];
   hooks?: HookSettings;

@@ -38,6 +38,7 @@ test('on a full disk new jobs are refused, ends are recorded, and waiting jobs r
 
   const refused = await sandbox.run(['sbatch', '--wrap', 'touch refused']);
   expect(refused).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('is full') });
+  expect((await sandbox.run(['sluice', 'doctor'])).stdout).toMatch(/^failed +disk .* is full/m);
   await killController(sandbox);
   await sandbox.output(['scancel', unwanted]);
   sandbox.write('gate', '');

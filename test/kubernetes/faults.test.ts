@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'bun:test';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CONTROLLER_POD } from '../../src/protocol/installation.ts';
 import { useKubernetes } from '../support/kubernetes.ts';
 import { BedJobs } from '../support/kubernetes-jobs.ts';
-import { testbed } from '../support/testbed.ts';
+import { during, testbedCommand } from '../support/testbed.ts';
 
 const bed = useKubernetes({
   clusterFile: `
@@ -87,21 +90,75 @@ describe('a running job', () => {
     expect(steps).toEndWith(`${job}.0|COMPLETED\n${job}.1|COMPLETED`);
     await jobs.waitForNoObjects();
   });
+});
 
-  test('ends as NODE_FAIL when one of its machines dies, and runs again on others', async () => {
-    const controllers = await bed.kubectl('get', 'pods', '-l', '!sluice/allocation', '-o', 'jsonpath={..nodeName}');
+describe("the controller's node", () => {
+  const controllerNode = () => bed.kubectl('get', 'pod', CONTROLLER_POD, '-o', 'jsonpath={.spec.nodeName}');
+  const controllerPod = (field: string) => bed.kubectlCommand('get', 'pod', CONTROLLER_POD, '-o', `jsonpath={${field}}`);
+  const awaitControllerAwayFrom = (node: string) =>
+    jobs.waitForOutput(controllerPod('.spec.nodeName'), new RegExp(`^(?!${node}$)node`));
+  const setNodes = (names: string[], ...state: string[]) =>
+    admin.output(['scontrol', 'update', `nodename=${names.join()}`, ...state]);
+
+  async function startGated(...options: string[]): Promise<{ finish(): Promise<string> }> {
+    const job = await jobs.submit('echo started; until [ -e /tmp/go ]; do sleep 0.5; done', ...options);
+    await jobs.waitForLog(job, /started/);
+    const pod = await bed.kubectl('get', 'pods', '-l', `sluice/allocation=job${job}`, '-o', 'name');
+    return {
+      async finish() {
+        await bed.kubectl('exec', pod, '-c', 'job', '--', 'touch', '/tmp/go');
+        return jobs.waitForAttempts(job, /COMPLETED/);
+      },
+    };
+  }
+
+  test('is cut off: the old controller, still alive, gives way to the new one and does not come back', async () => {
+    const old = await controllerNode();
+    const survivor = await startGated('--exclude', old);
+    const volume = await bed.kubectl('get', 'pvc', 'sluice-state', '-o', 'jsonpath={.spec.volumeName}');
+    const claim = join(bed.folder, 'cluster/volumes', volume, 'controller.claim');
+    const oldLogs = `cat /var/log/pods/${bed.namespace}_${CONTROLLER_POD}_${readFileSync(claim, 'utf8')}/controller/*`;
+    await during(['isolate', 'rejoin'], [old.replace('node', '')], async () => {
+      // What Kubernetes would do in a minute. The node's kubelet hears nothing of it.
+      await bed.kubectl('cordon', old);
+      try {
+        await bed.kubectl('delete', 'pod', CONTROLLER_POD);
+        await awaitControllerAwayFrom(old);
+      } finally {
+        await bed.kubectl('uncordon', old);
+      }
+      expect(await survivor.finish()).toBe('COMPLETED|');
+      const onOldNode = testbedCommand('exec-node', old.replace('node', ''), 'sh', '-c', oldLogs);
+      const log = await jobs.waitForOutput(onOldNode, /controller\.replaced/);
+      expect(log.match(/controller\.started/g)).toHaveLength(1);
+      expect(readFileSync(claim, 'utf8')).toBe(await admin.output(controllerPod('.metadata.uid')));
+    });
+    await jobs.waitForNoObjects();
+  });
+
+  test('dies: the controller comes back on another, a job that was there runs again, and others go on', async () => {
+    const victim = await controllerNode();
+    const machines = (await admin.output(['sinfo', '-hN', '-p', 'compute', '-o', '%N'])).split('\n');
+    const spares = machines.filter((machine) => machine !== victim).slice(1);
+    await setNodes(spares, 'state=drain', 'reason=steering');
     const job = await jobs.submit(FIRST_TIME_WAITS, '-N2');
     await jobs.waitForLog(job, /started/);
-    const victim = (await jobs.placesOf(job)).findLast(({ machine }) => machine !== controllers)?.machine ?? '';
-    const number = victim.replace('node', '');
-    await testbed('stop-node', number);
-    try {
-      expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(/^NODE_FAIL\|.*\nCOMPLETED\|$/);
+    await setNodes(spares, 'state=resume');
+    const survivor = await startGated('--exclude', victim);
+
+    await during(['stop-node', 'start-node'], [victim.replace('node', '')], async () => {
+      const lostAt = performance.now();
+      const since = () => `${Math.round((performance.now() - lostAt) / 1000)} s`;
+      await jobs.waitForOutput(bed.kubectlCommand('get', 'node', victim), /NotReady/);
+      const noticed = since();
+      await awaitControllerAwayFrom(victim);
+      const replaced = since();
       await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^down/);
+      console.log(`failover: node NotReady after ${noticed}, new pod after ${replaced}, sinfo answers after ${since()}`);
+      expect(await survivor.finish()).toBe('COMPLETED|');
+      expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(/^NODE_FAIL\|.*\nCOMPLETED\|$/);
       await jobs.waitForNoObjects();
-    } finally {
-      await testbed('start-node', number);
-    }
+    });
     await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^idle$/);
   });
 });

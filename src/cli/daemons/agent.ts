@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from '../../agent/agent.ts';
 import { type Lock, tryLock } from '../../platform/lock.ts';
+import { logTo } from '../../platform/log.ts';
+import { rotatingLog } from '../../platform/log-file.ts';
 import type { AgentSettings } from '../../protocol/agent-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { surviveFaults } from './faults.ts';
@@ -38,6 +40,7 @@ export async function main([json]: string[]): Promise<number> {
   mkdirSync(settings.directory, { recursive: true, mode: 0o700 });
   if (!(await takeLock(join(settings.directory, 'agent.lock')))) return 0;
 
+  logTo(rotatingLog(join(settings.directory, 'agent.log')));
   const agent = new Agent(settings);
   const pidFile = join(settings.directory, 'agent.pid');
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => agent.stop(`got ${signal}`));

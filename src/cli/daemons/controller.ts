@@ -11,6 +11,7 @@ import {
 } from '../../clusters/home.ts';
 import { requireRoot } from '../../clusters/system.ts';
 import { Controller, type ControllerSetting } from '../../controller/controller.ts';
+import { observerFor } from '../../controller/observer.ts';
 import { Server } from '../../controller/server.ts';
 import { DiskRoom } from '../../controller/store/disk-room.ts';
 import { DATABASE, explainDamage, openStore } from '../../controller/store/folder.ts';
@@ -21,7 +22,8 @@ import { detectMachine } from '../../platform/hardware.ts';
 import { currentUser } from '../../platform/identity.ts';
 import { keepListening } from '../../platform/kept-socket.ts';
 import { tryLock } from '../../platform/lock.ts';
-import { log } from '../../platform/log.ts';
+import { log, logTo } from '../../platform/log.ts';
+import { rotatingLog } from '../../platform/log-file.ts';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import { CommandError } from '../../slurm/errors.ts';
@@ -71,6 +73,8 @@ export async function main([name]: string[]): Promise<number> {
   if (!paths.system) makePrivateDirectory(paths.sockets);
 
   const { config, notifications } = readConfig(name, paths);
+  logTo(rotatingLog(paths.controllerLog, config.monitoring?.log));
+  const observe = await observerFor(config, paths.state);
   const owner = currentUser();
   const room = new DiskRoom(paths.state);
   const notices = placeNotices(paths);
@@ -82,7 +86,7 @@ export async function main([name]: string[]): Promise<number> {
     environment: daemonEnvironment(name),
   });
   const jobEnvironment = clusterEnvironment(name);
-  const setting = { config, owner, engine, journal, room, notices, notifications, jobEnvironment };
+  const setting = { config, owner, engine, journal, room, notices, notifications, jobEnvironment, observe };
   const controller = await Promise.try(() => new Controller(setting)).catch((error: unknown) => {
     throw explainDamage(paths.state, error);
   });
@@ -97,7 +101,7 @@ export async function main([name]: string[]): Promise<number> {
   rmSync(paths.stopMarker, { force: true });
   process.on('SIGTERM', () => void server.shutDown(false));
   whenRemoved(paths, () => void server.shutDown(true));
-  log(`serving cluster ${name} as process ${process.pid}`);
+  log(`serving cluster ${name} as process ${process.pid}`, 'info', 'controller.started');
 
   const failure = await Promise.race([server.stopped, journal.failed]);
   listener.stop();

@@ -1,7 +1,7 @@
 import { log } from '../../platform/log.ts';
 
 function logFault(error: unknown): void {
-  log(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  log(error instanceof Error ? (error.stack ?? error.message) : String(error), 'error');
 }
 
 /** A fault in serving one job or visitor must not take the others with it. */

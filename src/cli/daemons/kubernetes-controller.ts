@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BackupService } from '../../controller/backup/service.ts';
 import { checked } from '../../controller/calls/checked.ts';
 import { STEP_IMAGE_SCHEMAS } from '../../controller/calls/schemas/containers.ts';
@@ -10,6 +9,7 @@ import { Controller } from '../../controller/controller.ts';
 import { FileService } from '../../controller/files/service.ts';
 import { Gateway } from '../../controller/gateway/gateway.ts';
 import { PodTokens } from '../../controller/gateway/pod-tokens.ts';
+import { observerFor } from '../../controller/observer.ts';
 import { Server } from '../../controller/server.ts';
 import { DiskRoom } from '../../controller/store/disk-room.ts';
 import { StoredDocument } from '../../controller/store/documents.ts';
@@ -25,8 +25,8 @@ import { StorageCatalog } from '../../engines/kubernetes/storage/catalog.ts';
 import { StorageService } from '../../engines/kubernetes/storage/service.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
-import { tryLock } from '../../platform/lock.ts';
-import { log } from '../../platform/log.ts';
+import { jsonLines, log, logTo } from '../../platform/log.ts';
+import { printError } from '../../platform/stdio.ts';
 import { listenTcp, tcpAddress } from '../../platform/socket.ts';
 import {
   BUNDLE_VARIABLE,
@@ -34,14 +34,14 @@ import {
   CONTROLLER_NAME,
   CONTROLLER_SECRET_DIRECTORY,
   CONTROLLER_STATE_DIRECTORY,
+  POD_UID_VARIABLE,
 } from '../../protocol/installation.ts';
 import { GATEWAY_PORT } from '../../protocol/pod.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { Job, User } from '../../slurm/job.ts';
 import { surviveFaults } from './faults.ts';
+import { becomeOnlyController } from './pod-tenure.ts';
 import { awaitRescue } from './rescue.ts';
-
-const LOCK_PAUSE_MS = 100;
 
 /** As in Slurm, the accounts start with root as their administrator. */
 const ROOT: User = { name: 'root', uid: 0, group: 'root', gid: 0 };
@@ -51,12 +51,12 @@ function serviceAddress(): string {
   return tcpAddress(process.env.SLUICE_CONTROLLER_SERVICE_HOST ?? CONTROLLER_NAME, GATEWAY_PORT);
 }
 
-function newController(
+async function newController(
   config: KubernetesConfig,
   engine: KubernetesEngine,
   journal: Journal,
   room: DiskRoom,
-): Controller {
+): Promise<Controller> {
   const { name, type, strict, enforce, maxArraySize, killWait, minJobAge, defaults, aliases, modules } = config;
   const settings = {
     name,
@@ -68,6 +68,7 @@ function newController(
     minJobAge,
     historyDays: config.historyDays,
     sharing: config.sharing,
+    monitoring: config.monitoring,
     defaults,
     aliases,
     modules,
@@ -83,6 +84,7 @@ function newController(
     room,
     notifications: config.notifications && { ...config.notifications, folder: CONTROLLER_SECRET_DIRECTORY },
     jobEnvironment: { SLUICE_CLUSTER: name },
+    observe: await observerFor(config, CONTROLLER_STATE_DIRECTORY),
   });
 }
 
@@ -100,7 +102,7 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
     sharedStorage: (user) => catalog.volumesFor(user),
     storageFor: (job) => catalog.volumesFor(job.user, job.spec.storage),
   });
-  const controller = newController(config, engine, journal, room);
+  const controller = await newController(config, engine, journal, room);
   const files = new FileService(controller, {
     directory: join(CONTROLLER_STATE_DIRECTORY, 'files'),
     volumeBytes: parseQuantity(config.controller.storageSize) ?? Infinity,
@@ -138,7 +140,7 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
   surviveFaults();
   process.on('SIGTERM', () => void server.shutDown(false));
   void backups.restored.then(() => server.shutDown(false));
-  log(`serving cluster ${config.name}`);
+  log(`serving cluster ${config.name}`, 'info', 'controller.started');
 
   const failure = await Promise.race([server.stopped, journal.failed]);
   listener.stop();
@@ -146,15 +148,15 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
   journal.close();
 }
 
-/** The process of the controller's pod. Kubernetes keeps it single, and starts it again if it ends. */
+/** The process of the controller's pod. Kubernetes starts it again if it ends. */
 export async function main(): Promise<number> {
-  const bundleHash = process.env[BUNDLE_VARIABLE];
-  if (!bundleHash) throw new CommandError('this program is started by Kubernetes, not by hand', 2);
+  const { [BUNDLE_VARIABLE]: bundleHash, [POD_UID_VARIABLE]: uid } = process.env;
+  if (!bundleHash || !uid) throw new CommandError('this program is started by Kubernetes, not by hand', 2);
   process.umask(0o077);
   const config = JSON.parse(readFileSync(CONTROLLER_CONFIG_FILE, 'utf8')) as KubernetesConfig;
   const client = KubeClient.inCluster().inNamespace(config.namespace);
-  // A pod that was deleted by force may still be running when its replacement starts.
-  while (!tryLock(join(CONTROLLER_STATE_DIRECTORY, 'controller.lock'))) await sleep(LOCK_PAUSE_MS);
+  logTo((records) => printError(jsonLines(records)));
+  await becomeOnlyController(client, uid);
   try {
     await serve(config, client, bundleHash);
   } catch (error) {

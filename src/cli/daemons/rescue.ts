@@ -19,7 +19,7 @@ import { GATEWAY_PORT } from '../../protocol/pod.ts';
  * which nobody could put on the volume of a pod that kept failing.
  */
 export async function awaitRescue(damage: DamagedStore, client: KubeClient): Promise<void> {
-  log(damage.message);
+  log(damage.message, 'error');
   const refuse = (): never => {
     throw damage;
   };

@@ -116,6 +116,7 @@ export const COMMANDS: Group = {
     shell,
     env: { summary: 'Print the lines that give this shell the Slurm commands', load: () => import('./env.ts') },
     cp: { summary: "Copy a job's results, or files to and from the cluster", load: () => import('./cp.ts') },
+    doctor: { summary: 'Find out why a set-up does not work', load: () => import('./doctor.ts') },
     config,
     cluster,
     storage,

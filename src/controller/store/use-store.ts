@@ -1,4 +1,5 @@
 import type { RunId } from '../../protocol/agent-api.ts';
+import type { Job } from '../../slurm/job.ts';
 import type { JobUse, Observation } from '../../slurm/observation.ts';
 import type { Journal } from './journal.ts';
 
@@ -8,6 +9,12 @@ export class UseStore {
 
   save({ jobId, restarts }: RunId, use: JobUse): void {
     this.journal.write('INSERT OR REPLACE INTO uses VALUES (?, ?, ?)', jobId, restarts, JSON.stringify(use));
+  }
+
+  /** The mean load of a run's GPUs in the last sample that has reached the controller. */
+  latestGpuPercent({ id, restarts }: Job): number | undefined {
+    const query = "SELECT use ->> '$.samples[#-1][3]' AS percent FROM uses WHERE job = ? AND restarts = ?";
+    return this.journal.database.all<{ percent: number | null }>(query, id, restarts)[0]?.percent ?? undefined;
   }
 
   /** For each attempt that ran long enough to be read. */

@@ -6,6 +6,7 @@ import type { Gpu } from '../../slurm/job.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import { mapping, type YamlPath } from '../yaml-file.ts';
 import { checkModules, moduleEntry } from './modules.ts';
+import { monitoring } from './monitoring.ts';
 import { notifications } from './notifications.ts';
 import { sharing } from './sharing.ts';
 import { health, hooks } from './upkeep.ts';
@@ -63,6 +64,7 @@ export const CLUSTER_KEYS = {
   minJobAge: value.wholeNumber(0, MAX_SECONDS).optional(),
   historyDays: value.wholeNumber(1, MAX_HISTORY_DAYS).optional(),
   defaults: mapping({ memPerCpu: value.megabytes.optional() }).optional(),
+  monitoring: monitoring.optional(),
   aliases: aliases.optional(),
   modules: entries(moduleEntry, 'name').superRefine(checkModules).optional(),
   notifications: notifications.optional(),

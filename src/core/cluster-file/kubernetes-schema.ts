@@ -1,5 +1,6 @@
 import type * as z from 'zod';
-import { mapping } from '../yaml-file.ts';
+import { GATEWAY_PORT } from '../kubernetes-config.ts';
+import { mapping, scalar } from '../yaml-file.ts';
 import {
   CLUSTER_KEYS,
   type Conflict,
@@ -33,6 +34,14 @@ const pool = mapping({
   slice: wholeNumber(1, MAX_POOL_NODES).optional(),
 });
 
+const failoverAfter = scalar<number | 'never'>('a number of seconds, or never', (text) => {
+  if (text === 'never') return text;
+  return /^\d{1,6}$/.test(text) ? Number(text) : undefined;
+});
+
+/** The controller's pod may bind no lower port. */
+const FIRST_FREE_PORT = 1024;
+
 export const KUBERNETES_KEYS = {
   context: value.anyName.optional(),
   namespace: value.namespace.optional(),
@@ -46,6 +55,7 @@ export const KUBERNETES_KEYS = {
     storageSize: value.size.optional(),
     cpu: value.cpu.optional(),
     memory: value.size.optional(),
+    failoverAfter: failoverAfter.optional(),
   }).optional(),
   users: entries(user, 'kubernetes').optional(),
 };
@@ -88,6 +98,14 @@ function* notificationConflicts({ notifications }: KubernetesFile): Generator<Co
   }
 }
 
+function* monitoringConflicts({ monitoring: { log, metrics } = {} }: KubernetesFile): Generator<Conflict> {
+  if (log) yield { path: ['monitoring', 'log'], message: "on Kubernetes, the kubelet rotates the controller's log" };
+  if (metrics && (metrics.port < FIRST_FREE_PORT || metrics.port === GATEWAY_PORT)) {
+    const message = `expected a port from ${FIRST_FREE_PORT} up, and not the controller's own ${GATEWAY_PORT}`;
+    yield { path: ['monitoring', 'metrics', 'port'], message };
+  }
+}
+
 export const kubernetesFileSchema = withoutConflicts(fields, function* (file) {
   yield* nodeConflicts(file, objectionToNode);
   yield* partitionConflicts(file.partitions ?? [], file.nodes);
@@ -95,4 +113,5 @@ export const kubernetesFileSchema = withoutConflicts(fields, function* (file) {
   if (file.sharing?.preempt)
     yield { path: ['sharing', 'preempt'], message: "on Kubernetes, Kueue's priority classes decide on preemption" };
   yield* notificationConflicts(file);
+  yield* monitoringConflicts(file);
 });

@@ -138,6 +138,11 @@ export class Queue {
     this.deferred.add(demand);
   }
 
+  /** The first in line of those that only lack resources. */
+  get front(): Job | undefined {
+    return this.ready.at(0)?.job;
+  }
+
   /** The next moment at which the passing of time alone changes a job. */
   get nextAlarm(): number | undefined {
     return this.alarms.at(0)?.at;

@@ -60,7 +60,7 @@ async function ensureClaim(installation: Installation, { config }: Release, prev
 }
 
 /** Tries a sign-in that names nobody. */
-async function isPolicyEnforced(kube: KubeClient): Promise<boolean> {
+export async function isPolicyEnforced(kube: KubeClient): Promise<boolean> {
   try {
     await kube.create(CONFIG_MAPS, { metadata: { name: `${SIGN_IN_PREFIX}probe` } }, { dryRun: true });
     return false;

@@ -9,7 +9,7 @@ import { CONTROLLER_CLAIM, CONTROLLER_NAME, CONTROLLER_POD } from '../../protoco
 import { CommandError } from '../../slurm/errors.ts';
 import type { Progress } from '../provisioner.ts';
 import { diagnose, isReady, type Obstacle, podObstacle } from './diagnosis.ts';
-import { CONFIG_NAME, type Release, releaseFrom } from './manifests/controller.ts';
+import { CONFIG_NAME, type Release, releaseFrom, STOP_SECONDS } from './manifests/controller.ts';
 import { within } from './waiting.ts';
 
 /** On the release's record, once a controller has been ready. */
@@ -61,6 +61,16 @@ export class Installation {
 
   async scale(replicas: 0 | 1): Promise<void> {
     await this.kube.patch(STATEFUL_SETS, CONTROLLER_NAME, { spec: { replicas } });
+  }
+
+  /**
+   * Answers once the controller's process has ended. Left to itself, its pod would vanish a moment before that.
+   * @param keepAway Sees to it that no other pod follows.
+   */
+  async endController(keepAway: () => Promise<unknown>): Promise<void> {
+    if ((await this.state()) === 'ready') await this.kube.delete(PODS, CONTROLLER_POD, { graceSeconds: STOP_SECONDS });
+    await keepAway();
+    await this.awaitRemoval(PODS, CONTROLLER_POD);
   }
 
   async awaitRemoval(resource: Resource, name: string): Promise<void> {

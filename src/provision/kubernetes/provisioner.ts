@@ -2,9 +2,7 @@ import { rmSync } from 'node:fs';
 import { clusterPaths } from '../../clusters/home.ts';
 import { readLink, writeLink } from '../../clusters/kubernetes/link.ts';
 import { unchooseCluster } from '../../clusters/registry.ts';
-import { PODS } from '../../kube/resources/pod.ts';
 import { readRuntimeBundle } from '../../platform/runtime-bundle.ts';
-import { CONTROLLER_POD } from '../../protocol/installation.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import { askActiveJobs, checkNothingInUseIsRemoved } from '../active-jobs.ts';
@@ -149,8 +147,7 @@ export const provisioner: Provisioner = {
 
   async stop(name) {
     const { installation } = await administered(name);
-    await installation.scale(0);
-    await installation.awaitRemoval(PODS, CONTROLLER_POD);
+    await installation.endController(() => installation.scale(0));
   },
 
   async jobsAtStake(name) {

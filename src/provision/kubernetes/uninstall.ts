@@ -13,7 +13,7 @@ import {
 import { SERVICES } from '../../kube/resources/service.ts';
 import { STATEFUL_SETS } from '../../kube/resources/stateful-set.ts';
 import { PERSISTENT_VOLUME_CLAIMS } from '../../kube/resources/storage.ts';
-import { CONTROLLER_CLAIM, CONTROLLER_NAME, CONTROLLER_POD, ROLE_LABEL } from '../../protocol/installation.ts';
+import { CONTROLLER_CLAIM, CONTROLLER_NAME, ROLE_LABEL } from '../../protocol/installation.ts';
 import type { Progress } from '../provisioner.ts';
 import type { Installation } from './installation.ts';
 import { acrossCluster } from './manifests/manifest.ts';
@@ -36,8 +36,7 @@ export async function uninstall(installation: Installation, progress: Progress):
   const { kube, namespace } = installation;
   // First, so that nothing is made again behind us.
   progress('stopping the controller');
-  await kube.delete(STATEFUL_SETS, CONTROLLER_NAME);
-  await installation.awaitRemoval(PODS, CONTROLLER_POD);
+  await installation.endController(() => kube.delete(STATEFUL_SETS, CONTROLLER_NAME));
   progress('removing jobs and shells');
   const arePodsGone = await removePods(kube);
   progress("removing the controller's volume, the roles and the sign-in policy");

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { KubernetesConfig } from '../../../core/kubernetes-config.ts';
 import { CONFIG_MAPS, type ConfigMap } from '../../../kube/resources/config-map.ts';
 import type { Container } from '../../../kube/resources/container.ts';
-import type { PodTemplate } from '../../../kube/resources/pod.ts';
+import type { PodSpec, PodTemplate } from '../../../kube/resources/pod.ts';
 import { SERVICES } from '../../../kube/resources/service.ts';
 import { STATEFUL_SETS } from '../../../kube/resources/stateful-set.ts';
 import { PERSISTENT_VOLUME_CLAIMS } from '../../../kube/resources/storage.ts';
@@ -15,6 +15,7 @@ import {
   CONTROLLER_NAME,
   CONTROLLER_SECRET_DIRECTORY,
   CONTROLLER_STATE_DIRECTORY,
+  POD_UID_VARIABLE,
 } from '../../../protocol/installation.ts';
 import { GATEWAY_PORT } from '../../../protocol/pod.ts';
 import { CONTROLLER_LABELS, inNamespace, type Manifest, manifest } from './manifest.ts';
@@ -24,7 +25,9 @@ export const CONFIG_NAME = 'sluice-config';
 const CONFIG_KEY = posix.basename(CONTROLLER_CONFIG_FILE);
 /** The user `bun` of Bun's stock image. */
 const CONTROLLER_UID = 1000;
-const STOP_SECONDS = 10;
+export const STOP_SECONDS = 10;
+const FAILOVER_SECONDS = 15;
+const LOST_NODE_TAINTS = ['node.kubernetes.io/unreachable', 'node.kubernetes.io/not-ready'];
 
 /** All that decides what the controller runs. The cluster keeps it, so that any administrator can change it. */
 export interface Release {
@@ -64,6 +67,33 @@ export function stateClaim({ namespace, controller }: KubernetesConfig): Manifes
   });
 }
 
+/**
+ * A StatefulSet replaces a pod only once it is gone, and on a lost node nobody confirms that. A pod without a grace
+ * period is gone as soon as it is evicted. That it may still run is the controller's own concern: see `takeTenure`.
+ */
+function onNodeLoss({ controller }: KubernetesConfig): Pick<PodSpec, 'terminationGracePeriodSeconds' | 'tolerations'> {
+  const { failoverAfter = FAILOVER_SECONDS } = controller;
+  const tolerationSeconds = failoverAfter === 'never' ? undefined : failoverAfter;
+  return {
+    terminationGracePeriodSeconds: failoverAfter === 'never' ? STOP_SECONDS : 0,
+    tolerations: LOST_NODE_TAINTS.map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds })),
+  };
+}
+
+function portsOf({ monitoring }: KubernetesConfig): { name: string; port: number }[] {
+  const metrics = monitoring?.metrics ? [{ name: 'metrics', port: monitoring.metrics.port }] : [];
+  return [{ name: 'gateway', port: GATEWAY_PORT }, ...metrics];
+}
+
+function annotationsOf(config: KubernetesConfig): Record<string, string> {
+  const port = config.monitoring?.metrics?.port;
+  return {
+    // The controller reads its settings when it starts, so other settings must make another pod.
+    'sluice/config-hash': shortHash(JSON.stringify(config)),
+    ...(port && { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(port) }),
+  };
+}
+
 function controllerPod({ config, bundleHash }: Release): PodTemplate {
   const { runtimeImage, controller } = config;
   const runtime = runtimeParts({ runtimeImage, bundleHash, ownHosts: false, ownPasswd: false });
@@ -72,8 +102,8 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     name: 'controller',
     image: runtimeImage,
     command: [`${RUNTIME_COMMANDS}/sluice-kubernetes-controller`],
-    env: [{ name: BUNDLE_VARIABLE, value: bundleHash }],
-    ports: [{ name: 'gateway', containerPort: GATEWAY_PORT }],
+    env: [{ name: BUNDLE_VARIABLE, value: bundleHash }, { name: POD_UID_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } }],
+    ports: portsOf(config).map(({ name, port }) => ({ name, containerPort: port })),
     resources: { requests: { memory: controller.memory, cpu: controller.cpu ?? '0' } },
     readinessProbe: { tcpSocket: { port: GATEWAY_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
@@ -87,13 +117,12 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     ],
   };
   return {
-    // The controller reads its settings when it starts, so other settings must make another pod.
-    metadata: { labels: CONTROLLER_LABELS, annotations: { 'sluice/config-hash': shortHash(JSON.stringify(config)) } },
+    metadata: { labels: CONTROLLER_LABELS, annotations: annotationsOf(config) },
     spec: {
       serviceAccountName: CONTROLLER_NAME,
       // Through these it learns its Service's address, which it gives to agents.
       enableServiceLinks: true,
-      terminationGracePeriodSeconds: STOP_SECONDS,
+      ...onNodeLoss(config),
       nodeSelector: { 'kubernetes.io/os': 'linux' },
       securityContext: {
         runAsNonRoot: true,
@@ -123,7 +152,7 @@ export function controllerWorkload(release: Release): Manifest[] {
       metadata,
       spec: {
         selector: CONTROLLER_LABELS,
-        ports: [{ name: 'gateway', port: GATEWAY_PORT }],
+        ports: portsOf(release.config),
         // There is no other pod to turn to, so agents need not wait for a probe.
         publishNotReadyAddresses: true,
       },

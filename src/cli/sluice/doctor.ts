@@ -1,0 +1,46 @@
+import { print } from '../../platform/stdio.ts';
+import { checksFor } from '../../provision/doctor/doctor.ts';
+import { type Finding, runChecks } from '../../provision/doctor/finding.ts';
+import { JSON_FLAG, usageError, type Verb } from './verb.ts';
+import { counted, harmless } from './views/text.ts';
+
+const DEFAULT_SECONDS = 30;
+const WIDTHS = { status: 9, check: 12 };
+
+function formatFinding({ status, check, message }: Finding): string {
+  return `${status.padEnd(WIDTHS.status)}${check.padEnd(WIDTHS.check)}${harmless(message)}\n`;
+}
+
+function summarize({ findings }: { findings: Finding[] }): string {
+  const count = (wanted: Finding['status']): number => findings.filter(({ status }) => status === wanted).length;
+  return `\n${counted(count('failed'), 'fault')}, ${counted(count('warning'), 'warning')}\n`;
+}
+
+export const verb: Verb = {
+  flags: [
+    {
+      long: 'timeout',
+      argument: 'required',
+      valueName: 'SECONDS',
+      help: `how long each check may take (default: ${DEFAULT_SECONDS})`,
+    },
+    JSON_FLAG,
+  ],
+  details: `It looks at your settings, the way to the cluster, its controller and its nodes, and says what to do about
+each fault. It repairs nothing and runs no job. The exit status is 1 if a check failed.
+
+Example: sluice doctor --cluster team`,
+  async run(line) {
+    const seconds = line.value('timeout') ?? String(DEFAULT_SECONDS);
+    if (!/^[1-9]\d{0,4}$/.test(seconds)) throw usageError(`--timeout takes seconds, not ${JSON.stringify(seconds)}`);
+    const { cluster } = line;
+    const findings: Finding[] = [];
+    for await (const finding of runChecks(await checksFor(cluster), Number(seconds))) {
+      findings.push(finding);
+      if (!line.has('json')) print(formatFinding(finding));
+    }
+    const healthy = findings.every(({ status }) => status !== 'failed');
+    line.report({ cluster, healthy, findings }, summarize);
+    return healthy ? 0 : 1;
+  },
+};

@@ -1,0 +1,94 @@
+// Loaded only for a cluster whose file has `monitoring`.
+
+import type { Entry } from '../../core/jobs/entry.ts';
+import type { KnownNode } from '../../engines/engine.ts';
+import { alsoLogTo, type LogEntry, logEntries } from '../../platform/log.ts';
+import { ifPrompt } from '../../platform/patience.ts';
+import type { ClusterConfig } from '../../slurm/cluster.ts';
+import type { Controller } from '../controller.ts';
+import type { Observer } from '../observer.ts';
+import { jobEvent, nodeEvents } from './events.ts';
+import { Distribution, formatMetrics, histogram } from './exposition.ts';
+import { JobTally } from './job-tally.ts';
+import { MetricsPort } from './metrics-port.ts';
+import { controllerMetrics, gpuUseMetrics, nodeMetrics } from './readings.ts';
+import { SyslogForwarder } from './syslog.ts';
+
+const PASS_SECONDS = [0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5];
+const LAST_WORDS_MS = 250;
+/** A pod's loopback is of no use to Prometheus. Its kernel may lack IPv6. */
+const DEFAULT_ADDRESSES: Record<'local' | 'pod', string[]> = { local: ['127.0.0.1'], pod: ['::', '0.0.0.0'] };
+
+export class Monitor implements Observer {
+  private readonly tally: JobTally;
+  private readonly passes = new Distribution(PASS_SECONDS);
+  private readonly unwritten: LogEntry[] = [];
+  private readonly port?: MetricsPort;
+  private readonly syslog?: SyslogForwarder;
+  private seen: { config: ClusterConfig; nodes: KnownNode[] };
+
+  constructor(
+    private readonly controller: Controller,
+    private readonly stateFolder: string,
+  ) {
+    const { site, queue } = controller;
+    const { name, type, monitoring: { metrics, syslog } = {} } = site.config;
+    this.tally = new JobTally(queue.index.all());
+    this.seen = { config: site.config, nodes: site.nodes() };
+    if (syslog) {
+      this.syslog = new SyslogForwarder(name, syslog);
+      alsoLogTo((records) => this.syslog?.add(records));
+    }
+    if (metrics) {
+      const addresses = metrics.address ? [metrics.address] : DEFAULT_ADDRESSES[type === 'kubernetes' ? 'pod' : 'local'];
+      this.port = new MetricsPort(addresses, metrics.port, () => this.metrics());
+    }
+  }
+
+  get problems(): string[] {
+    return [this.port?.problem, this.syslog?.problem].filter((problem) => problem !== undefined);
+  }
+
+  jobChanged(entry: Entry): void {
+    const milestone = this.tally.note(entry);
+    if (milestone) this.tell(jobEvent(entry, milestone));
+  }
+
+  passEnded(seconds: number): void {
+    this.passes.add(seconds);
+    const { site } = this.controller;
+    if (site.config === this.seen.config) return;
+    const before = this.seen.nodes;
+    this.seen = { config: site.config, nodes: site.nodes() };
+    for (const event of nodeEvents(before, this.seen.nodes)) this.tell(event);
+  }
+
+  async close(): Promise<void> {
+    this.port?.close();
+    logEntries([{ level: 'info', event: 'controller.stopped', message: 'stopping' }]);
+    if (this.syslog) await ifPrompt(this.syslog.drained(), LAST_WORDS_MS);
+  }
+
+  metrics(): string {
+    const { controller } = this;
+    const { name, partitions } = controller.site.config;
+    const all = [
+      ...this.tally.metrics(partitions.map((partition) => partition.name)),
+      ...nodeMetrics(controller),
+      ...gpuUseMetrics(controller),
+      histogram('sluice_scheduler_pass_seconds', 'How long a scheduling pass took.', this.passes.series()),
+      ...controllerMetrics(controller, this.stateFolder),
+      ...(this.syslog?.metrics() ?? []),
+    ];
+    return formatMetrics(all, { cluster: name });
+  }
+
+  /** In one write for each transaction, and only once that is on disk: the log tells nothing that did not happen. */
+  private tell(event: LogEntry): void {
+    if (this.unwritten.push(event) > 1) return;
+    this.controller.setting.journal.durable().then(
+      () => logEntries(this.unwritten.splice(0)),
+      () => this.unwritten.splice(0),
+    );
+  }
+}

@@ -1,0 +1,73 @@
+// The metrics that are read at each scrape. They cost as much as there are nodes and running jobs.
+
+import { statfsSync } from 'node:fs';
+import { nodeStatuses } from '../../core/node-status.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import { SLUICE_VERSION } from '../../platform/self.ts';
+import type { NodeStatus } from '../../slurm/cluster.ts';
+import { NODE_STATE_ABBREVIATIONS, nodeState } from '../../slurm/node-state.ts';
+import type { Controller } from '../controller.ts';
+import { counter, gauge, type Metric } from './exposition.ts';
+
+const MEGABYTE = 1024 ** 2;
+
+function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+export function nodeMetrics({ site, queue }: Controller): Metric[] {
+  const holders = Array.from(queue.index.holders(), ({ job }) => job);
+  const nodes = nodeStatuses(site.nodes(), holders);
+  const total = (amount: (node: NodeStatus) => number): number => sum(nodes, amount);
+  const byState = Map.groupBy(nodes, (node): string => nodeState(node));
+  const absent = nodes.filter(({ outage }) => outage);
+  return [
+    gauge(
+      'sluice_nodes',
+      'Nodes, by the state that sinfo shows.',
+      Object.keys(NODE_STATE_ABBREVIATIONS).map((state) => [{ state }, byState.get(state)?.length ?? 0]),
+    ),
+    gauge(
+      'sluice_node_out_of_service',
+      'Present for each node that takes no jobs.',
+      absent.map(({ name, outage }) => [{ node: name, state: outage?.down ? 'down' : 'drain' }, 1]),
+    ),
+    gauge('sluice_cpus', 'CPUs of all nodes.', total(({ cpus }) => cpus)),
+    gauge('sluice_cpus_allocated', 'CPUs that jobs hold.', total(({ allocatedCpus }) => allocatedCpus)),
+    gauge('sluice_memory_bytes', 'Memory of all nodes.', MEGABYTE * total(({ memory }) => memory)),
+    gauge('sluice_memory_allocated_bytes', 'Memory that jobs hold.', MEGABYTE * total((node) => node.allocatedMemory)),
+    gauge('sluice_gpus', 'GPUs of all nodes.', total(({ gpus }) => gpus.length)),
+    gauge('sluice_gpus_allocated', 'GPUs that jobs hold.', total(({ allocatedGpus }) => allocatedGpus.length)),
+  ];
+}
+
+export function gpuUseMetrics({ queue, store }: Controller): Metric[] {
+  const measured = [...queue.index.holders()].flatMap(({ job }) => {
+    const gpus = sum(job.nodes, (node) => node.gpus.length);
+    const percent = gpus > 0 ? store.uses.latestGpuPercent(job) : undefined;
+    return percent === undefined ? [] : [{ gpus, used: (gpus * percent) / 100 }];
+  });
+  return [
+    gauge('sluice_gpus_measured', 'Allocated GPUs whose load is known.', sum(measured, ({ gpus }) => gpus)),
+    gauge('sluice_gpus_used', 'The load of those GPUs, where 1 is one GPU fully busy.', sum(measured, ({ used }) => used)),
+  ];
+}
+
+export function controllerMetrics({ queue, setting }: Controller, stateFolder: string): Metric[] {
+  const now = currentSecond();
+  const { bsize, blocks, bavail } = statfsSync(stateFolder);
+  const { user, system } = process.cpuUsage();
+  return [
+    gauge('sluice_build_info', 'Always 1.', [[{ version: SLUICE_VERSION, type: setting.config.type }, 1]]),
+    gauge(
+      'sluice_queue_front_wait_seconds',
+      'How long the first in line has been free to start.',
+      Math.max(0, now - (queue.front?.eligibleTime ?? now)),
+    ),
+    gauge('sluice_state_size_bytes', 'Size of the disk that holds the job database.', bsize * blocks),
+    gauge('sluice_state_free_bytes', 'Room on that disk.', bsize * bavail),
+    gauge('process_start_time_seconds', 'When the controller started.', Math.floor(performance.timeOrigin / 1000)),
+    gauge('process_resident_memory_bytes', "The controller's memory.", process.memoryUsage.rss()),
+    counter('process_cpu_seconds_total', "The controller's CPU time.", (user + system) / 1e6),
+  ];
+}

@@ -1,0 +1,22 @@
+import type { Listener } from './socket.ts';
+
+interface Page {
+  path: string;
+  contentType: string;
+  text(): string;
+}
+
+/** Serves one page over HTTP, and nothing else. Throws if the address cannot be bound. */
+export function servePage(hostname: string, port: number, page: Page): Listener {
+  const server = Bun.serve({
+    hostname,
+    port,
+    development: false,
+    // Otherwise two clusters could share a port, and each would get half of the requests.
+    reusePort: false,
+    maxRequestBodySize: 1024,
+    routes: { [page.path]: { GET: () => new Response(page.text(), { headers: { 'content-type': page.contentType } }) } },
+    fetch: () => new Response(`there is only GET ${page.path}\n`, { status: 404 }),
+  });
+  return { stop: () => void server.stop(true) };
+}
