@@ -15,7 +15,9 @@ export function servePage(hostname: string, port: number, page: Page): Listener 
     // Otherwise two clusters could share a port, and each would get half of the requests.
     reusePort: false,
     maxRequestBodySize: 1024,
-    routes: { [page.path]: { GET: () => new Response(page.text(), { headers: { 'content-type': page.contentType } }) } },
+    routes: {
+      [page.path]: { GET: () => new Response(page.text(), { headers: { 'content-type': page.contentType } }) },
+    },
     fetch: () => new Response(`there is only GET ${page.path}\n`, { status: 404 }),
   });
   return { stop: () => void server.stop(true) };

@@ -12,7 +12,10 @@ setDefaultTimeout(240_000);
 const NODES = [{ names: 'n[1-2]', cpus: 2, gpus: 'a100:1' }];
 const metricsPort = freePort();
 const forwardTo = (syslog: object) => {
-  const file = sandbox.write('file', stringify({ nodes: NODES, monitoring: { syslog: { host: '127.0.0.1', ...syslog } } }));
+  const file = sandbox.write(
+    'file',
+    stringify({ nodes: NODES, monitoring: { syslog: { host: '127.0.0.1', ...syslog } } }),
+  );
   return sandbox.output(['sluice', 'cluster', 'update', '--file', file]);
 };
 
@@ -44,12 +47,21 @@ test('Prometheus scrapes a cluster, and has data for every query of the dashboar
 /** For each alert, series that must raise it within two hours and series that must not, with a value a minute. */
 const ALERT_CASES: Record<string, Record<string, [bad: string, good: string]>> = {
   SluiceControllerDown: { sluice_build_info: ['1x100 stale', '1x117 stale'] },
-  SluiceControllerRestarting: { sluice_build_info: ['1x120', '1x120'], process_start_time_seconds: ['0+60x120', '0x110 5x10'] },
+  SluiceControllerRestarting: {
+    sluice_build_info: ['1x120', '1x120'],
+    process_start_time_seconds: ['0+60x120', '0x110 5x10'],
+  },
   SluiceNodeDown: { 'sluice_node_out_of_service,state="down",node="n1"': ['1x120', '_x118 1 1 1'] },
   SluiceNodeDrained: { 'sluice_node_out_of_service,state="drain",node="n1"': ['1x120', '_x90 1x30'] },
-  SluiceNoNodeInService: { 'sluice_node_out_of_service,node="n1"': ['1x120', '1x120'], sluice_nodes: ['1x120', '2x120'] },
+  SluiceNoNodeInService: {
+    'sluice_node_out_of_service,node="n1"': ['1x120', '1x120'],
+    sluice_nodes: ['1x120', '2x120'],
+  },
   SluiceHealthCheckFailsEverywhere: { sluice_health_alarms: ['1x120', '0x120'] },
-  SluiceQueueStalled: { sluice_queue_front_wait_seconds: ['0+60x120', '0+60x120'], 'sluice_jobs,state="running"': ['0x120', '1x120'] },
+  SluiceQueueStalled: {
+    sluice_queue_front_wait_seconds: ['0+60x120', '0+60x120'],
+    'sluice_jobs,state="running"': ['0x120', '1x120'],
+  },
   SluiceJobsLosingNodes: { 'sluice_jobs_ended_total,state="node_fail"': ['0+1x120', '0x110 2x10'] },
   SluiceGpusIdle: { sluice_gpus_used: ['0.2x120', '0x120'], sluice_gpus_measured: ['8x120', '0x120'] },
   SluiceSchedulerSlow: {
@@ -57,7 +69,10 @@ const ALERT_CASES: Record<string, Record<string, [bad: string, good: string]>> =
     'sluice_scheduler_pass_seconds_bucket,le="5"': ['0+9x120', '0+9x120'],
     'sluice_scheduler_pass_seconds_bucket,le="+Inf"': ['0+9x120', '0+9x120'],
   },
-  SluiceStateDiskFilling: { sluice_state_free_bytes: ['5x120', '50x120'], sluice_state_size_bytes: ['100x120', '100x120'] },
+  SluiceStateDiskFilling: {
+    sluice_state_free_bytes: ['5x120', '50x120'],
+    sluice_state_size_bytes: ['100x120', '100x120'],
+  },
   SluiceSyslogFailing: { sluice_syslog_up: ['0x120', '1x120'], sluice_syslog_dropped_total: ['0x120', '3x120'] },
 };
 
@@ -82,13 +97,20 @@ test('promtool accepts the rules, and each fires for a cluster with its fault an
       },
     ],
   }));
-  await sandbox.output(['promtool', 'test', 'rules', sandbox.write('cases.yml', stringify({ rule_files: [ALERTS], tests }))]);
+  await sandbox.output([
+    'promtool',
+    'test',
+    'rules',
+    sandbox.write('cases.yml', stringify({ rule_files: [ALERTS], tests })),
+  ]);
 });
 
 test('rsyslog receives the events, those from while it was away too, and jobs never wait for it', async () => {
   const port = freePort();
   await forwardTo({ port, facility: 'local3' });
-  const job = Number((await sandbox.run(['sbatch', '--parsable', '--wait', '-J', 'naïve\n', '--wrap', 'exit 3'])).stdout);
+  const job = Number(
+    (await sandbox.run(['sbatch', '--parsable', '--wait', '-J', 'naïve\n', '--wrap', 'exit 3'])).stdout,
+  );
   expect(await complaints(sandbox)).toMatch(/^warning notices: .*not forwarded to the syslog server/m);
 
   const first = new Rsyslog(sandbox, { port });
@@ -120,12 +142,15 @@ test('rsyslog receives them by UDP', async () => {
 });
 
 test('rsyslog receives them by TLS, if its certificate is trusted', async () => {
-  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=logs -addext subjectAltName=IP:127.0.0.1';
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=logs -addext subjectAltName=IP:127.0.0.1';
   await sandbox.output(['openssl', ...request.split(' ')]);
   const input = { port: freePort(), protocol: 'tls' } as const;
   const rsyslog = new Rsyslog(sandbox, input);
   await forwardTo(input);
-  await until(async () => /not forwarded.*certificate/.test(await complaints(sandbox)), 'a complaint', { longestPauseMs: 2000 });
+  await until(async () => /not forwarded.*certificate/.test(await complaints(sandbox)), 'a complaint', {
+    longestPauseMs: 2000,
+  });
   await forwardTo({ ...input, ca: sandbox.read('cert') });
   expect(await rsyslog.received({ msgid: 'controller.started' })).toMatchObject({ cluster: 'test' });
 });

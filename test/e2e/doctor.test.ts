@@ -61,7 +61,7 @@ test('it names a controller that hangs, is stopped, or has a damaged store', asy
 
   await sandbox.output(['sluice', 'cluster', 'stop']);
   expect(await complaints(sandbox)).toMatch(/^failed started: .*cluster start/m);
-  expect(await sandbox.output(['sluice', 'cluster', 'list'])).toMatch(/test .*stopped/);
+  expect(await sandbox.output(['sluice', 'cluster', 'list'])).toMatch(/test.*stopped/);
 
   truncateSync(join(stateFolder(sandbox), 'jobs.db'), 0);
   await sandbox.bash(`rm '${stateFolder(sandbox)}/stopped'`);

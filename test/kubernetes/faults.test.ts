@@ -94,7 +94,8 @@ describe('a running job', () => {
 
 describe("the controller's node", () => {
   const controllerNode = () => bed.kubectl('get', 'pod', CONTROLLER_POD, '-o', 'jsonpath={.spec.nodeName}');
-  const controllerPod = (field: string) => bed.kubectlCommand('get', 'pod', CONTROLLER_POD, '-o', `jsonpath={${field}}`);
+  const controllerPod = (field: string) =>
+    bed.kubectlCommand('get', 'pod', CONTROLLER_POD, '-o', `jsonpath={${field}}`);
   const awaitControllerAwayFrom = (node: string) =>
     jobs.waitForOutput(controllerPod('.spec.nodeName'), new RegExp(`^(?!${node}$)node`));
   const setNodes = (names: string[], ...state: string[]) =>
@@ -154,7 +155,9 @@ describe("the controller's node", () => {
       await awaitControllerAwayFrom(victim);
       const replaced = since();
       await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^down/);
-      console.log(`failover: node NotReady after ${noticed}, new pod after ${replaced}, sinfo answers after ${since()}`);
+      console.log(
+        `failover: node NotReady after ${noticed}, new pod after ${replaced}, sinfo answers after ${since()}`,
+      );
       expect(await survivor.finish()).toBe('COMPLETED|');
       expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(/^NODE_FAIL\|.*\nCOMPLETED\|$/);
       await jobs.waitForNoObjects();

@@ -12,7 +12,8 @@ import { testbedCommand } from '../support/testbed.ts';
 const bed = useKubernetes();
 const jobs = new BedJobs(bed);
 const { admin } = bed;
-const faults = async (who = admin, env = {}) => (await complaints(who, ['--timeout=90'], env)).match(/^failed .*/gm) ?? [];
+const faults = async (who = admin, env = {}) =>
+  (await complaints(who, ['--timeout=90'], env)).match(/^failed .*/gm) ?? [];
 
 test('an update turns monitoring on beside a running job: Prometheus scrapes it, and rsyslog gets the events', async () => {
   const url = 'http://sluice-controller:9817/metrics';
@@ -32,7 +33,9 @@ test('an update turns monitoring on beside a running job: Prometheus scrapes it,
   expect(logged.map((line) => JSON.parse(line).event)).toContain('job.ended');
 
   const forwarded = freePort();
-  admin.spawn(bed.kubectlCommand('port-forward', '--address=127.0.0.1', 'service/sluice-controller', `${forwarded}:metrics`));
+  admin.spawn(
+    bed.kubectlCommand('port-forward', '--address=127.0.0.1', 'service/sluice-controller', `${forwarded}:metrics`),
+  );
   const prometheus = new Prometheus(admin, forwarded);
   expect(await prometheus.valueOf('sluice_gpus')).toBeGreaterThan(0);
   await admin.submit('--wait', '--wrap', 'true');

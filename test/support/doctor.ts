@@ -7,6 +7,7 @@ export async function complaints(sandbox: Sandbox, args: string[] = [], env = {}
   const lines = JSON.parse(stdout)
     .findings.filter((finding) => ['warning', 'failed'].includes(finding.status))
     .map((finding) => `${finding.status} ${finding.check}: ${finding.message}`);
-  if (status !== Number(lines.some((line) => line.startsWith('failed')))) throw new Error(`status ${status}: ${stdout}`);
+  if (status !== Number(lines.some((line) => line.startsWith('failed'))))
+    throw new Error(`status ${status}: ${stdout}`);
   return lines.join('\n');
 }

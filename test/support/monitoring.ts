@@ -17,7 +17,9 @@ export function freePort(): number {
 /** Each series' value, by its name and labels less `cluster`. */
 export function parseMetrics(text: string): Record<string, number> {
   const lines = [...text.matchAll(/^(\w+)\{cluster="[^"]*",?(.*)\} (\S+)$/gm)];
-  return Object.fromEntries(lines.map(([, name, labels, value]) => [labels ? `${name}{${labels}}` : name, Number(value)]));
+  return Object.fromEntries(
+    lines.map(([, name, labels, value]) => [labels ? `${name}{${labels}}` : name, Number(value)]),
+  );
 }
 
 export class Prometheus {
@@ -30,13 +32,20 @@ export class Prometheus {
       scrape_configs: [{ job_name: 'any-name', static_configs: [{ targets: [`127.0.0.1:${metricsPort}`] }] }],
     };
     const file = sandbox.write('prometheus.yml', stringify(config));
-    sandbox.spawn(['prometheus', `--config.file=${file}`, '--storage.tsdb.path=tsdb', `--web.listen-address=${this.address}`]);
+    sandbox.spawn([
+      'prometheus',
+      `--config.file=${file}`,
+      '--storage.tsdb.path=tsdb',
+      `--web.listen-address=${this.address}`,
+    ]);
   }
 
   /** Waits until the query gives a number. */
   async valueOf(query: string): Promise<number> {
     const ask = async () => {
-      const answer = await fetch(`http://${this.address}/api/v1/query?query=${encodeURIComponent(query)}`).catch(() => {});
+      const answer = await fetch(`http://${this.address}/api/v1/query?query=${encodeURIComponent(query)}`).catch(
+        () => {},
+      );
       if (answer?.status === 400) throw new Error(await answer.text());
       const result = answer?.ok ? (await answer.json()).data.result : [];
       return result.map(({ value }) => value[1]).find((value: string) => value !== 'NaN');
@@ -48,7 +57,8 @@ export class Prometheus {
   async answerDashboard(cluster: string): Promise<number> {
     const { panels } = await Bun.file(join(REPOSITORY, 'monitoring/dashboard.json')).json();
     const queries: string[] = panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));
-    for (const query of queries) await this.valueOf(query.replaceAll('$cluster', cluster).replaceAll('$__rate_interval', '5m'));
+    for (const query of queries)
+      await this.valueOf(query.replaceAll('$cluster', cluster).replaceAll('$__rate_interval', '5m'));
     return queries.length;
   }
 }

@@ -26,8 +26,8 @@ import { StorageService } from '../../engines/kubernetes/storage/service.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
 import { jsonLines, log, logTo } from '../../platform/log.ts';
-import { printError } from '../../platform/stdio.ts';
 import { listenTcp, tcpAddress } from '../../platform/socket.ts';
+import { printError } from '../../platform/stdio.ts';
 import {
   BUNDLE_VARIABLE,
   CONTROLLER_CONFIG_FILE,

@@ -53,7 +53,9 @@ export function formatMetrics(metrics: readonly Metric[], common: Labels): strin
   const lines = metrics.flatMap(({ name, type, help, series }) => [
     `# HELP ${name} ${help}`,
     `# TYPE ${name} ${type}`,
-    ...series.map(([labels, value, suffix = '']) => `${name}${suffix}{${formatLabels({ ...common, ...labels })}} ${value}`),
+    ...series.map(
+      ([labels, value, suffix = '']) => `${name}${suffix}{${formatLabels({ ...common, ...labels })}} ${value}`,
+    ),
   ]);
   return `${lines.join('\n')}\n`;
 }

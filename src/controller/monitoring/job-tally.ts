@@ -61,7 +61,10 @@ export class JobTally {
     const all = [...this.partitions];
     const byState = (states: readonly ShownState[]): Metric['series'] =>
       all.flatMap(([partition, { jobs }]) =>
-        states.map((state): Metric['series'][number] => [{ partition, state: state.toLowerCase() }, jobs.get(state) ?? 0]),
+        states.map((state): Metric['series'][number] => [
+          { partition, state: state.toLowerCase() },
+          jobs.get(state) ?? 0,
+        ]),
       );
     return [
       gauge('sluice_jobs', 'Active jobs. Each element of an array is one.', byState(ACTIVE_STATES)),

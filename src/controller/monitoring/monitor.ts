@@ -40,7 +40,9 @@ export class Monitor implements Observer {
       alsoLogTo((records) => this.syslog?.add(records));
     }
     if (metrics) {
-      const addresses = metrics.address ? [metrics.address] : DEFAULT_ADDRESSES[type === 'kubernetes' ? 'pod' : 'local'];
+      const addresses = metrics.address
+        ? [metrics.address]
+        : DEFAULT_ADDRESSES[type === 'kubernetes' ? 'pod' : 'local'];
       this.port = new MetricsPort(addresses, metrics.port, () => this.metrics());
     }
   }
@@ -83,12 +85,15 @@ export class Monitor implements Observer {
     return formatMetrics(all, { cluster: name });
   }
 
-  /** In one write for each transaction, and only once that is on disk: the log tells nothing that did not happen. */
+  /** Many in one write, and only once their transaction is on disk: the log tells nothing that did not happen. */
   private tell(event: LogEntry): void {
     if (this.unwritten.push(event) > 1) return;
-    this.controller.setting.journal.durable().then(
-      () => logEntries(this.unwritten.splice(0)),
-      () => this.unwritten.splice(0),
-    );
+    queueMicrotask(() => {
+      const events = this.unwritten.splice(0);
+      this.controller.setting.journal.durable().then(
+        () => logEntries(events),
+        () => undefined,
+      );
+    });
   }
 }

@@ -32,12 +32,28 @@ export function nodeMetrics({ site, queue }: Controller): Metric[] {
       'Present for each node that takes no jobs.',
       absent.map(({ name, outage }) => [{ node: name, state: outage?.down ? 'down' : 'drain' }, 1]),
     ),
-    gauge('sluice_cpus', 'CPUs of all nodes.', total(({ cpus }) => cpus)),
-    gauge('sluice_cpus_allocated', 'CPUs that jobs hold.', total(({ allocatedCpus }) => allocatedCpus)),
+    gauge(
+      'sluice_cpus',
+      'CPUs of all nodes.',
+      total(({ cpus }) => cpus),
+    ),
+    gauge(
+      'sluice_cpus_allocated',
+      'CPUs that jobs hold.',
+      total(({ allocatedCpus }) => allocatedCpus),
+    ),
     gauge('sluice_memory_bytes', 'Memory of all nodes.', MEGABYTE * total(({ memory }) => memory)),
     gauge('sluice_memory_allocated_bytes', 'Memory that jobs hold.', MEGABYTE * total((node) => node.allocatedMemory)),
-    gauge('sluice_gpus', 'GPUs of all nodes.', total(({ gpus }) => gpus.length)),
-    gauge('sluice_gpus_allocated', 'GPUs that jobs hold.', total(({ allocatedGpus }) => allocatedGpus.length)),
+    gauge(
+      'sluice_gpus',
+      'GPUs of all nodes.',
+      total(({ gpus }) => gpus.length),
+    ),
+    gauge(
+      'sluice_gpus_allocated',
+      'GPUs that jobs hold.',
+      total(({ allocatedGpus }) => allocatedGpus.length),
+    ),
   ];
 }
 
@@ -48,8 +64,16 @@ export function gpuUseMetrics({ queue, store }: Controller): Metric[] {
     return percent === undefined ? [] : [{ gpus, used: (gpus * percent) / 100 }];
   });
   return [
-    gauge('sluice_gpus_measured', 'Allocated GPUs whose load is known.', sum(measured, ({ gpus }) => gpus)),
-    gauge('sluice_gpus_used', 'The load of those GPUs, where 1 is one GPU fully busy.', sum(measured, ({ used }) => used)),
+    gauge(
+      'sluice_gpus_measured',
+      'Allocated GPUs whose load is known.',
+      sum(measured, ({ gpus }) => gpus),
+    ),
+    gauge(
+      'sluice_gpus_used',
+      'The load of those GPUs, where 1 is one GPU fully busy.',
+      sum(measured, ({ used }) => used),
+    ),
   ];
 }
 

@@ -17,7 +17,9 @@ async function overDatagrams(host: string, port: number): Promise<SyslogLink> {
   const { address, family } = await lookup(host);
   const socket = createSocket(family === 6 ? 'udp6' : 'udp4').on('error', () => undefined);
   const sendOne = (message: Buffer): Promise<void> =>
-    new Promise((resolve, reject) => socket.send(message, port, address, (error) => (error ? reject(error) : resolve())));
+    new Promise((resolve, reject) =>
+      socket.send(message, port, address, (error) => (error ? reject(error) : resolve())),
+    );
   return {
     isOpen: true,
     async send(messages): Promise<void> {

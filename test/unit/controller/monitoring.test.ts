@@ -28,7 +28,7 @@ test('elements are counted once each through starts, cancellations, requeues and
   expect(scrape()).toMatchObject({ [SUBMITTED]: 100_000, [jobs('running')]: 8, [jobs('pending')]: 99_992 });
 
   const act = (kind: string, first: number, last: number) =>
-    client.call('act', { filter: { jobs: [{ id: job.id, tasks: [{ first, last, step: 1 }] }] }, action: { kind } });
+    client.call('act', { filter: { jobs: [{ id: job.id, tasks: [{ first, last, step: 1 }] }] }, action: { kind, by: 'user', hold: false } });
   await act('cancel', 1001, 2000);
   await act('hold', 3001, 4000);
   await act('cancel', 1, 2);
@@ -39,7 +39,12 @@ test('elements are counted once each through starts, cancellations, requeues and
   await act('requeue', 1, 1);
   await act('requeue', 3, 3);
   const later = { ...active, [jobs('pending')]: 98_991 };
-  expect(scrape()).toMatchObject({ ...later, [SUBMITTED]: 100_000, [ended('cancelled')]: 1002, [ended('requeued')]: 1 });
+  expect(scrape()).toMatchObject({
+    ...later,
+    [SUBMITTED]: 100_000,
+    [ended('cancelled')]: 1002,
+    [ended('requeued')]: 1,
+  });
 
   using restarted = new ServedController(served.journal);
   expect(monitored(restarted)()).toMatchObject({ ...later, [SUBMITTED]: 0 });
@@ -72,7 +77,12 @@ test('while syslog is away a bounded queue waits for it, and what was dropped is
   expect(metrics()).toEqual({ sluice_syslog_up: 0, sluice_syslog_queued: MOST_QUEUED, sluice_syslog_dropped_total: 7 });
 
   let received = '';
-  const server = createServer((socket) => socket.unref().setEncoding('utf8').on('data', (text) => (received += text)));
+  const server = createServer((socket) =>
+    socket
+      .unref()
+      .setEncoding('utf8')
+      .on('data', (text) => (received += text)),
+  );
   await once(server.listen(port, '127.0.0.1').unref(), 'listening');
   await until(() => received.includes(`"é${MOST_QUEUED - 1}"`));
   await forwarder.drained();

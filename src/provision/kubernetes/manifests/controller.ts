@@ -102,7 +102,10 @@ function controllerPod({ config, bundleHash }: Release): PodTemplate {
     name: 'controller',
     image: runtimeImage,
     command: [`${RUNTIME_COMMANDS}/sluice-kubernetes-controller`],
-    env: [{ name: BUNDLE_VARIABLE, value: bundleHash }, { name: POD_UID_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } }],
+    env: [
+      { name: BUNDLE_VARIABLE, value: bundleHash },
+      { name: POD_UID_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } },
+    ],
     ports: portsOf(config).map(({ name, port }) => ({ name, containerPort: port })),
     resources: { requests: { memory: controller.memory, cpu: controller.cpu ?? '0' } },
     readinessProbe: { tcpSocket: { port: GATEWAY_PORT }, periodSeconds: 1, timeoutSeconds: 5 },
