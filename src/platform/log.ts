@@ -13,7 +13,10 @@ export interface LogEntry {
 export type LogRecord = LogEntry & { time: string };
 export type LogSink = (records: readonly LogRecord[]) => void;
 
-let sinks: LogSink[] = [(records) => printError(records.map(({ time, message }) => `${time} ${message}\n`).join(''))];
+export const plainLog: LogSink = (records) =>
+  printError(records.map(({ time, message }) => `${time} ${message}\n`).join(''));
+
+let sinks = [plainLog];
 
 export function jsonLines(records: readonly LogRecord[]): string {
   return records.map((record) => `${JSON.stringify(record)}\n`).join('');

@@ -42,6 +42,7 @@ test('Prometheus scrapes a cluster, and has data for every query of the dashboar
   const alerted = new Set(sandbox.read(ALERTS).match(/\b(sluice|process)_\w+/g));
   expect([...alerted].filter((name) => !name.includes('syslog') && !input.includes(`\n${name}{`))).toEqual([]);
   await sandbox.output(['scancel', job]);
+  await sandbox.output(['scontrol', 'update', 'nodename=n2', 'state=resume']);
 });
 
 /** For each alert, series that must raise it within two hours and series that must not, with a value a minute. */
@@ -120,7 +121,6 @@ test('rsyslog receives the events, those from while it was away too, and jobs ne
 
   first.process.kill();
   await first.process.finished;
-  await sandbox.output(['scontrol', 'update', 'nodename=n2', 'state=resume']);
   await sandbox.output(['scontrol', 'update', 'nodename=n2', 'state=drain', 'reason=fan']);
   const second = new Rsyslog(sandbox, { port });
   await second.received({ msgid: 'node.drained', priority: 'local3.warning', node: 'n2', reason: 'fan' });

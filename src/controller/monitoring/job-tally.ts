@@ -31,7 +31,7 @@ export function waitOf({ startTime = 0, eligibleTime = startTime }: Job): number
 }
 
 /** The first of several, since their combinations would be without number. */
-export function partitionOf({ partition }: Job): string {
+function partitionOf({ partition }: Job): string {
   return partition.split(',', 1)[0] ?? partition;
 }
 

@@ -1,4 +1,4 @@
-import { expect, spyOn, test } from 'bun:test';
+import { afterAll, beforeAll, expect, spyOn, test } from 'bun:test';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { formatMetrics, gauge } from '../../../src/controller/monitoring/exposition.ts';
@@ -6,9 +6,13 @@ import { Monitor } from '../../../src/controller/monitoring/monitor.ts';
 import { MOST_QUEUED, SyslogForwarder } from '../../../src/controller/monitoring/syslog.ts';
 import { parseClusterFile } from '../../../src/core/cluster-file.ts';
 import { parseKubernetesFile } from '../../../src/core/kubernetes-file.ts';
+import { logTo, plainLog } from '../../../src/platform/log.ts';
 import { freePort, parseMetrics } from '../../support/monitoring.ts';
 import { ADMIN, ServedController, submission } from '../../support/served-controller.ts';
 import { until } from '../../support/until.ts';
+
+beforeAll(() => logTo(() => {}));
+afterAll(() => logTo(plainLog));
 
 function monitored(served: ServedController) {
   const monitor = new Monitor(served.controller, '/');
@@ -28,7 +32,10 @@ test('elements are counted once each through starts, cancellations, requeues and
   expect(scrape()).toMatchObject({ [SUBMITTED]: 100_000, [jobs('running')]: 8, [jobs('pending')]: 99_992 });
 
   const act = (kind: string, first: number, last: number) =>
-    client.call('act', { filter: { jobs: [{ id: job.id, tasks: [{ first, last, step: 1 }] }] }, action: { kind, by: 'user', hold: false } });
+    client.call('act', {
+      filter: { states: 'all', jobs: [{ id: job.id, tasks: [{ first, last, step: 1 }] }] },
+      action: { kind, by: 'user', hold: false },
+    });
   await act('cancel', 1001, 2000);
   await act('hold', 3001, 4000);
   await act('cancel', 1, 2);
@@ -81,7 +88,7 @@ test('while syslog is away a bounded queue waits for it, and what was dropped is
     socket
       .unref()
       .setEncoding('utf8')
-      .on('data', (text) => (received += text)),
+      .on('data', (text: string) => (received += text)),
   );
   await once(server.listen(port, '127.0.0.1').unref(), 'listening');
   await until(() => received.includes(`"é${MOST_QUEUED - 1}"`));
