@@ -11,6 +11,7 @@ const sandbox = useSandbox();
 setDefaultTimeout(240_000);
 const NODES = [{ names: 'n[1-2]', cpus: 2, gpus: 'a100:1' }];
 const metricsPort = freePort();
+let prometheus: Prometheus;
 const forwardTo = (syslog: object) => {
   const file = sandbox.write(
     'file',
@@ -23,11 +24,11 @@ beforeAll(() => {
   // A written sample stands in for the GPUs.
   sandbox.write('bin/nvidia-smi', "#!/bin/sh\necho '0, 80, 2048, NVIDIA A100-SXM4-80GB'\n");
   sandbox.env.PATH = `${sandbox.path('bin')}:${sandbox.env.PATH}`;
+  prometheus = new Prometheus(sandbox, metricsPort);
   return sandbox.createCluster(stringify({ nodes: NODES, monitoring: { metrics: { port: metricsPort } } }));
 });
 
 test('Prometheus scrapes a cluster, and has data for every query of the dashboard', async () => {
-  const prometheus = new Prometheus(sandbox, metricsPort);
   const job = await sandbox.submit('--gres=gpu:1', '--wrap', GATED);
   expect(await prometheus.valueOf('up')).toBe(1);
   await sandbox.output(['srun', 'true']);
@@ -42,7 +43,15 @@ test('Prometheus scrapes a cluster, and has data for every query of the dashboar
   const alerted = new Set(sandbox.read(ALERTS).match(/\b(sluice|process)_\w+/g));
   expect([...alerted].filter((name) => !name.includes('syslog') && !input.includes(`\n${name}{`))).toEqual([]);
   await sandbox.output(['scancel', job]);
+  await sandbox.waitForEnd(job);
   await sandbox.output(['scontrol', 'update', 'nodename=n2', 'state=resume']);
+});
+
+test('a health check that fails everywhere raises the alert', async () => {
+  const file = { nodes: NODES, health: { mounts: ['/nowhere'] }, monitoring: { metrics: { port: metricsPort } } };
+  await sandbox.output(['sluice', 'cluster', 'update', '--file', sandbox.write('file', stringify(file))]);
+  expect(await prometheus.valueOf('ALERTS{alertname="SluiceHealthCheckFailsEverywhere",alertstate="firing"}')).toBe(1);
+  expect(await prometheus.valueOf('sluice_health_nodes{result="failed"}')).toBe(2);
 });
 
 /** For each alert, series that must raise it within two hours and series that must not, with a value a minute. */

@@ -133,8 +133,11 @@ export class HealthMonitor {
     const nodes = [...latest.values()];
     const failing = new Set(nodes.flatMap(({ checks }) => failuresAmong(checks).map(({ name }) => name)));
     const alarms = alarmsAfter(round, before, { now, isKnownToFail: (check) => failing.has(check) });
-    for (const alarm of alarms) if (!before.includes(alarm)) log(`alarm: ${describeAlarm(alarm)}`);
-    for (const alarm of before) if (!alarms.includes(alarm)) log(`the alarm of health check "${alarm.check}" is over`);
+    for (const alarm of alarms)
+      if (!before.includes(alarm)) log(`alarm: ${describeAlarm(alarm)}`, 'error', 'health.alarm');
+    for (const alarm of before)
+      if (!alarms.includes(alarm))
+        log(`the alarm of health check "${alarm.check}" is over`, 'info', 'health.recovered');
     this.saved.save({ nodes, alarms });
 
     for (const { name, outage, checks } of round) {
@@ -154,7 +157,7 @@ export class HealthMonitor {
   }
 
   private resume(node: string): void {
-    log(`resuming node ${node}: no health check keeps it drained`);
+    log(`resuming node ${node}: no health check keeps it drained`, 'info');
     this.setting.site.changeNodes({ names: [node], state: 'resume' }, CHECKER, currentSecond());
     this.setting.nodesChanged();
   }

@@ -11,7 +11,7 @@ import { jobEvent, nodeEvents } from './events.ts';
 import { Distribution, formatMetrics, histogram } from './exposition.ts';
 import { JobTally } from './job-tally.ts';
 import { MetricsPort } from './metrics-port.ts';
-import { controllerMetrics, gpuUseMetrics, nodeMetrics } from './readings.ts';
+import { controllerMetrics, gpuUseMetrics, healthMetrics, nodeMetrics } from './readings.ts';
 import { SyslogForwarder } from './syslog.ts';
 
 const PASS_SECONDS = [0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5];
@@ -77,6 +77,7 @@ export class Monitor implements Observer {
     const all = [
       ...this.tally.metrics(partitions.map((partition) => partition.name)),
       ...nodeMetrics(controller),
+      ...healthMetrics(controller),
       ...gpuUseMetrics(controller),
       histogram('sluice_scheduler_pass_seconds', 'How long a scheduling pass took.', this.passes.series()),
       ...controllerMetrics(controller, this.stateFolder),

@@ -57,6 +57,18 @@ export function nodeMetrics({ site, queue }: Controller): Metric[] {
   ];
 }
 
+export function healthMetrics({ health }: Controller): Metric[] {
+  const { nodes = [], alarms = [] } = health.status ?? {};
+  const passed = nodes.filter(({ healthy }) => healthy).length;
+  return [
+    gauge('sluice_health_nodes', 'Nodes, by their latest health checks.', [
+      [{ result: 'passed' }, passed],
+      [{ result: 'failed' }, nodes.length - passed],
+    ]),
+    gauge('sluice_health_alarms', 'Health checks that fail everywhere.', alarms.length),
+  ];
+}
+
 export function gpuUseMetrics({ queue, store }: Controller): Metric[] {
   const measured = [...queue.index.holders()].flatMap(({ job }) => {
     const gpus = sum(job.nodes, (node) => node.gpus.length);
