@@ -101,11 +101,12 @@ describe("the controller's node", () => {
   const setNodes = (names: string[], ...state: string[]) =>
     admin.output(['scontrol', 'update', `nodename=${names.join()}`, ...state]);
 
-  async function startGated(...options: string[]): Promise<{ finish(): Promise<string> }> {
+  async function startGated(...options: string[]): Promise<{ job: string; finish(): Promise<string> }> {
     const job = await jobs.submit('echo started; until [ -e /tmp/go ]; do sleep 0.5; done', ...options);
     await jobs.waitForLog(job, /started/);
     const pod = await bed.kubectl('get', 'pods', '-l', `sluice/allocation=job${job}`, '-o', 'name');
     return {
+      job,
       async finish() {
         await bed.kubectl('exec', pod, '-c', 'job', '--', 'touch', '/tmp/go');
         return jobs.waitForAttempts(job, /COMPLETED/);
@@ -146,9 +147,12 @@ describe("the controller's node", () => {
     await jobs.waitForLog(job, /started/);
     await setNodes(spares, 'state=resume');
     const survivor = await startGated('--exclude', victim);
+    const waiting = admin.spawn(['sluice', 'job', 'wait', survivor.job]);
+    await jobs.waitForStatus(survivor.job, /^RUNNING/);
 
     await during(['stop-node', 'start-node'], [victim.replace('node', '')], async () => {
       const lostAt = performance.now();
+      const asked = admin.run(['squeue', '-h', '-j', survivor.job, '-o', '%T']);
       const since = () => `${Math.round((performance.now() - lostAt) / 1000)} s`;
       await jobs.waitForOutput(bed.kubectlCommand('get', 'node', victim), /NotReady/);
       const noticed = since();
@@ -158,8 +162,10 @@ describe("the controller's node", () => {
       console.log(
         `failover: node NotReady after ${noticed}, new pod after ${replaced}, sinfo answers after ${since()}`,
       );
+      expect(await asked).toMatchObject({ status: 0, stdout: 'RUNNING\n' });
       expect(await survivor.finish()).toBe('COMPLETED|');
       expect(await jobs.waitForAttempts(job, /COMPLETED/)).toMatch(/^NODE_FAIL\|.*\nCOMPLETED\|$/);
+      expect(await waiting.finished).toMatchObject({ status: 0 });
       await jobs.waitForNoObjects();
     });
     await jobs.waitForOutput(['sinfo', '-h', '-n', victim, '-o', '%T'], /^idle$/);

@@ -10,6 +10,8 @@ import { kubeClientFor, readLink } from './link.ts';
 import { greetGateway, Outage, type Route } from './route.ts';
 import { Session } from './session.ts';
 
+const SECOND_OPINION_MS = 5000;
+
 /** Through the API server's port-forward, so Kubernetes checks the user's credentials on every connection. */
 class ForwardedRoute {
   private readonly session: Session;
@@ -58,8 +60,15 @@ class ForwardedRoute {
       }
       // These are said of a pod that has no node yet, does not run, or whose node does not answer.
       if (hasStatus(error, 502)) throw this.silence(' (or a proxy on the way refuses WebSockets)');
+      // Kubernetes does not answer either while it waits for a node that has lost its power.
+      if (hasStatus(error, 0) && error.isTransient && (await this.doesKubernetesAnswer())) throw this.silence();
       throw hasStatus(error, 400) || hasStatus(error, 500) ? this.silence() : error;
     }
+  }
+
+  private async doesKubernetesAnswer(): Promise<boolean> {
+    const signal = AbortSignal.timeout(SECOND_OPINION_MS);
+    return this.client.request({ path: '/version', repeatable: false, signal }).then(Boolean, () => false);
   }
 
   private silence(remark = ''): Outage {
