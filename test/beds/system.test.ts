@@ -59,6 +59,10 @@ afterAll(async () => {
   await root.remove();
 }, PATIENCE_MS);
 
+test('doctor finds no fault, for root or for a user', async () => {
+  for (const who of [root, ada]) expect(await who.output(['sluice', 'doctor'])).toMatch(/^ok +nodes +2 nodes/m);
+});
+
 test("a job runs as its owner, with their groups and none of root's environment, on every node", async () => {
   const script = 'echo $(hostname) $(id -un) $(id -Gn) ${OF_ROOT-clean} $(grep CapEff /proc/self/status)';
   const lines = (await ada.output(['srun', '-N2', 'sh', '-c', script])).split('\n').sort();

@@ -98,7 +98,7 @@ export function controllerMetrics({ queue, setting }: Controller, stateFolder: s
     gauge(
       'sluice_queue_front_wait_seconds',
       'How long the first in line has been free to start.',
-      Math.max(0, now - (queue.front?.eligibleTime ?? now)),
+      queue.front.reduce((longest, { job }) => Math.max(longest, now - (job.eligibleTime ?? now)), 0),
     ),
     gauge('sluice_state_size_bytes', 'Size of the disk that holds the job database.', bsize * blocks),
     gauge('sluice_state_free_bytes', 'Room on that disk.', bsize * bavail),

@@ -29,6 +29,7 @@ export interface QueueSetting {
 }
 
 export interface LineUp {
+  readonly front: Demand[];
   add(demand: Demand): void;
   delete(demand: Demand): void;
   /** @param servedCount Goes up when the demand that was last given has started or failed. */
@@ -138,9 +139,10 @@ export class Queue {
     this.deferred.add(demand);
   }
 
-  /** The first in line of those that only lack resources. */
-  get front(): Job | undefined {
-    return this.ready.at(0)?.job;
+  /** Of those that only lack resources, the first in each line. There is one line, unless the cluster has `sharing`. */
+  get front(): Demand[] {
+    const first = this.ready.at(0);
+    return this.setting.lineUp?.front ?? (first ? [first] : []);
   }
 
   /** The next moment at which the passing of time alone changes a job. */

@@ -44,6 +44,10 @@ export class Lanes implements LineUp {
     return this.laneOf.size === 0;
   }
 
+  get front(): Demand[] {
+    return [...this.lanes.values()].flatMap(({ demands }) => demands.at(0) ?? []);
+  }
+
   /** Nothing for a job that waits for more than resources. */
   claimOf(job: Job): Claim | undefined {
     return this.laneOf.get(job)?.claim;

@@ -1,9 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { clusterExists } from '../../clusters/home.ts';
+import { clusterExists, clusterPaths } from '../../clusters/home.ts';
 import { podAccess } from '../../clusters/pod-access.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
+import { isRoot } from '../../clusters/system.ts';
 import { findTool } from '../../platform/run-tool.ts';
 import { commandDirectory, SLUICE_VERSION } from '../../platform/self.ts';
 import { typeOfCluster } from '../provisioners.ts';
@@ -21,7 +22,9 @@ function slurmCommands(): Verdict {
 
 async function clusterChecks(name: string): Promise<Check[]> {
   if (!clusterExists(name)) return [];
-  if (podAccess()?.cluster === name) return runningChecks(name, { needs: [] });
+  // Neither a pod nor a user of a system cluster can see the cluster's files.
+  if (podAccess()?.cluster === name || (clusterPaths(name).system && !isRoot()))
+    return runningChecks(name, { needs: [] });
   const type = typeOfCluster(name);
   if (type === 'local') return (await import('./local.ts')).localChecks(name);
   return (await import('./kubernetes.ts')).kubernetesChecks(name);

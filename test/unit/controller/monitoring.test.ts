@@ -69,6 +69,18 @@ test('a scrape looks at no pending job, and has no more series for many jobs tha
   for (const scan of scans) expect(scan).not.toHaveBeenCalled();
 });
 
+test('the wait of the first in line leaves out held jobs', async () => {
+  using served = new ServedController();
+  const scrape = monitored(served);
+  const client = served.connect(ADMIN);
+  await client.call('submit', submission({ hold: true }));
+  const { job } = await client.call('submit', submission({ array: '1-9' }));
+  served.controller.queue.index.get(job.id).job.eligibleTime -= 600;
+  expect(scrape().sluice_queue_front_wait_seconds).toBeWithin(600, 900);
+  await client.call('act', { filter: { jobs: [{ id: job.id }] }, action: { kind: 'cancel' } });
+  expect(scrape().sluice_queue_front_wait_seconds).toBe(0);
+});
+
 test('a label stays one label', () => {
   const text = formatMetrics([gauge('m', 'Help.', [[{ node: 'a"\\\nb' }, 1]])], {});
   expect(text).toEndWith('m{node="a\\"\\\\\\nb"} 1\n');
