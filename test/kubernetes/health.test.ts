@@ -87,10 +87,11 @@ test("a failed prolog holds its job, and drains the node only if it also fails o
 
 test('a failed health check drains its node, which later resumes', async () => {
   await inShell(`echo ${bad} >/data/check.broken`);
-  await update('health: { interval: 2, mounts: [/data, /nowhere], scripts: /data/check }');
+  await update('health: { interval: 2, mounts: [/data, /nowhere], scripts: /data/check }', 1);
   await untilReasons(`${bad} Health check failed: script /data/check: exit status 1: broken on purpose`);
-  const { alarms } = JSON.parse((await admin.run(['sluice', 'health', '--json'])).stdout) as HealthStatus;
+  const { alarms, nodes } = JSON.parse((await admin.run(['sluice', 'health', '--json'])).stdout) as HealthStatus;
   expect(alarms).toMatchObject([{ check: 'mount /nowhere' }]);
+  expect(nodes[0]?.checks).toContainEqual({ name: 'gpus', status: 'skipped', message: 'nvidia-smi is not installed' });
   await inShell('rm /data/check.broken');
   await untilReasons('');
 });
