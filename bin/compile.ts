@@ -16,6 +16,8 @@ import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
 const LOCK_RETRY_MS = 100;
+/** Smaller chunks are merged where that changes nothing, since each takes time to load. */
+const SMALL_CHUNK_BYTES = 32 * 1024;
 const ERASE_LINE = '\r\x1b[K';
 
 function installedVersion(name: string): string | undefined {
@@ -71,6 +73,7 @@ async function compileInto(folder: string): Promise<void> {
     format: 'esm',
     bytecode: true,
     splitting: true,
+    minChunkSize: SMALL_CHUNK_BYTES,
     minify: { whitespace: true, syntax: true },
     throw: false,
   });

@@ -1,13 +1,19 @@
 // Reading and writing that may have to wait for another process, and so must not hold up the event loop.
-import { fstatSync, readSync, write } from 'node:fs';
+import { fstatSync, readSync, type Stats, statSync, write } from 'node:fs';
 import { writeAll } from './stdio.ts';
 import { errorCode } from './system-error.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const FULL_PAUSE_MS = 2;
 
+/** The input of nearly every batch job, whose steps are spared the loading of terminals and streams. */
+function isNullDevice(stats: Stats): boolean {
+  return stats.isCharacterDevice() && stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev;
+}
+
 export function isTerminal(fd: number): boolean {
-  return fstatSync(fd).isCharacterDevice() && process.getBuiltinModule('node:tty').isatty(fd);
+  const stats = fstatSync(fd);
+  return stats.isCharacterDevice() && !isNullDevice(stats) && process.getBuiltinModule('node:tty').isatty(fd);
 }
 
 /** Unlike the runtime's streams, this moves the position in the file, which the shell that opened it shares. */
@@ -22,7 +28,8 @@ function* chunksOfFile(fd: number): Iterable<Uint8Array> {
 
 /** Reads on only as chunks are taken. */
 export async function* chunksOf(fd: number): AsyncIterable<Uint8Array> {
-  yield* fstatSync(fd).isFile() ? chunksOfFile(fd) : Bun.file(fd).stream();
+  const stats = fstatSync(fd);
+  yield* stats.isFile() || isNullDevice(stats) ? chunksOfFile(fd) : Bun.file(fd).stream();
 }
 
 function writeSome(fd: number, bytes: Uint8Array): Promise<number> {

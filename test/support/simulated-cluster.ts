@@ -14,6 +14,10 @@ import { jobLabel } from '../../src/slurm/job-ref.ts';
 const USER = { name: 'ada', uid: 1000, group: 'ada', gid: 1000 };
 const NO_AGENTS = { state: '/', sockets: '/', controllerSocket: '', reviveCommand: [], environment: {} };
 
+function unsimulated(): never {
+  throw new Error('a simulated cluster has no agents to lose or to ask');
+}
+
 export function clusterConfig(file: string) {
   return resolveCluster(parseClusterFile(file, 'cluster.yaml'), { name: 'here', cpus: 4, memory: 8000, gpus: [] });
 }
@@ -62,12 +66,16 @@ export class SimulatedCluster {
         now,
         nodes: this.site.config.nodes,
         holders: this.running(),
+        agents: new Map(),
         demands: queue.demands(),
         grant: (demand, venue, nodes) => {
           started = true;
           return queue.start(demand, ({ job }) => start(job, venue, nodes, now)).job;
         },
         defer: (demand, reason, expectedStart) => queue.defer(demand, reason, expectedStart),
+        fail: (demand, message) => queue.fail(demand, message),
+        amend: unsimulated,
+        interrupt: unsimulated,
       });
     }
   }
@@ -103,11 +111,12 @@ export class SimulatedCluster {
 
   end(id: number, { task = undefined as number | undefined, code = 0 } = {}) {
     const entry = task === undefined ? this.queue.index.get(id) : this.entry(id, task);
+    if (!entry) throw new Error(`job ${id} is not active`);
     this.lifecycle.finish(entry, { exit: { code, signal: 0 }, time: this.now });
     this.schedule();
   }
 
-  update(id: number, changes) {
+  update(id: number, changes: Parameters<typeof planUpdate>[1]) {
     const entry = this.entry(id);
     this.lifecycle.change({ entry }, planUpdate(entry, changes, this.site, this.queue.dependencies, 'admin'));
     this.schedule();

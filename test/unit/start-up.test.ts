@@ -6,7 +6,7 @@ import { dirname, join, relative } from 'node:path';
 import { REPOSITORY } from '../support/repository.ts';
 
 const SOURCE = join(REPOSITORY, 'src');
-const CHEAP_BUILT_INS = ['node:fs', 'node:os', 'node:path', 'node:timers/promises'];
+const CHEAP_BUILT_INS = ['node:fs', 'node:os', 'node:path'];
 const NOT_FOR_COMMANDS = /^(agent|controller|engines\/\w+|kube|portal|provision|workflows|cli\/(sluice|daemons))\//;
 const transpiler = new Bun.Transpiler({ loader: 'ts' });
 
@@ -32,7 +32,11 @@ test.each(['sbatch', 'srun', 'squeue', 'sacct', 'scancel', 'sinfo'])('%s loads n
   expect(files.filter((file) => NOT_FOR_COMMANDS.test(file))).toEqual([]);
 });
 
-test("squeue does not load the table of sbatch's options", () => {
-  expect(loadedBy('cli/slurm/sbatch.ts').files).toContain('slurm/options/table.ts');
-  expect(loadedBy('cli/slurm/squeue.ts').files).not.toContain('slurm/options/table.ts');
+test('the bundler keeps all that sbatch needs in one chunk', async () => {
+  const entrypoints = [join(SOURCE, 'cli/main.ts')];
+  const { metafile } = await Bun.build({ entrypoints, target: 'bun', splitting: true, metafile: true });
+  const chunks = Object.values(metafile?.outputs ?? {}).map(({ inputs }) => Object.keys(inputs));
+  const own = chunks.find((inputs) => inputs.some((input) => input.endsWith('cli/slurm/sbatch.ts'))) ?? [];
+  expect(own).toContainEqual(expect.stringMatching(/protocol\/channel\.ts$/));
+  expect(own).toContainEqual(expect.stringMatching(/platform\/stdio\.ts$/));
 });

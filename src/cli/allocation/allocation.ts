@@ -1,6 +1,5 @@
 // Asking for a job without a script, waiting for it and holding it, as `srun` and `salloc` do.
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControllerClient } from '../../clusters/controller-client.ts';
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { STARTING_REASON } from '../../engines/engine.ts';
@@ -65,7 +64,7 @@ async function awaitObstacle(client: ControllerClient, job: Job, signal: AbortSi
   let latest: Job | undefined = job;
   for (let seconds = 0; latest?.state === 'PENDING'; seconds++) {
     if (latest.reason !== STARTING_REASON || seconds >= SILENT_START_SECONDS) return latest.reason;
-    await sleep(1000, undefined, { signal });
+    await process.getBuiltinModule('node:timers/promises').setTimeout(1000, undefined, { signal });
     [latest] = await client.call('queue', { jobs: [{ id: job.id }] });
   }
   return undefined;

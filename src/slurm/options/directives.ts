@@ -35,6 +35,7 @@ function sbatchSettings(command: JobCommand, lines: Iterable<ScriptLine>, tolera
     if (line.isCommand) break;
     for (const word of directiveWords(line, DIRECTIVE_MARKER)) words.push(word);
   }
+  if (words.length === 0) return [];
   // Slurm's own complaints do not say where the fault is.
   const placeOf = command === 'sluice' ? (position: number): string | undefined => words[position]?.place : undefined;
   const flags = flagsOf(command);

@@ -120,9 +120,10 @@ export function foreignSettings(command: JobCommand, lines: Iterable<ScriptLine>
     dialect ??= DIALECTS.find(({ marker }) => marker.test(line.text));
     if (dialect) for (const word of directiveWords(line, dialect.marker)) words.push(word);
   }
+  if (!dialect) return [];
   const { given, operands } = parseArguments(
     words.map(({ text }) => (text === '-cwd' ? '--cwd' : text)),
-    dialect?.flags ?? [],
+    dialect.flags,
     { program: command, stopAtOperand: false, usageStatus: 1 },
   );
   if (operands.length > 0) throw new CommandError(`Invalid argument: ${operands[0]}`);
