@@ -23,6 +23,7 @@ export const PROGRAMS: Record<string, () => Promise<Program>> = {
   'sluice-agent': () => import('./daemons/agent.ts'),
   'sluice-allreduce': () => import('./daemons/all-reduce.ts'),
   'sluice-health': () => import('./daemons/health.ts'),
+  'sluice-hook': () => import('./daemons/hook.ts'),
   'sluice-pmix': () => import('./daemons/pmix.ts'),
   'sluice-guest': () => import('./daemons/guest.ts'),
   'sluice-pod': () => import('./daemons/pod.ts'),

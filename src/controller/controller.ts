@@ -15,6 +15,7 @@ import type { Job, JobRef, User } from '../slurm/job.ts';
 import { isActive } from '../slurm/states.ts';
 import { HookFailures } from './health/hook-failures.ts';
 import { HealthMonitor, type UpkeepSetting } from './health/monitor.ts';
+import { ownersPart, RootHooks } from './health/root-hooks.ts';
 import { JobActions } from './job-actions.ts';
 import { JobFinder } from './job-finder.ts';
 import { Notifier } from './notifications/notifier.ts';
@@ -70,6 +71,7 @@ export class Controller {
   readonly finder: JobFinder;
   readonly actions: JobActions;
   readonly health: HealthMonitor;
+  readonly rootHooks?: RootHooks;
   private readonly hookFailures: HookFailures;
   readonly notifier?: Notifier;
   readonly sharing?: Sharing;
@@ -95,6 +97,7 @@ export class Controller {
     });
     const lifecycle = new Lifecycle(queue);
     const finder = new JobFinder(queue, store, config.minJobAge, sharing && ((job) => sharing.shown(job)));
+    const rootHooks = this.rootHooksFor(lifecycle);
     const runs = new Runs({
       queue,
       lifecycle,
@@ -102,9 +105,11 @@ export class Controller {
       durable: () => journal.durable(),
       summonAgent: (machine) => engine.summonAgent(machine),
       agentLeft: () => engine.clearUpAfterAgents?.(),
-      hookFailed: (entry, report) => this.hookFailures.note(entry, report),
+      // A user's own agent runs none of them, and is not believed.
+      hookFailed: (entry, report) => rootHooks ?? this.hookFailures.note(entry, report),
+      rootHooks,
       launchContext: () => ({
-        hooks: config.hooks,
+        hooks: rootHooks && config.hooks ? ownersPart(config.hooks) : config.hooks,
         cluster: {
           name: config.name,
           enforce: config.enforce,
@@ -124,6 +129,7 @@ export class Controller {
     this.lifecycle = lifecycle;
     this.finder = finder;
     this.runs = runs;
+    this.rootHooks = rootHooks;
     this.actions = new JobActions({ queue, lifecycle, finder, runs, site, awaitLaunch: (id) => this.awaitStart(id) });
     this.notifier = notifierFor(setting, queue, store);
     this.restore();
@@ -199,6 +205,19 @@ export class Controller {
     const jobs = this.finder.history({ jobs: [{ id, tasks }] }).map(({ job }) => job);
     const [worst] = jobs.sort((a, b) => severityOf(b) - severityOf(a));
     return worst && { state: worst.state, exit: worst.exit, startTime: worst.startTime ?? 0 };
+  }
+
+  private rootHooksFor(lifecycle: Lifecycle): RootHooks | undefined {
+    const { config, engine, journal, jobEnvironment } = this.setting;
+    if (!engine.rootHooks) return undefined;
+    return new RootHooks({
+      runner: engine.rootHooks,
+      cluster: config,
+      environment: jobEnvironment,
+      lifecycle,
+      durable: () => journal.durable(),
+      failed: (entry, failure) => this.hookFailures.note(entry, failure),
+    });
   }
 
   private upkeep(): UpkeepSetting {

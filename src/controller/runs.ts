@@ -1,7 +1,7 @@
 // Keeps the agents in step with the jobs that hold resources. What an agent is told always follows from a job's
 // entry as it is on disk, so telling it again, after a restart of either side, is safe.
 
-import type { Entry } from '../core/jobs/entry.ts';
+import type { End, Entry } from '../core/jobs/entry.ts';
 import type { Lifecycle } from '../core/jobs/lifecycle.ts';
 import type { Queue } from '../core/jobs/queue.ts';
 import type { Round } from '../engines/engine.ts';
@@ -19,6 +19,7 @@ import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
 import { higherExit, SUCCESS } from '../slurm/exit.ts';
 import type { Job } from '../slurm/job.ts';
+import type { RootHooks } from './health/root-hooks.ts';
 import type { JobStore } from './store/job-store.ts';
 
 const SUMMON_INTERVAL_MS = 100;
@@ -34,6 +35,7 @@ export interface RunsSetting {
   summonAgent(name: string): void;
   agentLeft(): void;
   hookFailed(entry: Entry, report: Extract<Report, { kind: 'hookFailed' }>): void;
+  rootHooks?: RootHooks;
   launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
@@ -102,7 +104,7 @@ export class Runs {
     for (const run of runs) if (!this.entryOf(run)) channel.tell('terminate', { run, cause: 'cancelled' });
     for (const entry of this.holdersOn(name)) {
       this.noteChange(entry);
-      if (leadOf(entry) !== name) continue;
+      if (leadOf(entry) !== name || entry.rootHooks?.end) continue;
       if (known.has(entry)) {
         this.sent.add(entry);
         this.markReady(entry);
@@ -118,11 +120,13 @@ export class Runs {
   }
 
   record(reports: readonly Report[]): void {
-    const { lifecycle, store } = this.setting;
-    for (const report of reports) {
+    const { lifecycle, store, queue } = this.setting;
+    for (const told of reports) {
+      // An end in the future would be charged to every account above the job's.
+      const report = 'time' in told ? { ...told, time: Math.min(told.time, queue.setting.now()) } : told;
       const entry = this.entryOf(report.kind === 'step' ? report.step : report.run);
       // One that was never launched can only share its id with a job from before a restore.
-      if (entry?.agent === undefined) continue;
+      if (entry?.agent === undefined || entry.rootHooks?.end) continue;
       if (report.kind === 'ending') lifecycle.beginEnding(entry, report.cause, report.time, report.failure);
       else if (report.kind === 'use') store.uses.save(report.run, report.use);
       else if (report.kind === 'hookFailed') this.setting.hookFailed(entry, report);
@@ -175,7 +179,10 @@ export class Runs {
   private advance(entry: Entry): void {
     const { job, ending } = entry;
     const lead = this.agents.get(leadOf(entry));
-    if (lead && this.sent.has(entry)) {
+    const { rootHooks } = this.setting;
+    if (entry.rootHooks?.end) {
+      this.finish(entry, entry.rootHooks.end);
+    } else if (lead && this.sent.has(entry)) {
       void this.whenDurable(() =>
         ending
           ? lead.channel.call('terminate', { run: runOf(job), cause: ending, by: job.cancelledBy })
@@ -184,6 +191,7 @@ export class Runs {
     } else if (ending && (lead || entry.agent === undefined)) {
       this.abandon(entry, ending);
     } else if (lead && agentsOf(entry).every((agent) => this.agents.has(agent))) {
+      if (rootHooks && !rootHooks.prepare(entry)) return;
       entry.agent = lead.incarnation;
       this.setting.store.save(entry);
       this.sent.add(entry);
@@ -217,19 +225,19 @@ export class Runs {
     }
   }
 
-  private finish(entry: Entry, end: Extract<Report, { kind: 'ended' }>): void {
-    const { store, lifecycle } = this.setting;
+  private finish(entry: Entry, end: End): void {
+    const { store, lifecycle, rootHooks } = this.setting;
     for (const step of store.steps(entry.job)) {
       if (step.endTime === undefined) store.saveStep({ ...step, state: 'CANCELLED', endTime: end.time });
       if (step.id !== 'batch') entry.job.derivedExit = higherExit(entry.job.derivedExit, step.exit);
     }
-    lifecycle.finish(entry, end);
+    if (!rootHooks?.conclude(entry, end)) lifecycle.finish(entry, end);
   }
 
   /** Ends a job that no agent is running. */
   private abandon(entry: Entry, cause: EndCause): void {
     const exit = cause === 'launchFailure' ? { code: 1, signal: 0 } : SUCCESS;
-    this.finish(entry, { kind: 'ended', run: runOf(entry.job), cause, exit, time: this.setting.queue.setting.now() });
+    this.finish(entry, { cause, exit, time: this.setting.queue.setting.now() });
   }
 
   private part(name: string, agent: unknown): void {

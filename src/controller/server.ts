@@ -86,7 +86,10 @@ export class Server {
       await controller.setting.journal.durable();
     }
     controller.runs.retireAgents();
-    if (cancelJobs) await controller.setting.engine.stopAgents();
+    if (cancelJobs) {
+      await controller.setting.engine.stopAgents();
+      await controller.rootHooks?.epilogsEnded();
+    }
     await controller.observer?.close();
     this.stopping.resolve();
   }

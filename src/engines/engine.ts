@@ -4,8 +4,8 @@ import type { Venue } from '../core/placement/backfill.ts';
 import type { PartitionQuota } from '../protocol/quotas.ts';
 import type { NodeConfig, Outage, Partition } from '../slurm/cluster.ts';
 import type { AllocatedNode, Job } from '../slurm/job.ts';
-import type { JobSpec } from '../slurm/request.ts';
-import type { CheckResult, Inspection } from '../slurm/upkeep.ts';
+import type { JobSpec, Resources } from '../slurm/request.ts';
+import type { CheckResult, HookOrder, HookOutcome, Inspection } from '../slurm/upkeep.ts';
 
 /** The reason of a job that has been given room, while its agents start. */
 export const STARTING_REASON = 'Prolog';
@@ -36,10 +36,12 @@ export interface Round extends Situation {
   grant(demand: Demand, venue: Venue, nodes: AllocatedNode[]): Job;
   /** Says why a job waits, in Slurm's words and perhaps another's. One that is passed over waits for `Priority`. */
   defer(demand: Demand, reason: string, expectedStart?: number, message?: string): void;
-  /** For an engine that takes time to get a job's nodes ready, on a cluster with limits. */
+  /** On a cluster with limits. An engine that takes time to get nodes ready counts the jobs that they are for. */
   limits?: {
     /** How many more elements of a demand may start. */
     room(demand: Demand): number;
+    /** Its request, kept to as many nodes as it may be spread over. */
+    confined(demand: Demand): Resources;
     /** Counts so many as started for the rest of the round. */
     reserve(demand: Demand, jobs: number): void;
   };
@@ -51,6 +53,12 @@ export interface Round extends Situation {
   interrupt(job: Job, loss: { cause: EndCause; message: string; leadIsGone: boolean }): void;
 }
 
+export interface HookRunner {
+  /** Asked twice, it gives the first outcome again. An epilog ends the job's prolog first. */
+  run(job: Job, machine: string, order: HookOrder): Promise<HookOutcome>;
+  forget(job: Job): void;
+}
+
 /**
  * Turns requests into allocations of agents. The controller passes the whole situation each time, so an engine
  * finds its allocations again after a restart in the same way as it finds them in any round.
@@ -58,6 +66,8 @@ export interface Round extends Situation {
 export interface Engine {
   /** What users should know about how it runs jobs. */
   readonly notices: readonly string[];
+  /** Runs prologs and epilogs as root, if its agents are their users' own processes. */
+  readonly rootHooks?: HookRunner;
   /** The same object for as long as nothing in it changes. */
   inventory(): Inventory;
   /** For an engine whose world changes by itself: the listener brings about another round. */

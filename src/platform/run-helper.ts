@@ -10,7 +10,7 @@ interface HelperSettings {
   environment: Record<string, string | undefined>;
   /** Lends it our standard input and error, so that it can talk to the user. */
   interactive: boolean;
-  timeoutMs: number;
+  timeoutMs?: number;
   /** Kills it. */
   signal?: AbortSignal;
 }

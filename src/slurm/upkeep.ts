@@ -19,6 +19,25 @@ export interface HookSettings {
   holdOnFailure: boolean;
 }
 
+/** One job's prolog or epilog on one node, where no agent runs it. */
+export interface HookOrder {
+  hook: JobHook;
+  hooks: HookSettings;
+  hasGpus: boolean;
+  environment: Record<string, string>;
+}
+
+export interface HookOutcome {
+  /** For the log. */
+  lines: string[];
+  /** Absent if it succeeded. */
+  failure?: string;
+}
+
+export function hookFiles(folder: string, hook: JobHook): { order: string; outcome: string } {
+  return { order: `${folder}/${hook}-order.json`, outcome: `${folder}/${hook}-outcome.json` };
+}
+
 /** The least that a node must have. Memory is in megabytes. */
 export type Hardware = Partial<Record<'cpus' | 'memory' | 'gpus', number>>;
 

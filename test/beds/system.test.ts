@@ -165,13 +165,80 @@ test('the unit is valid, and its command takes over jobs that ran on without a c
   expect((await service.finished).status).toBe(0);
 });
 
-test("a prolog that fails in a user's agent holds the job, and leaves the node to the others", async () => {
-  const prolog = root.write('hooks/refuse', '#!/bin/sh\n[ "$SLURM_JOB_NAME" != refused ]');
-  const file = root.write('cluster.yaml', `${root.read('cluster.yaml')}\nhooks: {prolog: ${dirname(prolog)}}`);
+const hookLog = join(root.root, 'hook.log');
+const hookLines = (job: string) =>
+  (existsSync(hookLog) ? readFileSync(hookLog, 'utf8') : '').split('\n').filter((line) => line.startsWith(`${job} `));
+const drained = () => root.output(['sinfo', '-hR', '-o', '%N %E']);
+
+test("prologs and epilogs run as root, with none of the user's environment, and their failures drain", async () => {
+  const hook = root.write(
+    'hooks/note',
+    `#!/bin/sh
+echo $SLURM_JOB_ID $SLURM_SCRIPT_CONTEXT $(hostname) $(id -un) $SLURM_JOB_USER \${KEY-clean} $SLURM_JOB_EXIT_CODE2 >> ${hookLog}
+[ "$SLURM_JOB_NAME" != slow ] || until [ -e ${hookLog}.$SLURM_JOB_ID.$SLURM_SCRIPT_CONTEXT ]; do sleep 0.1; done
+[ "$SLURM_JOB_NAME" != "$SLURM_SCRIPT_CONTEXT" ]`,
+  );
+  const hooks = `hooks: {prolog: ${dirname(hook)}, epilog: ${dirname(hook)}}`;
+  const file = root.write('cluster.yaml', `${root.read('cluster.yaml')}\n${hooks}`);
   await root.output(['sluice', 'cluster', 'update', '--file', file]);
-  const job = await bob.output(['sbatch', '--parsable', '-J', 'refused', '--wrap', 'true']);
-  await until(async () => (await bob.output(['squeue', '-h', '-j', job, '-o', '%r'])).includes('held'));
-  expect(await ada.output(['srun', '-N2', 'echo', 'up'])).toBe('up\nup');
+  const submit = (...args: string[]) => bob.output(['sbatch', '--parsable', '--export=ALL,KEY=hush', ...args]);
+
+  // As a variable, this comment would be more than a program can be started with.
+  const plain = await submit('-N2', '--comment', 'x'.repeat(131_060), '--wrap', 'exit 3');
+  await root.waitForState(plain, 'FAILED');
+  expect(hookLines(plain).sort()).toEqual([
+    ...['n1', 'n2'].map((node) => `${plain} epilog_slurmd ${node} root ${bob.name} clean 3:0`),
+    ...['n1', 'n2'].map((node) => `${plain} prolog_slurmd ${node} root ${bob.name} clean`),
+  ]);
+
+  const refused = await submit('-J', 'prolog_slurmd', '-w', 'n1', '--wrap', 'touch ran');
+  await until(async () => (await bob.output(['squeue', '-h', '-j', refused, '-o', '%r'])).includes('held'));
+  expect([await drained(), existsSync(join(bob.home, 'ran'))]).toEqual(['n1 Prolog error', false]);
+  await root.waitForState(await submit('-J', 'epilog_slurmd', '--wrap', 'true'), 'COMPLETED');
+  expect(await drained()).toContain('n2 Epilog error');
+  await bob.output(['scancel', refused]);
+  await root.output(['scontrol', 'update', 'NodeName=n[1-2]', 'State=resume']);
+});
+
+test('they run once across restarts of the controller, and a cancellation ends the prolog', async () => {
+  const submit = () => ada.output(['sbatch', '--parsable', '-J', 'slow', '--wrap', 'echo $SLURM_JOB_ID >> runs']);
+  const [kept, cancelled] = [await submit(), await submit()];
+  const reached = (job: string, count: number) => until(() => hookLines(job).length === count);
+  await Promise.all([reached(kept, 1), reached(cancelled, 1)]);
+  await root.output(['sluice', 'cluster', 'stop']);
+  await root.output(['sluice', 'cluster', 'start']);
+  root.write(`${hookLog}.${kept}.prolog_slurmd`, '');
+  await ada.output(['scancel', cancelled]);
+  await Promise.all([reached(kept, 2), reached(cancelled, 2)]);
+  await root.output(['sluice', 'cluster', 'stop']);
+  await root.output(['sluice', 'cluster', 'start']);
+  expect(await ada.output(['squeue', '-h', '-j', kept, '-o', '%T'])).toBe('COMPLETING');
+  for (const job of [kept, cancelled]) root.write(`${hookLog}.${job}.epilog_slurmd`, '');
+  await root.waitForState(kept, 'COMPLETED');
+  await root.waitForState(cancelled, 'CANCELLED');
+  expect([hookLines(kept).length, hookLines(cancelled).length, await drained()]).toEqual([2, 2, '']);
+  expect(await ada.output(['cat', 'runs'])).toBe(kept);
+});
+
+test("the built-in epilog clears a user's temporary files, and nobody else's", async () => {
+  const folder = join(root.root, 'scratch');
+  await root.output(['mkdir', '-m', '1777', folder]);
+  const hooks = `hooks: {builtIn: [temporary-files, gpu-processes], temporaryFolders: ${folder}}`;
+  await root.output(['sluice', 'cluster', 'update', '--file', root.write('real.yaml', hooks)]);
+  await ada.output(['touch', join(folder, 'hers')]);
+  await bob.output(['sbatch', '--wait', '--wrap', `mkdir ${folder}/his && touch ${folder}/his/file`]);
+  expect(readdirSync(folder)).toEqual(['hers']);
+});
+
+test("root looks for processes that are left on a user's GPUs", async () => {
+  // A stand-in, where scripts look first.
+  root.write(join(programs, 'nvidia-smi'), '#!/bin/sh\necho "$1 asked by $(id -un)"; exit 1');
+  const file = root.write('gpus.yaml', 'nodes: [{names: "n[1-2]", cpus: 2, gpus: 1}]\nhooks: {builtIn: gpu-processes}');
+  await root.output(['sluice', 'cluster', 'update', '--file', file]);
+  await bob.output(['sbatch', '--wait', '-w', 'n2', '--gpus=1', '--wrap', 'true']);
+  expect(await drained()).toBe('n2 Epilog error');
+  const log = readFileSync(join(prefix, 'var/lib/sluice/clusters/system/controller.log'), 'utf8');
+  expect(log).toMatch(/gpu-processes: --id=\S+ asked by root/);
 });
 
 test('deleting it ends the jobs and their agents, and leaves no file', async () => {

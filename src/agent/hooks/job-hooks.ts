@@ -3,10 +3,10 @@ import type { Family } from '../../platform/processes/supervisor.ts';
 import type { RunSettings } from '../../protocol/peer-api.ts';
 import { hookEnvironment } from '../../slurm/environment/hook.ts';
 import type { AllocatedNode, Exit } from '../../slurm/job.ts';
-import type { HookSettings, JobHook } from '../../slurm/upkeep.ts';
+import type { HookOutcome, HookSettings, JobHook } from '../../slurm/upkeep.ts';
 import type { Host } from '../node/host.ts';
 import { checkGpuProcesses, clearTemporaryFiles } from './built-in.ts';
-import { runScript, scriptsAt } from './scripts.ts';
+import { runScript, type ScriptSetting, scriptsAt } from './scripts.ts';
 
 const LOGGED_CHARACTERS = 4000;
 
@@ -16,8 +16,18 @@ export function hasJobHooks(hooks: HookSettings | undefined): hooks is HookSetti
   return hooks !== undefined && hooks.prolog.length + hooks.epilog.length + hooks.builtIn.length > 0;
 }
 
-function named(paths: readonly string[]): Script[] {
-  return scriptsAt(paths).map((path) => [path, [path]]);
+/** @param hasGpus The job has GPUs here on which it can leave processes. */
+export function hookScripts(hook: JobHook, hooks: HookSettings, hasGpus: boolean): Script[] {
+  const scripts = scriptsAt(hooks[hook]).map((path): Script => [path, [path]]);
+  const checksGpus = hook === 'epilog' && hasGpus && hooks.builtIn.includes('gpu-processes');
+  return checksGpus ? [...scripts, ['gpu-processes', checkGpuProcesses()]] : scripts;
+}
+
+export async function runHookScript([name, command]: Script, setting: ScriptSetting): Promise<HookOutcome> {
+  const { output, failure } = await runScript(command, setting);
+  const lines = output.slice(-LOGGED_CHARACTERS).split('\n').filter(Boolean);
+  if (failure) lines.push(`failed: ${failure}`);
+  return { lines: lines.map((line) => `${name}: ${line}`), failure: failure && `${name}: ${failure}` };
 }
 
 /** The cluster's prolog and epilog, for one run on this node. Each runs once, and gives what failed, if anything did. */
@@ -46,7 +56,7 @@ export class JobHooks {
 
   private async runProlog(): Promise<string | undefined> {
     await this.host.tenants.arrive(this.settings.job.user.uid);
-    for (const script of named(this.settings.hooks.prolog)) {
+    for (const script of hookScripts('prolog', this.settings.hooks, false)) {
       const failure = this.isOver ? undefined : await this.run('prolog', script);
       if (failure && !this.isOver) return failure;
     }
@@ -60,10 +70,7 @@ export class JobHooks {
     void this.running?.kill();
     await this.prologue;
     const { hooks, job } = this.settings;
-    const scripts = named(hooks.epilog);
-    if (hooks.builtIn.includes('gpu-processes') && this.node.gpus.length > 0 && !this.host.pod) {
-      scripts.push(['gpu-processes', checkGpuProcesses()]);
-    }
+    const scripts = hookScripts('epilog', hooks, this.node.gpus.length > 0 && !this.host.pod);
     const failures = [];
     for (const script of scripts) failures.push(await this.run('epilog', script, exit));
     await this.host.tenants.leave(job.user.uid, (since) => this.clearUp(since));
@@ -77,10 +84,10 @@ export class JobHooks {
     await this.run('epilog', ['temporary-files', clearTemporaryFiles(job.user.uid, since, hooks.temporaryFolders)]);
   }
 
-  private async run(hook: JobHook, [name, command]: Script, exit?: Exit): Promise<string | undefined> {
+  private async run(hook: JobHook, script: Script, exit?: Exit): Promise<string | undefined> {
     const { job, cluster, hooks, environment: fixed } = this.settings;
     const own = { ...hookEnvironment(hook, { job, cluster: cluster.name, node: this.node, exit }), ...fixed };
-    const { output, failure } = await runScript(command, {
+    const { lines, failure } = await runHookScript(script, {
       supervisor: this.host.supervisor,
       environment: this.host.pod?.environmentOf(own) ?? own,
       timeout: hooks.timeout,
@@ -88,9 +95,7 @@ export class JobHooks {
         this.running = family;
       },
     });
-    const lines = output.slice(-LOGGED_CHARACTERS).split('\n').filter(Boolean);
-    for (const line of failure ? [...lines, `failed: ${failure}`] : lines)
-      log(`job ${job.id} ${hook} ${name}: ${line}`);
-    return failure && `${name}: ${failure}`;
+    for (const line of lines) log(`job ${job.id} ${hook} ${line}`);
+    return failure;
   }
 }

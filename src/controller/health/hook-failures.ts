@@ -4,7 +4,6 @@ import type { Entry } from '../../core/jobs/entry.ts';
 import type { Lifecycle } from '../../core/jobs/lifecycle.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
-import { type Report, readOwnersAgent } from '../../protocol/agent-api.ts';
 import { hookEnvironment } from '../../slurm/environment/hook.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import { SUCCESS } from '../../slurm/exit.ts';
@@ -14,6 +13,12 @@ import { isDrainedByChecks, type UpkeepSetting } from './monitor.ts';
 
 const DRAINER = { name: 'sluice', uid: 0, group: 'root', gid: 0 };
 const REASONS: Record<JobHook, string> = { prolog: 'Prolog error', epilog: 'Epilog error' };
+
+export interface HookFailure {
+  hook: JobHook;
+  node: string;
+  failure: string;
+}
 
 function secondOpinion(checks: readonly CheckResult[] | undefined): string {
   if (!checks) return 'found no room to run';
@@ -30,7 +35,7 @@ export class HookFailures {
     private readonly lifecycle: Lifecycle,
   ) {}
 
-  note(entry: Entry, { hook, node: name, failure }: Extract<Report, { kind: 'hookFailed' }>): void {
+  note(entry: Entry, { hook, node: name, failure }: HookFailure): void {
     const { job } = entry;
     const { hooks, type } = this.setting.site.config;
     const node = job.nodes.find((one) => one.name === name);
@@ -38,8 +43,6 @@ export class HookFailures {
     const message = `the ${hook} failed on ${node.machine}: ${failure}`;
     log(`job ${job.id}: ${message}`);
     if (hook === 'prolog') this.lifecycle.failLaunch(entry, hooks?.holdOnFailure ?? true, message);
-    // On a system cluster the scripts run in the owner's own agent, where they could make any of them fail.
-    if (type === 'local' && readOwnersAgent(node.agent ?? node.machine).uid !== 0) return;
     if (type === 'local') this.drain(node.machine, hook);
     else void this.drainIfConfirmed(job, node, hook);
   }

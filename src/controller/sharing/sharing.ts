@@ -3,7 +3,7 @@ import type { Judged } from '../../core/jobs/admission.ts';
 import type { Entry } from '../../core/jobs/entry.ts';
 import type { Demand } from '../../core/jobs/queue.ts';
 import { BASE_PRIORITY } from '../../core/jobs/transitions.ts';
-import { admitUnderLimits, claimOf, type Enforcement } from '../../core/sharing/admission.ts';
+import { admitUnderLimits, claimOf, confine, type Enforcement } from '../../core/sharing/admission.ts';
 import { Scales } from '../../core/sharing/amounts.ts';
 import { fairShareFactors } from '../../core/sharing/fair-tree.ts';
 import { Lanes } from '../../core/sharing/lanes.ts';
@@ -13,6 +13,7 @@ import { associationScope } from '../../core/sharing/rules.ts';
 import { type SavedUsage, Usage } from '../../core/sharing/usage.ts';
 import type { Round } from '../../engines/engine.ts';
 import type { Job, User } from '../../slurm/job.ts';
+import type { Resources } from '../../slurm/request.ts';
 import type { JobPriority, PriorityWeights, SharingSettings } from '../../slurm/sharing.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { Controller } from '../controller.ts';
@@ -112,7 +113,11 @@ export class Sharing {
         round.defer(demand, ...why);
         if (this.settings.preempt && preemptor.makeRoomFor(demand)) reserve(demand, 1);
       },
-      limits: { room: (demand) => limiter.room(this.claimOf(demand), now), reserve },
+      limits: {
+        room: (demand) => limiter.room(this.claimOf(demand), now),
+        confined: (demand) => this.confined(demand),
+        reserve,
+      },
     });
     return Math.min(preemptor.endGraces(), this.lanes.isEmpty ? Infinity : now + REVIEW_INTERVAL_SECONDS);
   }
@@ -188,6 +193,15 @@ export class Sharing {
     const { policy, scales } = this.enforcement;
     const minutes = Math.max(...venues.map(({ timeLimit = Infinity }) => timeLimit));
     return { ...claimOf(job, policy.termsOf(job), scales), minutes };
+  }
+
+  private confined(demand: Demand): Resources {
+    const { job } = demand;
+    const { scales } = this.enforcement;
+    if (!this.settings.limits) return job.spec.resources;
+    return confine(job, scales.nodes.length, (wider) => {
+      return this.obstacleTo({ ...this.claimOf(demand), amounts: scales.wantedBy(wider) }) === undefined;
+    });
   }
 
   private obstacleTo(claim: Claim): string | undefined {

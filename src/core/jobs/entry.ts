@@ -1,5 +1,6 @@
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { JobState } from '../../slurm/states.ts';
+import type { HookSettings } from '../../slurm/upkeep.ts';
 import type { Dependency } from './dependency.ts';
 
 export const END_CAUSES = [
@@ -12,6 +13,14 @@ export const END_CAUSES = [
   'launchFailure',
 ] as const;
 export type EndCause = (typeof END_CAUSES)[number];
+
+/** How a job's processes ended. */
+export interface End {
+  /** Absent when it came to its own end. */
+  cause?: EndCause;
+  exit: Exit;
+  time: number;
+}
 
 /** A job, and what else must survive a restart in order to manage it. Stored as JSON. */
 export interface Entry {
@@ -26,6 +35,8 @@ export interface Entry {
   preemption?: { at: number; cancel: boolean; message: string };
   /** The incarnation of the lead agent that was sent the launch. */
   agent?: string;
+  /** From when root's prolog is due until root's epilog has ended. With `end`, only the epilog is left. */
+  rootHooks?: { settings: HookSettings; prepared?: boolean; end?: End };
   /** No command holds this allocation. */
   detached?: boolean;
 }

@@ -1,8 +1,8 @@
 import { Refusal, type RefusalCode } from '../../slurm/errors.ts';
-import type { Exit, IndexRange } from '../../slurm/job.ts';
+import type { IndexRange } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import { isActive } from '../../slurm/states.ts';
-import type { EndCause, Entry } from './entry.ts';
+import type { End, EndCause, Entry } from './entry.ts';
 import type { Queue } from './queue.ts';
 import * as transitions from './transitions.ts';
 
@@ -116,15 +116,21 @@ export class Lifecycle {
     });
   }
 
+  noteRootHooks(entry: Entry, progress: Entry['rootHooks']): void {
+    this.queue.change(entry, () => {
+      entry.rootHooks = progress;
+    });
+  }
+
   /** The job has ended, but keeps its nodes while its epilogs run. */
-  settle(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
+  settle(entry: Entry, end: End): void {
     this.queue.change(entry, () => {
       transitions.finish(entry, end);
       entry.job.completing = true;
     });
   }
 
-  finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
+  finish(entry: Entry, end: End): void {
     this.queue.change(entry, () => transitions.finish(entry, end));
   }
 }

@@ -10,7 +10,7 @@ import type { JobSpec } from '../../slurm/request.ts';
 import { describeSignal } from '../../slurm/signals.ts';
 import type { JobState } from '../../slurm/states.ts';
 import type { Venue } from '../placement/backfill.ts';
-import type { EndCause, Entry } from './entry.ts';
+import type { End, EndCause, Entry } from './entry.ts';
 
 export const BASE_PRIORITY = 10_000;
 /** A job that keeps losing its nodes may be what brings them down. */
@@ -114,7 +114,7 @@ function failureReason({ code, signal }: Exit): string | undefined {
 }
 
 /** No process of the job remains. */
-export function finish(entry: Entry, end: { cause?: EndCause; exit: Exit; time: number }): void {
+export function finish(entry: Entry, end: End): void {
   const { job } = entry;
   // However it ends once it has been warned, it may have left its work unfinished.
   const cause = end.cause ?? (entry.preemption && 'preempted');

@@ -1,7 +1,9 @@
 import { Refusal } from '../../slurm/errors.ts';
 import type { User } from '../../slurm/job.ts';
+import type { Resources } from '../../slurm/request.ts';
 import type { Judged } from '../jobs/admission.ts';
-import type { Scales } from './amounts.ts';
+import { shapeOf } from '../placement/shape.ts';
+import type { Request, Scales } from './amounts.ts';
 import { brokenAlone, type Claim, type Limiter } from './limiter.ts';
 import type { Policy, Terms } from './policy.ts';
 
@@ -25,6 +27,22 @@ function withFewerNodes(job: Judged, terms: Terms, scales: Scales): Judged {
     if (fits(upTo(most))) return upTo(most);
   }
   return job;
+}
+
+/**
+ * A job that leaves its number of nodes open may be spread over more than it needs, and so take more of all that it
+ * asks for per node. This gives its request with that number closed, if it has to be.
+ */
+export function confine(job: Request, nodes: number, isAllowed: (request: Request) => boolean): Resources {
+  const { resources } = job.spec;
+  const { maxNodes, wantedNodes, tasks, pooledGpus } = shapeOf(resources);
+  const widest = Math.min(maxNodes, nodes);
+  const fits = (count: number): boolean =>
+    isAllowed({ ...job, spec: { ...job.spec, resources: { ...resources, maxNodes: count, useMinNodes: false } } });
+  let most = Math.max(wantedNodes, job.requested.nodes);
+  if ((tasks === undefined && pooledGpus === 0) || widest <= most || fits(widest)) return resources;
+  while (fits(most + 1) && most + 1 < widest) most++;
+  return { ...resources, maxNodes: most, useMinNodes: true, spread: undefined };
 }
 
 /** A job that names no time, or a range with `--time-min`, gets no more than it may have. */

@@ -7,15 +7,17 @@ import { commandDirectory } from '../../platform/self.ts';
 import type { ClusterConfig } from '../../slurm/cluster.ts';
 import type { AllocatedNode, User } from '../../slurm/job.ts';
 import type { CheckResult, Inspection } from '../../slurm/upkeep.ts';
-import type { Engine, Inventory, Round } from '../engine.ts';
+import type { Engine, HookRunner, Inventory, Round } from '../engine.ts';
 import { HEALTH_PROGRAM, patienceMsFor, resultsIn } from '../inspection.ts';
 import { type AgentHome, AgentProcesses, type Agents } from './agent-processes.ts';
 import { type NodeNaming, nodeNaming } from './node-naming.ts';
 import { OwnersAgents } from './owners-agents.ts';
+import { RootHookRunner } from './root-hooks.ts';
 
 /** Runs jobs on this machine, as one node or as several virtual ones. */
 export class LocalEngine implements Engine {
   readonly notices: readonly string[];
+  readonly rootHooks?: HookRunner;
   private readonly instance = readInstance();
   private readonly gpuModel = readGpuModel();
   private readonly naming: NodeNaming;
@@ -28,6 +30,7 @@ export class LocalEngine implements Engine {
     this.naming = nodeNaming(config, home.state);
     this.notices = this.naming.notices;
     this.agents = home.users ? new OwnersAgents(home, this.naming, home.users) : new AgentProcesses(home, this.naming);
+    if (home.users) this.rootHooks = new RootHookRunner(home, this.naming);
   }
 
   inventory(): Inventory {
@@ -38,7 +41,7 @@ export class LocalEngine implements Engine {
     const backfill = new Backfill(round, this.config.strict);
     let deferred = 0;
     for (const demand of round.demands) {
-      const { resources } = demand.job.spec;
+      const resources = round.limits?.confined(demand) ?? demand.job.spec.resources;
       const start = backfill.startNow(resources, demand.venues);
       if (start) {
         round.grant(demand, start.venue, this.allocate(start.shares, demand.job.user));

@@ -70,6 +70,31 @@ describe('limits', () => {
   const job = { resources: { tasks: 2, memory: { per: 'node', megabytes: 1000 } }, timeLimit: 10 };
   const ofQos = (limits) => ({ qos: { normal: { limits } } });
 
+  test.each([{ maxTres: { node: 1 } }, { groupTres: { node: 1 } }, { maxTres: { mem: 1500 } }])(
+    'a job is not spread over more nodes than %j allows',
+    async (user) => {
+      const book = bookWith({});
+      Object.assign(book.associations.find((one) => one.user === 'ada').limits, user);
+      using cluster = await Shared.with('limits: true', book);
+      for (const node of ['a-0', 'b-0']) await cluster.submit(BOB, { resources: { tasks: 3, requiredNodes: [node] } });
+      await cluster.submit(ADA, job);
+      expect(await cluster.standing()).toEqual(['RUNNING', 'RUNNING', 'Resources']);
+      await cluster.end(1);
+      expect(cluster.controller.queue.index.get(3).job.nodes).toMatchObject([{ machine: 'a-0' }]);
+    },
+  );
+
+  test("an agent that reports an end in the future cannot use up its account's budget", async () => {
+    using cluster = await Shared.with('limits: true', bookWith({ lab: { groupTresMinutes: { cpu: 30 } } }));
+    const agent = await cluster.agent('a');
+    await cluster.submit(ADA, job);
+    const run = { jobId: 1, restarts: 0 };
+    await agent.call('report', { reports: [{ kind: 'ended', run, exit: { code: 0, signal: 0 }, time: 2 * START }] });
+    await cluster.pass(1);
+    await cluster.submit(BOB, job);
+    expect(await cluster.standing()).toEqual(['RUNNING']);
+  });
+
   test.each([
     ['AssocMaxJobsLimit', { lab: { maxJobs: 1 } }, 'RUNNING'],
     ['AssocGrpJobsLimit', { lab: { groupJobs: 1 } }],

@@ -1,0 +1,115 @@
+// Where agents are their users' processes, the controller has the prologs and epilogs run: before an agent hears of a
+// job, and after it has ended it. So a user can neither skip them nor make up their outcome.
+
+import type { End, Entry } from '../../core/jobs/entry.ts';
+import type { Lifecycle } from '../../core/jobs/lifecycle.ts';
+import type { HookRunner } from '../../engines/engine.ts';
+import { log } from '../../platform/log.ts';
+import { hookEnvironment } from '../../slurm/environment/hook.ts';
+import { messageOf } from '../../slurm/errors.ts';
+import type { Environment } from '../../slurm/request.ts';
+import type { HookOutcome, HookSettings, JobHook } from '../../slurm/upkeep.ts';
+import type { HookFailure } from './hook-failures.ts';
+
+const LONGEST_VALUE = 8192;
+
+export interface RootHooksSetting {
+  runner: HookRunner;
+  cluster: { name: string; hooks?: HookSettings };
+  /** Leads a script's Slurm commands to this cluster. */
+  environment: Environment;
+  lifecycle: Lifecycle;
+  durable(): Promise<void>;
+  failed(entry: Entry, failure: HookFailure): void;
+}
+
+/** What is left to a user's agent. Their temporary files are removed with their own rights. */
+export function ownersPart(hooks: HookSettings): HookSettings {
+  return { ...hooks, prolog: [], epilog: [], builtIn: hooks.builtIn.filter((name) => name === 'temporary-files') };
+}
+
+function hasRootsPart({ prolog, epilog, builtIn }: HookSettings, { job }: Entry): boolean {
+  const checksGpus = builtIn.includes('gpu-processes') && job.nodes.some(({ gpus }) => gpus.length > 0);
+  return prolog.length + epilog.length > 0 || checksGpus;
+}
+
+/** Or a job's name or comment could keep a script from starting, and so drain the node. */
+function passable(environment: Environment): Environment {
+  const cleaned = (value: string): string => value.replaceAll('\0', '').slice(0, LONGEST_VALUE).toWellFormed();
+  return Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, cleaned(value)]));
+}
+
+/** All that it does follows from a job's entry, so asking again, after a restart too, is safe. */
+export class RootHooks {
+  private readonly underWay = { prolog: new Map<Entry, Promise<void>>(), epilog: new Map<Entry, Promise<void>>() };
+
+  constructor(private readonly setting: RootHooksSetting) {}
+
+  /** Whether the job may be launched. If not, its entry changes when that is decided. */
+  prepare(entry: Entry): boolean {
+    const { cluster, lifecycle } = this.setting;
+    if (!entry.rootHooks && entry.agent === undefined && cluster.hooks && hasRootsPart(cluster.hooks, entry)) {
+      lifecycle.noteRootHooks(entry, { settings: cluster.hooks });
+    }
+    const { rootHooks } = entry;
+    if (!rootHooks) return true;
+    if (rootHooks.prepared) return entry.job.state !== 'SUSPENDED';
+    this.once('prolog', entry, async () => {
+      await this.everywhere('prolog', entry, rootHooks.settings);
+      if (!entry.ending) lifecycle.noteRootHooks(entry, { ...rootHooks, prepared: true });
+    });
+    return false;
+  }
+
+  /** Whether an epilog is due, after which the job is finished from here, with the first end that was told. */
+  conclude(entry: Entry, told: End): boolean {
+    const { lifecycle, runner } = this.setting;
+    const { rootHooks, job } = entry;
+    if (!rootHooks) return false;
+    const { end = told } = rootHooks;
+    if (!rootHooks.end) {
+      entry.rootHooks = { ...rootHooks, end };
+      lifecycle.settle(entry, end);
+    }
+    this.once('epilog', entry, async () => {
+      await this.everywhere('epilog', entry, rootHooks.settings, end);
+      await this.underWay.prolog.get(entry);
+      entry.rootHooks = undefined;
+      lifecycle.finish(entry, end);
+      await this.setting.durable();
+      runner.forget(job);
+    });
+    return true;
+  }
+
+  async epilogsEnded(): Promise<void> {
+    await Promise.all(this.underWay.epilog.values());
+  }
+
+  private once(hook: JobHook, entry: Entry, work: () => Promise<void>): void {
+    const underWay = this.underWay[hook];
+    if (underWay.has(entry)) return;
+    const done = this.setting
+      .durable()
+      .then(work)
+      .catch((error: unknown) => log(`job ${entry.job.id} ${hook}: ${messageOf(error)}`))
+      .finally(() => underWay.delete(entry));
+    underWay.set(entry, done);
+  }
+
+  private async everywhere(hook: JobHook, entry: Entry, hooks: HookSettings, end?: End): Promise<void> {
+    const { runner, cluster, environment: fixed } = this.setting;
+    const { job } = entry;
+    const runs = job.nodes.map(async (node) => {
+      const own = passable(hookEnvironment(hook, { job, cluster: cluster.name, node, exit: end?.exit }));
+      const hasGpus = node.gpus.length > 0;
+      if (hook === 'prolog' && hooks.prolog.length === 0) return;
+      const { lines, failure } = await runner
+        .run(job, node.machine, { hook, hooks, hasGpus, environment: { ...own, ...fixed } })
+        .catch((error: unknown): HookOutcome => ({ lines: [], failure: `cannot be run: ${messageOf(error)}` }));
+      for (const line of lines) log(`job ${job.id} ${hook} on ${node.machine} ${line}`, 'info');
+      if (failure) this.setting.failed(entry, { hook, node: node.name, failure });
+    });
+    await Promise.all(runs);
+  }
+}
