@@ -5,20 +5,31 @@ import fc from 'fast-check';
 import { parseClusterFile, resolveCluster } from '../../src/core/cluster-file.ts';
 import { parseDependency } from '../../src/core/jobs/dependency.ts';
 import { parseKubernetesFile } from '../../src/core/kubernetes-file.ts';
+import { expandShorthand, parseModuleRequest } from '../../src/core/modules/request.ts';
 import { parseConstraint } from '../../src/core/placement/constraint.ts';
 import { parseQuantity } from '../../src/kube/quantity.ts';
 import { parseArraySpec } from '../../src/slurm/array.ts';
+import { repairScript } from '../../src/slurm/batch-script.ts';
+import { parseColumnRequest } from '../../src/slurm/columns.ts';
 import { parseTimeLimit } from '../../src/slurm/duration.ts';
 import { CommandError, Refusal } from '../../src/slurm/errors.ts';
 import { expandHostlist } from '../../src/slurm/hostlist.ts';
 import { parseJobRef } from '../../src/slurm/job-ref.ts';
 import { parseAssignment, splitJobList, splitWords } from '../../src/slurm/keywords.ts';
 import { parseMoment } from '../../src/slurm/moment.ts';
+import { MultiProgram } from '../../src/slurm/multi-prog.ts';
+import { parseLayout } from '../../src/slurm/report/layout.ts';
 import { parseSelection } from '../../src/slurm/report/selection.ts';
+import { parseSortList } from '../../src/slurm/report/sorting.ts';
+import { parseRecordedStates } from '../../src/slurm/sacct/filters.ts';
 import { parseSignal } from '../../src/slurm/signals.ts';
 import { parseStateFilter } from '../../src/slurm/sinfo/state-filter.ts';
 import { parseMegabytes } from '../../src/slurm/size.ts';
+import { findSlips } from '../../src/slurm/slips.ts';
+import { JOB_FIELDS } from '../../src/slurm/squeue/job-fields.ts';
+import { parseQueueStates } from '../../src/slurm/squeue/states.ts';
 import { strftime } from '../../src/slurm/strftime.ts';
+import { obeyTaskProlog } from '../../src/slurm/task-prolog.ts';
 import { scanShell } from '../../src/workflows/check/shell/scanner.ts';
 import { spoiled } from '../support/junk.ts';
 import { forAll, textsOf } from '../support/property.ts';
@@ -46,20 +57,39 @@ const YAML = [
 ];
 const localFile = (text: string) => resolveCluster(parseClusterFile(text, 'file'), MACHINE);
 const kubernetesFile = (text: string) => parseKubernetesFile(text, 'file');
+const batchScript = (text: string) => findSlips({ name: 'job', ...repairScript({ name: 'job', text }, () => {}) });
+const formats = (text: string) => [
+  parseLayout({ style: 'letters', text }, JOB_FIELDS),
+  parseLayout({ style: 'names', text }, JOB_FIELDS),
+  parseColumnRequest(text),
+  parseSortList(text),
+];
+const moduleLine = (text: string) => [parseModuleRequest(text.split(' ')), expandShorthand(text.split(' '))];
 
 const PARSERS: Record<string, [parse: (text: string) => unknown, ...pieces: string[]]> = {
   arrays: [parseArraySpec, '%', '[', ']'],
+  'batch scripts': [batchScript, '#!', '/bin/sh', '#SBATCH', '\r', '\t', '\\', '\ufeff', '\u00a0', '\udcff'],
   constraints: [parseConstraint, 'a', '&', '|', '*', '(', ')', '[', ']'],
   dependencies: [parseDependency, 'afterok', 'after', 'singleton', '?', '+', '_', '*'],
   directives: [(script) => readSpec([], { script }), '#SBATCH ', '#PBS ', '-J', '--time', '=', '"', "'", '\\', '#'],
+  formats: [formats, '%', '.', 'j', 'name', '#', '+'],
   'host lists': [expandHostlist, 'n', '[', ']'],
   'job references': [(text) => [parseJobRef(text), parseSelection(text), splitJobList(text)], '_', '.', '[', ']', '+'],
+  'job states': [
+    (text) => [parseQueueStates(text.split(',')), parseRecordedStates(text.split(','))],
+    'all',
+    'PD',
+    'CG',
+  ],
   keywords: [(text) => splitWords(text).map(parseAssignment), '=', '+', '"', "'", 'a'],
+  'module commands': [moduleLine, 'load', 'swap', '--force', '/'],
   moments: [(text) => parseMoment(text, 1e9, 'future'), 'now', '+', 'T', '/', 'days', 'noon', 'pm'],
+  'multi-prog files': [(text) => new MultiProgram('file', text).commands(2), '*', '0-1 ', '%t', "'", '\\', '#'],
   'node states': [parseStateFilter, 'idle', 'drain', '&', '~', '*'],
   quantities: [(text) => [parseQuantity(text), parseMegabytes(text), parseTimeLimit(text)], 'Gi', 'm', 'e', '.', 'T'],
   'shell scripts': [scanShell, '$(', ')', '${', '}', '`', '"', "'", '<<', 'E', '\\', '#', '(('],
   signals: [parseSignal, 'SIG', 'TERM', 'RTMIN', '+'],
+  'task prologs': [(text) => obeyTaskProlog(text, {}), 'export ', 'unset ', 'print ', '='],
   'time formats': [(text) => strftime(text, new Date(0)), '%', 'c', 'Y', 's'],
   'local cluster files': [localFile, ...YAML],
   'Kubernetes cluster files': [(text) => kubernetesFile(`type: kubernetes\n${text}`), ...YAML],
