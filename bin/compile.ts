@@ -1,16 +1,6 @@
 /** The launcher's slow path: compiles the source into the build folder that is given as the argument. */
 import { execFileSync } from 'node:child_process';
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isatty } from 'node:tty';
 import { dependencies } from '../package.json';
@@ -68,13 +58,6 @@ async function waitForTurn(build: string): Promise<Lock | undefined> {
   return undefined;
 }
 
-/** Linux caches a file that is written in one call in larger pieces, which every command then maps more quickly. */
-function rewriteInOnePiece(program: string): void {
-  const contents = readFileSync(program);
-  rmSync(program);
-  writeFileSync(program, contents, { mode: 0o755 });
-}
-
 async function compileInto(folder: string): Promise<void> {
   // Bun makes its temporary files in the current folder, and the installation may be read-only.
   process.chdir(folder);
@@ -98,7 +81,6 @@ async function compileInto(folder: string): Promise<void> {
     const problems = logs.map(({ position: at, message }) => (at ? `${at.file}:${at.line}: ${message}` : message));
     throw new Error(['the source does not compile', ...problems].join('\n'));
   }
-  rewriteInOnePiece(join(folder, 'sluice'));
   for (const name of Object.keys(PROGRAMS)) {
     if (name !== 'sluice') symlinkSync('sluice', join(folder, name));
   }
