@@ -1,13 +1,21 @@
 // What the GKE commands do before they need Google. Their gcloud is a script that is never signed in.
 
 import { expect, test } from 'bun:test';
-import { useSandbox } from '../support/sandbox.ts';
+import { findGcloud } from '../../src/provision/google/gcloud.ts';
+import { NO_CLOUD_FOLDER } from '../support/no-cloud.ts';
+import { Sandbox, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
 sandbox.write('tools/gcloud', '#!/bin/sh\necho "ERROR: (gcloud) Please run: gcloud auth login" >&2\nexit 1\n');
 sandbox.env.PATH = `${sandbox.path('tools')}:${sandbox.env.PATH}`;
 
 const CREATE = 'sluice cluster create --cluster lab --project lab-project --zone us-central1-a';
+
+test("the tests do not find the machine's own gcloud", async () => {
+  await using plain = new Sandbox();
+  expect(await plain.output(['sh', '-c', 'command -v gcloud'])).toBe(`${NO_CLOUD_FOLDER}/gcloud`);
+  expect(findGcloud()).toBe(`${NO_CLOUD_FOLDER}/gcloud`);
+});
 
 test('a dry run without a login prints the plan for an empty project, and keeps nothing', async () => {
   const { status, stdout, stderr } = await sandbox.bash(`${CREATE} --device-type l4-1 --num-nodes 3 --spot --dry-run`);

@@ -12,6 +12,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { Command, type Launch, type Outcome } from './command.ts';
+import { NO_CLOUD_FOLDER, QUIET_GCLOUD } from './no-cloud.ts';
 import { killProcessesIn } from './processes.ts';
 import { commandFolder } from './repository.ts';
 import { until } from './until.ts';
@@ -40,7 +41,7 @@ export class Sandbox {
   readonly work = join(this.root, 'work');
   /** All that commands get: nothing of the caller's clusters or of an enclosing job is passed on. */
   readonly env: Record<string, string | undefined> = {
-    PATH: `${this.commands}:/usr/local/bin:/usr/bin:/bin`,
+    PATH: `${this.commands}:${NO_CLOUD_FOLDER}:/usr/local/bin:/usr/bin:/bin`,
     HOME: join(this.root, 'home'),
     TMPDIR: join(this.root, 'tmp'),
     LANG: 'C.UTF-8',
@@ -49,10 +50,7 @@ export class Sandbox {
     SLUICE_HOME: this.home,
     // Should a real Slurm's command ever be run, it stops at this empty configuration.
     SLURM_CONF: '/dev/null',
-    // Likewise a gcloud of the machine's own, which then has no login and asks nobody for one.
-    CLOUDSDK_CORE_CHECK_GCE_METADATA: 'false',
-    CLOUDSDK_CORE_DISABLE_USAGE_REPORTING: 'true',
-    CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK: 'true',
+    ...QUIET_GCLOUD,
   };
 
   constructor() {

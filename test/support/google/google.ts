@@ -77,7 +77,10 @@ export class Google {
       ),
     };
     const exports = Object.entries(settings).map(([name, value]) => `export CLOUDSDK_${name}='${value}'\n`);
-    this.script('gcloud', `${exports.join('')}PATH='${tools}':$PATH exec nsenter --net=${bridge}/ns/net gcloud "$@"`);
+    this.script(
+      'gcloud',
+      `${exports.join('')}PATH='${tools}':$PATH exec nsenter --net=${bridge}/ns/net '${tools}/gcloud' "$@"`,
+    );
     this.script('gke-gcloud-auth-plugin', 'exit 1');
     writeFileSync(join(this.folder, 'token'), 'stand-in');
   }
