@@ -17,6 +17,7 @@ type Status = 'PROVISIONING' | 'RUNNING' | 'RUNNING_WITH_ERROR' | 'RECONCILING' 
 export interface GkeNodePool {
   name: string;
   status?: Status;
+  conditions?: { message?: string }[];
   locations?: string[];
   /** In each of its zones. */
   initialNodeCount?: number;
@@ -78,6 +79,10 @@ export function readCluster(gcloud: Gcloud, name: string, location: string): Pro
       if (!isTrouble(error, 'missing')) throw error;
       return undefined;
     });
+}
+
+export function hasPrivateNodes({ privateClusterConfig, networkConfig }: GkeCluster): boolean {
+  return Boolean(privateClusterConfig?.enablePrivateNodes || networkConfig?.defaultEnablePrivateNodes);
 }
 
 export function isBusy({ status, nodePools = [] }: GkeCluster): boolean {

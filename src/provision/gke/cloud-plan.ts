@@ -79,6 +79,10 @@ export function planCloud(request: GkeRequest, findings: Findings): CloudPlan {
   changes.push({ title: "get the cluster's credentials", words: credentialsCommand(name, location, isRestricted) });
 
   const warnings = replacementWarnings(changes);
+  for (const pool of kept.filter(({ status }) => status === 'RUNNING_WITH_ERROR')) {
+    const cause = pool.conditions?.[0]?.message ?? 'no reason given';
+    warnings.push(`node pool ${pool.name} stays and is billed, but GKE says that only part of it works: ${cause}`);
+  }
   const hasNetworks = request.custom.pool.some((flag) => flag.startsWith('--additional-node-network'));
   if (device.fabric && missing.length > 0 && !hasNetworks) {
     warnings.push(

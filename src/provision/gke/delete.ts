@@ -10,7 +10,7 @@ import { gcloudStep, type Plan, type Step } from '../google/steps.ts';
 import { knownSite } from '../kubernetes/locate.ts';
 import { uninstall } from '../kubernetes/uninstall.ts';
 import { within } from '../kubernetes/waiting.ts';
-import { findCluster, type GkeCluster, isBusy, listClusters, readCluster, settled } from './api.ts';
+import { findCluster, type GkeCluster, hasPrivateNodes, isBusy, listClusters, readCluster, settled } from './api.ts';
 import { gcloudFor, knownPlace } from './site.ts';
 import { deletionCommand, describeInstance, instancesMadeFor } from './storage/filestore.ts';
 import { billedFor, describeCluster, leftoverDisks, listRegional, madeFor, type Router } from './survey.ts';
@@ -74,11 +74,8 @@ export async function isOrdinaryUser(name: string): Promise<boolean> {
 
 /** A NAT serves its whole region, so a private cluster that came later got none of its own. */
 async function privateNeighbour(gcloud: Gcloud, name: string, location: string): Promise<string | undefined> {
-  const isPrivate = ({ privateClusterConfig, networkConfig }: GkeCluster): boolean =>
-    Boolean(privateClusterConfig?.enablePrivateNodes || networkConfig?.defaultEnablePrivateNodes);
-  const all = await listClusters(gcloud);
-  return all.find((other) => other.name !== name && regionOf(other.location) === regionOf(location) && isPrivate(other))
-    ?.name;
+  const others = (await listClusters(gcloud)).filter(hasPrivateNodes);
+  return others.find((other) => other.name !== name && regionOf(other.location) === regionOf(location))?.name;
 }
 
 async function locate(name: string, given: Whereabouts): Promise<GkePlace & { cluster?: GkeCluster }> {

@@ -14,7 +14,7 @@ import { flags, Gcloud } from '../google/gcloud.ts';
 import { hasOurLabels } from '../google/ownership.ts';
 import { inOrder, regionOf } from '../google/project.ts';
 import type { Progress } from '../provisioner.ts';
-import { findCluster, type GkeCluster, type GkeNodePool, settled } from './api.ts';
+import { findCluster, type GkeCluster, type GkeNodePool, hasPrivateNodes, settled } from './api.ts';
 import { clusterCommand, poolCommand } from './commands.ts';
 import { describePool, maxNodesOf, plannedPools } from './pools.ts';
 import { type GkeRequest, networkOf, poolNames } from './request.ts';
@@ -87,6 +87,9 @@ export function checkResumable(request: GkeRequest, cluster: GkeCluster): void {
   if (cluster.status === 'ERROR') {
     throw new CommandError(`GKE cluster ${name} is broken (${cluster.statusMessage ?? 'no reason given'}): ${restart}`);
   }
+  if (clusterCommand(request, USUAL_CHANNEL).includes('--enable-private-nodes') && !hasPrivateNodes(cluster)) {
+    throw new CommandError(`GKE cluster ${name} exists, and is not private: ${restart}`);
+  }
   for (const wanted of plannedPools(request).devicePools) {
     const found = cluster.nodePools?.find((pool) => pool.name === wanted.name);
     // One that failed is made anew, so that a stock-out can be met with other machines.
@@ -97,15 +100,25 @@ export function checkResumable(request: GkeRequest, cluster: GkeCluster): void {
   }
 }
 
+/** What the pools that are still to be made need of a reservation. A failed one may hold its machines already. */
+export function machinesWanted(
+  request: GkeRequest,
+  cluster: GkeCluster | undefined,
+): { machineType: string; count: number } | undefined {
+  const found = ({ name }: GkeNodePool): GkeNodePool | undefined =>
+    cluster?.nodePools?.find((pool) => pool.name === name);
+  const { devicePools } = plannedPools(request);
+  const first = devicePools.find((pool) => hasFailed(found(pool) ?? pool) || !found(pool));
+  const missing = devicePools.filter((pool) => !found(pool));
+  return first && { machineType: first.config.machineType, count: missing.length * maxNodesOf(first) };
+}
+
 async function checkCapacity(request: GkeRequest, cluster: GkeCluster | undefined): Promise<void> {
   const { capacity, project, zone } = request;
   const reservation = capacity.kind === 'reservation' ? parseReservation(capacity.reservation) : undefined;
-  const isThere = ({ name }: GkeNodePool): boolean => Boolean(cluster?.nodePools?.some((pool) => pool.name === name));
-  const missing = plannedPools(request).devicePools.filter((pool) => !isThere(pool));
-  const [first] = missing;
-  if (!reservation || !first) return;
-  const wanted = { zone, machineType: first.config.machineType, count: missing.length * maxNodesOf(first) };
-  await checkReservation(new Gcloud(reservation.project ?? project), reservation.name, wanted);
+  const wanted = machinesWanted(request, cluster);
+  if (!reservation || !wanted) return;
+  await checkReservation(new Gcloud(reservation.project ?? project), reservation.name, { zone, ...wanted });
 }
 
 /** @param progress Given if a cluster that is being changed should be waited for. */

@@ -6,7 +6,7 @@ import { deviceNamed } from '../../../../src/provision/gke/devices.ts';
 import { definesQueues, parseRelease } from '../../../../src/provision/gke/kueue.ts';
 import { withPartitions } from '../../../../src/provision/gke/partitions.ts';
 import { groupPools } from '../../../../src/provision/gke/pools.ts';
-import { checkResumable } from '../../../../src/provision/gke/preflight.ts';
+import { checkResumable, machinesWanted } from '../../../../src/provision/gke/preflight.ts';
 import { queueManifests } from '../../../../src/provision/gke/queues.ts';
 import { checkNewInstance } from '../../../../src/provision/gke/storage/filestore.ts';
 import { gkePlan, gkeRequest } from '../../../support/gke.ts';
@@ -95,6 +95,26 @@ describe('resuming', () => {
       'delete node pool lab-np-0, which failed',
     );
     expect(() => checkResumable(request, failed({}))).toThrow('node pool lab-np-0 exists');
+  });
+
+  test('cannot make an open cluster private', () => {
+    const hidden = gkeRequest('--device-type l4-1 --spot --private');
+    expect(() => checkResumable(hidden, having(pools))).toThrow('exists, and is not private');
+    checkResumable(hidden, { ...having(pools), networkConfig: { defaultEnablePrivateNodes: true } });
+  });
+
+  test('checks a reservation before it deletes a failed pool', () => {
+    const failed = { ...pools[1], status: 'ERROR' };
+    expect(machinesWanted(request, having([failed, pools[2]]))).toEqual({ machineType: 'g2-standard-12', count: 0 });
+    expect(machinesWanted(request, having([failed]))).toMatchObject({ count: 2 });
+    expect(machinesWanted(request, having(pools))).toBeUndefined();
+  });
+
+  test('says so if a pool works only in part', () => {
+    const cluster = having([{ ...pools[1], status: 'RUNNING_WITH_ERROR', conditions: [{ message: '1 of 2 nodes' }] }]);
+    expect(planCloud(request, { ...findings, cluster }).warnings).toEqual([
+      expect.stringMatching(/lab-np-0 stays and is billed.*1 of 2 nodes/),
+    ]);
   });
 
   test("keeps an administrator's changes to the cluster file", () => {
