@@ -16,7 +16,7 @@ import { groupPools } from './pools.ts';
 import { checkCustomArguments, emptyProject, examine, type Findings } from './preflight.ts';
 import { queueManifests } from './queues.ts';
 import type { GkeRequest } from './request.ts';
-import { checkAuthPlugin, gcloudFor, knownPlace, linkTo, makeStateFolder } from './site.ts';
+import { checkAuthPlugin, gcloudFor, knownPlace, kubeconfigOf, linkTo, makeStateFolder } from './site.ts';
 import { FILESTORE_API } from './storage/filestore.ts';
 import { billedFor } from './survey.ts';
 
@@ -50,7 +50,8 @@ function drawPlan(
       const kube = kubeClientFor(link);
       // Its administrator may have moved on to a later one.
       const isDone = (await servedVersion(kube)) && (await new Installation(kube).hasEverRun());
-      if (!isDone) await installRelease(kube, release ?? (await loadRelease(kueueManifest)), progress);
+      if (isDone) return;
+      await installRelease(kube, kubeconfigOf(name), release ?? (await loadRelease(kueueManifest)), progress);
     },
   };
   let version: string | undefined;

@@ -103,8 +103,10 @@ async function applyPatiently(kube: KubeClient, { resource, object }: Manifest):
   if (!(await within(WEBHOOK_SECONDS, isApplied))) throw refusal;
 }
 
+/** @param kubeconfig The file that leads to this cluster, which the user's own kubectl does not know. */
 export async function installRelease(
   kube: KubeClient,
+  kubeconfig: string,
   release: readonly Described[],
   progress: Progress,
 ): Promise<void> {
@@ -122,7 +124,8 @@ export async function installRelease(
       return conditions.some(({ type, status }) => type === 'Available' && status === 'True');
     };
     if (await within(START_SECONDS, isAvailable)) continue;
-    throw new CommandError(`${name} does not start: "kubectl describe pods --namespace ${namespace}" shows why`);
+    const inquiry = `kubectl describe pods --namespace ${namespace} --kubeconfig ${kubeconfig}`;
+    throw new CommandError(`${name} does not start: "${inquiry}" shows why`);
   }
 }
 

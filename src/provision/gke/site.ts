@@ -14,7 +14,7 @@ import type { GkeCluster } from './api.ts';
 
 const PLUGIN = 'gke-gcloud-auth-plugin';
 
-function kubeconfigOf(name: string): string {
+export function kubeconfigOf(name: string): string {
   return join(clusterPaths(name).state, 'kubeconfig');
 }
 
