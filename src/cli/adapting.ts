@@ -2,6 +2,7 @@
 // The cluster is asked whether it is strict only when something needs adapting, so a clean command pays nothing.
 import { ControllerClient } from '../clusters/controller-client.ts';
 import { clusterExists, currentCluster } from '../clusters/home.ts';
+import { isRealSlurm } from '../clusters/slurm/link.ts';
 import { Translator } from '../core/adapting/names.ts';
 import { printError } from '../platform/stdio.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
@@ -22,8 +23,9 @@ export async function configOf(cluster: string): Promise<ClusterConfig> {
   return (await client.call('describe').finally(() => client.close())).config;
 }
 
+/** A real Slurm has the last word itself, and may know options that we do not. */
 export async function isStrict(cluster: string): Promise<boolean> {
-  return (await configOf(cluster)).strict;
+  return !isRealSlurm(cluster) && (await configOf(cluster)).strict;
 }
 
 function isStrictAmong(clusters: readonly string[] = []): Promise<boolean> {
@@ -77,7 +79,8 @@ export function readCommandLine(command: SlurmCommand, args: readonly string[]):
 async function withKnownCluster(options: JobOptions): Promise<JobOptions> {
   const { clusters = [] } = options.values;
   if (clusters.length === 0 || clusters.some((name) => name === 'all' || clusterExists(name))) return options;
-  const { strict, aliases } = await configOf(currentCluster());
+  const current = currentCluster();
+  const { strict, aliases } = isRealSlurm(current) ? { strict: false, aliases: {} } : await configOf(current);
   if (strict) return options;
   const translator = new Translator(aliases);
   const known = translator.list('clusters', clusters, (name) => (clusterExists(name) ? name : undefined));

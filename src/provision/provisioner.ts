@@ -26,6 +26,8 @@ export interface Place {
   context?: string;
   namespace?: string;
   gke?: GkePlace;
+  /** A real Slurm's login node. */
+  host?: string;
 }
 
 export interface ManagedCluster extends ClusterOverview {

@@ -1,6 +1,7 @@
 import { readIfPresent } from '../clusters/files.ts';
 import { clusterExists, clusterPaths } from '../clusters/home.ts';
 import { requireCluster } from '../clusters/registry.ts';
+import { isRealSlurm } from '../clusters/slurm/link.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
 import type { Provisioner } from './provisioner.ts';
 
@@ -9,12 +10,14 @@ export type ClusterType = ClusterConfig['type'] | 'gke';
 const PROVISIONERS: Record<ClusterType, () => Promise<{ provisioner: Provisioner }>> = {
   local: () => import('./local/provisioner.ts'),
   kubernetes: () => import('./kubernetes/provisioner.ts'),
+  slurm: () => import('./slurm/provisioner.ts'),
   gke: () => import('./gke/provisioner.ts'),
 };
 
 /** Undefined for a cluster that is not on the user's list. */
 export function typeOfCluster(name: string): ClusterType | undefined {
   if (clusterPaths(name).system) return 'local';
+  if (isRealSlurm(name)) return 'slurm';
   // Not parsed, so that a cluster whose link is damaged is still listed.
   const link = readIfPresent(clusterPaths(name).link);
   if (link !== undefined) return link.includes('"gke":') ? 'gke' : 'kubernetes';

@@ -54,7 +54,7 @@ export interface ModuleEntry {
 /** A cluster file with every default filled in. */
 export interface ClusterConfig {
   name: string;
-  type: 'local' | 'kubernetes';
+  type: 'local' | 'kubernetes' | 'slurm';
   /** Behave exactly as Slurm: adapt nothing and print no advice. */
   strict: boolean;
   /** Hold jobs to the memory that they were given. */

@@ -4,6 +4,7 @@ import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
+import { isRealSlurm } from '../../clusters/slurm/link.ts';
 import type { Forecast } from '../../protocol/controller-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
@@ -128,7 +129,9 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
     async run(line) {
       const runOn = (name: string, prepared: PreparedJob): Promise<number> =>
         withCluster(name, async (cluster) => {
-          const job = await handOver(cluster.name, prepared.options, prepared);
+          const job = isRealSlurm(name)
+? { ...prepared, ...(await (await import('../slurm-handover.ts')).toSlurm(cluster, prepared.options, prepared)) }
+: await handOver(cluster.name, prepared.options, prepared);
           if (job.options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
           return verb.submit(cluster, job, line);
         });

@@ -11,7 +11,7 @@ import type { Route } from './route.ts';
 /** Kept, since making one may run a credential plugin. */
 const routes = new Map<string, Route>();
 
-/** Whether a cluster's controller is reached through a gateway. */
+/** Whether a cluster is behind a gateway, or is a real Slurm. */
 export function isRemote(name: string): boolean {
   return podAccess()?.cluster === name || existsSync(clusterPaths(name).link);
 }

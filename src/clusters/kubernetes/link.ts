@@ -5,6 +5,7 @@ import { KubeError } from '../../kube/errors.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
 import { clusterPaths } from '../home.ts';
+import { isRealSlurm, noController } from '../slurm/link.ts';
 
 export interface GkePlace {
   project: string;
@@ -35,6 +36,7 @@ export function readLink(name: string): ClusterLink | undefined {
   if (text === undefined) return undefined;
   const { context, namespace, kubeconfig, gke } = parseLink(text) ?? {};
   if (context && namespace) return { context, namespace, kubeconfig, gke };
+  if (isRealSlurm(name)) throw noController(name);
   throw new CommandError(`${path} is damaged: remove it, and run "sluice cluster attach --cluster ${name}"`);
 }
 

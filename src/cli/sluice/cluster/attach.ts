@@ -1,32 +1,41 @@
+import { isRealSlurm } from '../../../clusters/slurm/link.ts';
 import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { INSTALL_FLAGS, LOCATION_FLAGS, readDefinition } from './definition.ts';
-import { CLUSTER_OPERAND } from './naming.ts';
+import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 import { hintToUse, reportCluster } from './overview.ts';
+import { attachToSlurm, SLURM_FLAGS } from './slurm.ts';
 
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
   details: `
 You need a kubeconfig, and the role sluice-user in the cluster's namespace.
 With --project or --zone, your gcloud finds a GKE cluster, and sluice is installed there if need be.
+For a real Slurm you need only an account there, and your own ssh.
 
   sluice cluster attach --cluster team --namespace team
-  sluice cluster attach --cluster lab --project ID --zone us-central1-a`,
+  sluice cluster attach --cluster lab --project ID --zone us-central1-a
+  sluice cluster attach --cluster uni --type slurm --host login.example.edu`,
   flags: [
     ...LOCATION_FLAGS,
     ...INSTALL_FLAGS,
+    ...SLURM_FLAGS,
     { long: 'force', argument: 'none', help: "gke: extend a queue's quota without asking" },
     JSON_FLAG,
   ],
   async run(line) {
     const isInCloud = (line.has('project') || line.has('zone')) && !line.has('context');
-    const { name, type, definition, provisioner } = await readDefinition(line, isInCloud ? 'gke' : 'kubernetes');
+    const isSlurm = line.has('host') || isRealSlurm(targetCluster(line));
+    const usualType = isSlurm ? 'slurm' : isInCloud ? 'gke' : 'kubernetes';
+    const { name, type, definition, provisioner } = await readDefinition(line, usualType);
+    const stray = type !== 'slurm' && SLURM_FLAGS.find(({ long }) => line.has(long));
+    if (stray) throw usageError(`--${stray.long} needs a cluster of --type slurm`);
     const misplaced = type !== 'gke' && INSTALL_FLAGS.find(({ long }) => line.has(long));
     if (misplaced) throw usageError(`--${misplaced.long} needs a cluster of --type gke`);
     const cluster = await (type === 'gke'
       ? (await import('./gke.ts')).attachGke(line, name, definition)
-      : provisioner.attach(name, definition));
-    const nodes = cluster.controller ? `has ${describeNodes(cluster.config)}` : 'is not running';
+      : type === 'slurm' ? attachToSlurm(line, name) : provisioner.attach(name, definition));
+    const nodes = cluster.controller || type === 'slurm' ? `has ${describeNodes(cluster.config)}` : 'is not running';
     reportCluster(line, cluster, () => `Attached cluster ${name}, which ${nodes}\n${hintToUse(name)}`);
     return 0;
   },

@@ -1,3 +1,4 @@
+import { cannotDeploy } from '../../../clusters/slurm/link.ts';
 import { print } from '../../../platform/stdio.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
@@ -25,8 +26,10 @@ With a device type, your gcloud creates a GKE cluster, which costs money; repeat
     { long: 'dry-run', argument: 'none', help: "only print the manifests, GKE's plan or a local cluster's file" },
     JSON_FLAG,
   ],
-  borrowed: { flags: UNLISTED_FLAGS, help: () => "XPK's other flags are accepted, or refused with a reason.\n" },
+  borrowed: { flags: [...UNLISTED_FLAGS, { long: 'inventory', argument: 'required', inFullOnly: true }], help: () => "XPK's other flags are accepted, or refused with a reason.\n" },
   async run(line) {
+    // Before the other flags, which would be refused one by one.
+    if (line.value('type')?.toLowerCase() === 'slurm' || line.has('inventory')) throw cannotDeploy();
     const { name, type, definition, provisioner } = await readDefinition(line);
     if (line.has('dry-run') && type !== 'gke') {
       print(provisioner.plan(name, definition));

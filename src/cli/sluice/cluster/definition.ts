@@ -37,14 +37,14 @@ function onlyFor(only: ClusterType, flags: readonly SettingFlag[]): SettingFlag[
   return flags.map((flag) => ({ ...flag, only, help: `${only}: ${flag.help}` }));
 }
 
-const clusterType = scalar('"local", "kubernetes" or "gke"', (text): ClusterType | undefined =>
-  text.toLowerCase() === 'gke' ? 'gke' : value.clusterType.safeParse(text).data,
+const clusterType = scalar('"local", "kubernetes", "gke" or "slurm"', (text): ClusterType | undefined =>
+  (['gke', 'slurm'] as const).find((type) => type === text.toLowerCase()) ?? value.clusterType.safeParse(text).data,
 );
 
 const { namespace, image, runtimeImage } = KUBERNETES_DEFAULTS;
 
 export const LOCATION_FLAGS: readonly SettingFlag[] = [
-  setting('type', 'TYPE', 'type', clusterType, 'local, kubernetes or gke'),
+  setting('type', 'TYPE', 'type', clusterType, 'local, kubernetes, gke or (to attach) slurm'),
   ...onlyFor('kubernetes', [
     setting('context', 'NAME', undefined, kubernetes.anyName, 'of your kubeconfig; default: the current one'),
     setting('namespace', 'NAME', 'namespace', kubernetes.namespace, `where the cluster is; default: ${namespace}`),

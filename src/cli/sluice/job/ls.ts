@@ -1,6 +1,7 @@
 import type { Cluster, JobQuery } from '../../../clusters/cluster.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
+import { isRealSlurm } from '../../../clusters/slurm/link.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { print } from '../../../platform/stdio.ts';
@@ -10,9 +11,11 @@ import { formatBar, formatCounts } from '../views/progress.ts';
 import { formatSpan, formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
+const CAPPED = `these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`;
 
-function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean, isLive = false): string {
+function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean, isLive = false, isEverywhere = false): string {
   return formatTable(jobs, {
+    ...(isEverywhere && { CLUSTER: (job: JobSummary) => job.cluster }),
     ID: (job) => job.id,
     NAME: (job) => job.name,
     ...(isShared && { USER: (job: JobSummary) => job.user }),
@@ -55,14 +58,30 @@ async function watch(cluster: Cluster, query: JobQuery, asJson: boolean): Promis
   return 0;
 }
 
+async function listEverywhere(line: CommandLine, query: JobQuery, most = query.last): Promise<number> {
+  if (line.has('watch')) throw usageError('--watch does not go with --all-clusters');
+  const found = await (await import('../../../workflows/everywhere.ts')).jobsEverywhere(query);
+  const now = currentSecond();
+  const all = found
+    .flatMap(({ cluster, jobs }) => groupBySubmission(jobs).map((records) => summarize(cluster, records, now)))
+    .sort((a, b) => Date.parse(a.submittedAt) - Date.parse(b.submittedAt));
+  const shown = all.slice(-(most ?? all.length));
+  line.report(shown, (jobs) => formatJobs(jobs, now, false, false, true));
+  if (most !== query.last && shown.length < all.length) say(CAPPED);
+  for (const { cluster, problem } of found) if (problem) say(`the jobs of cluster ${cluster} are missing: ${problem}`);
+  return 0;
+}
+
 export const verb: Verb = {
-  details: `\nThe table has the newest ${TABLE_ROWS}, unless an option says otherwise. JSON has them all.`,
+  details: `\nThe table has the newest ${TABLE_ROWS}, unless an option says otherwise. JSON has them all.
+On a real Slurm it lists your own jobs, and --all adds other people's that are active.`,
   flags: [
     { long: 'all', short: 'a', argument: 'none', help: 'every job that the cluster has a record of' },
     { long: 'active', argument: 'none', help: 'only jobs that wait or run' },
     { long: 'last', short: 'n', argument: 'required', valueName: 'N', help: 'only the newest N' },
     { long: 'name', argument: 'required', valueName: 'NAME', help: 'only jobs with this name' },
     { long: 'mine', argument: 'none', help: 'only your own jobs' },
+    { long: 'all-clusters', argument: 'none', help: 'your own jobs on each of your clusters' },
     {
       long: 'watch',
       short: 'w',
@@ -74,7 +93,9 @@ export const verb: Verb = {
   async run(line) {
     const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
     const last = isCapped ? TABLE_ROWS + 1 : readLast(line);
-    const query = { active: line.has('active'), name: line.value('name'), mine: line.has('mine'), last };
+    const mine = line.has('mine') || (!line.has('all') && isRealSlurm(line.cluster));
+    const query = { active: line.has('active'), name: line.value('name'), mine, last };
+    if (line.has('all-clusters')) return listEverywhere(line, query, isCapped ? TABLE_ROWS : last);
     if (line.has('watch')) return withCluster(line.cluster, (cluster) => watch(cluster, query, line.has('json')));
     const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
     const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
@@ -84,7 +105,7 @@ export const verb: Verb = {
       shown.map((records) => summarize(cluster, records, now)),
       (jobs) => formatJobs(jobs, now, isRemote(cluster)),
     );
-    if (shown.length < groups.length) say(`these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`);
+    if (shown.length < groups.length) say(CAPPED);
     return 0;
   },
 };

@@ -31,6 +31,8 @@ export interface ClusterView {
   /** Only of a GKE cluster. */
   project?: string;
   location?: string;
+  /** Only of a real Slurm that is reached by ssh. */
+  host?: string;
   strict: boolean;
   enforce: boolean;
   virtualNodes: boolean;
@@ -65,7 +67,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
   return {
     name: config.name,
     type: place.gke ? 'gke' : config.type,
-    state: controller ? 'running' : 'stopped',
+    state: controller || config.type === 'slurm' ? 'running' : 'stopped',
     controller: controller
       ? { pid: controller.pid, version: controller.version, startedAt: timestamp(controller.startTime) }
       : null,
@@ -74,6 +76,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
     context: place.context ?? null,
     namespace: place.namespace ?? null,
     ...place.gke,
+    host: place.host,
     strict: config.strict,
     enforce: config.enforce,
     virtualNodes: config.virtual,
@@ -107,6 +110,7 @@ export function formatClusterView(view: ClusterView): string {
       Type: view.virtualNodes ? `${view.type}, with virtual nodes` : view.type,
       Project: view.project,
       Location: view.location,
+      Host: view.host,
       Context: view.context,
       Namespace: view.namespace,
       State: view.state,

@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import type { Cluster } from '../clusters/cluster.ts';
+import { readSettings } from '../clusters/settings.ts';
+import { SlurmCluster } from '../clusters/slurm/cluster.ts';
+import { withoutOurCommands } from '../clusters/slurm/login.ts';
+import { below, pathWithin } from '../platform/archive/tree.ts';
+import { CommandError } from '../slurm/errors.ts';
+import { namedVariables } from '../slurm/options/export.ts';
+import type { JobOptions } from '../slurm/options/job-options.ts';
+import { absolutePath } from '../slurm/options/job-spec.ts';
+import type { BatchPayload, JobSpec } from '../slurm/request.ts';
+import { warnerFor } from './job-request.ts';
+import { withProgress } from './progress-bar.ts';
+import { RUN_ARGUMENTS } from './sluice/job-script.ts';
+
+interface Request {
+  spec: JobSpec;
+  payload: BatchPayload;
+}
+
+/** These can say more than a spec holds, so the site's sbatch gets them as they were written. */
+const AS_WRITTEN = /^(exclusive|distribution|switches|signal|gpus-per-socket|get-user-env|(no-)?container-.*)$/;
+
+function forSbatch(options: JobOptions, { image, storage, stepImages, ...spec }: JobSpec): JobSpec {
+  if (options.values.image) warnerFor(options)('--image is ignored on a real Slurm; --container-image is not');
+  if (storage) warnerFor(options)("--storage is ignored: a real Slurm's jobs see the site's file systems");
+  const written = Object.values(options.settings).filter(({ name }) => AS_WRITTEN.test(name));
+  return { ...spec, recorded: { ...spec.recorded, ...Object.fromEntries(written.map(({ name, text }) => [name, text])) } };
+}
+
+function fromLoginNode(spec: JobSpec, payload: BatchPayload): Request {
+  const { PATH } = payload.environment;
+  const environment = { ...payload.environment, ...(PATH && { PATH: withoutOurCommands(PATH) }) };
+  return { spec, payload: { ...payload, environment } };
+}
+
+function upload(cluster: SlurmCluster, top: string, { values }: JobOptions): Promise<string> | undefined {
+  if (values['test-only']) return undefined;
+  if (values.quiet) return cluster.uploadSnapshot(top, () => undefined);
+  return withProgress('Uploading', (progress) => cluster.uploadSnapshot(top, progress));
+}
+
+/** From another machine the current folder is uploaded, unless the job is to run in a folder of the cluster's. */
+export async function toSlurm(cluster: Cluster, options: JobOptions, request: Request): Promise<Request> {
+  if (!(cluster instanceof SlurmCluster)) throw new Error(`cluster ${cluster.name} is not a real Slurm`);
+  const spec = forSbatch(options, request.spec);
+  if (cluster.link.host === undefined) return fromLoginNode(spec, request.payload);
+  const payload = { ...request.payload, environment: namedVariables(options, request.payload.environment) };
+  const here = spec.submitDirectory;
+  const asked = options.values.chdir ?? (await readSettings())['batch-working-directory'] ?? '';
+  const directory = /^~(\/|$)/.test(asked) ? await cluster.locate(asked) : absolutePath(asked, here);
+  if (asked.startsWith('~') || pathWithin(here, posix.normalize(directory)) === undefined) {
+    if (/^[~/]/.test(asked)) return { spec: { ...spec, workDirectory: directory, submitDirectory: directory }, payload };
+    throw new CommandError(`${directory} is outside the folder that is uploaded: submit the job from there`);
+  }
+  const move = (path: string): string => {
+    const rest = path.startsWith('/') ? pathWithin(here, posix.normalize(path)) : undefined;
+    return rest === undefined ? path : below(cluster.folder.work('new'), rest.replace(/\/$/, ''));
+  };
+  const moved = { ...spec, submitDirectory: move(here), workDirectory: move(directory) };
+  for (const key of ['stdin', 'stdout', 'stderr', 'command'] as const) moved[key] &&= move(moved[key]);
+  // Only a program is moved: its arguments are the user's own text.
+  const args = payload.arguments.map((word, at) => (at === 0 && payload.script === RUN_ARGUMENTS ? move(word) : word));
+  return { spec: { ...moved, snapshot: await upload(cluster, here, options) }, payload: { ...payload, arguments: args } };
+}

@@ -1,0 +1,60 @@
+// All that a user's machine keeps of a real Slurm cluster is how to reach it.
+
+import { existsSync } from 'node:fs';
+import { clusterNameProblem } from '../../slurm/cluster.ts';
+import { CommandError } from '../../slurm/errors.ts';
+import { readIfPresent, writeAtomically } from '../files.ts';
+import { clusterPaths } from '../home.ts';
+
+export interface SlurmAccess {
+  /** As `ssh` takes it. Absent on the login node itself. */
+  host?: string;
+  /** One of a site's several, as for `--clusters`. */
+  slurmCluster?: string;
+  /** For how many seconds an answer of Slurm's is used before it is asked again. */
+  pollInterval: number;
+}
+
+export interface SlurmLink extends SlurmAccess {
+  /** Absolute, and the user's alone. */
+  folder: string;
+}
+
+/** Not parsed, so that a cluster whose link is damaged is still listed. */
+export function isRealSlurm(name: string): boolean {
+  if (clusterNameProblem(name)) return false;
+  const { link } = clusterPaths(name);
+  return existsSync(link) && (readIfPresent(link)?.includes('"slurm":') ?? false);
+}
+
+function parseLink(text: string): Partial<SlurmLink> | undefined {
+  try {
+    return (JSON.parse(text) as { slurm?: Partial<SlurmLink> }).slurm;
+  } catch {
+    return undefined;
+  }
+}
+
+export function readSlurmLink(name: string): SlurmLink {
+  const path = clusterPaths(name).link;
+  const { folder, pollInterval, ...rest } = parseLink(readIfPresent(path) ?? '') ?? {};
+  if (folder && typeof pollInterval === 'number') return { ...rest, folder, pollInterval };
+  throw new CommandError(`${path} is damaged: remove it, and run "sluice cluster attach --type slurm ${name}"`);
+}
+
+export function writeSlurmLink(name: string, slurm: SlurmLink): void {
+  writeAtomically(clusterPaths(name).link, `${JSON.stringify({ slurm }, undefined, 2)}\n`);
+}
+
+export function cannotDeploy(): CommandError {
+  return new CommandError(
+    'sluice cannot deploy Slurm. To use one that exists, run "sluice cluster attach --type slurm --cluster NAME --host HOST"',
+  );
+}
+
+export function noController(name: string): CommandError {
+  return new CommandError(
+    `cluster ${name} is a real Slurm, which has commands of its own: ` +
+      `run them with "sluice shell --cluster ${name} -- COMMAND"`,
+  );
+}

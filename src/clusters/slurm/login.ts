@@ -1,0 +1,198 @@
+// Starts shell scripts on a cluster's login node: through the user's own ssh or, on that node, directly.
+
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { promisify } from 'node:util';
+import { shortHash } from '../../platform/hash.ts';
+import { makePrivateDirectory } from '../../platform/private-directory.ts';
+import { commandDirectory } from '../../platform/self.ts';
+import { quote } from '../../platform/shell/quote.ts';
+import { errorCode } from '../../platform/system-error.ts';
+import { encodeText } from '../../platform/text.ts';
+import { CommandError, messageOf } from '../../slurm/errors.ts';
+import { clusterPaths } from '../home.ts';
+import type { SlurmAccess } from './link.ts';
+
+const IDLE_LOGIN = '4h';
+const KEPT_ERROR_CHARACTERS = 4000;
+const SHOWN_ERROR_LINES = 3;
+/** The shared connection and a jump host's ssh may keep a command's streams open after it has ended. */
+const LAST_WORDS_MS = 500;
+
+export interface Ending {
+  status: number;
+  /** The last lines of its standard error, which follow any banner. */
+  complaint: string;
+}
+
+/** A script that has been started. */
+export interface Channel {
+  input: Writable;
+  /** Without whatever the login printed first. */
+  output: Readable;
+  /** False if it ended before the script began. */
+  began: Promise<boolean>;
+  ended: Promise<Ending>;
+  kill(): void;
+}
+
+/** For `printf %b`. No shell, be it csh or fish, gives a meaning to any of this within quotes. */
+export function escapeBytes(text: string): string {
+  return encodeText(text)
+    .toString('latin1')
+    .replace(/[^\w ./=:,-]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
+}
+
+export function words(all: readonly string[]): string {
+  return all.map(quote).join(' ');
+}
+
+/** Cannot be foreseen, so no job's name or output holds it. */
+export function newMark(): string {
+  return `@${crypto.randomUUID().replaceAll('-', '').slice(0, 12)}@`;
+}
+
+export function endingOf(child: ChildProcess): Promise<Ending> {
+  let errors = '';
+  child.stderr?.on('data', (bytes: Buffer) => (errors = (errors + bytes.toString()).slice(-KEPT_ERROR_CHARACTERS)));
+  child.stdin?.on('error', () => undefined);
+  return new Promise((resolve) => {
+    child.on('error', (error) => resolve({ status: 127, complaint: messageOf(error) }));
+    child.on('exit', (code, signal) => {
+      const finish = (): void => {
+        const lines = errors.split(/[\r\n]+/).filter(Boolean);
+        const complaint = lines.slice(-SHOWN_ERROR_LINES).join('\n');
+        resolve({ status: signal ? 128 + constants.signals[signal] : (code ?? 1), complaint });
+      };
+      if (!child.stderr || child.stderr.readableEnded) return finish();
+      child.stderr.on('end', finish);
+      setTimeout(finish, LAST_WORDS_MS);
+    });
+  });
+}
+
+function after(mark: string, stream: Readable, ended: Promise<Ending>): Pick<Channel, 'output' | 'began'> {
+  const output = new PassThrough();
+  const began = Promise.withResolvers<boolean>();
+  let held = Buffer.alloc(0);
+  const giveUp = (): void => {
+    output.end();
+    began.resolve(false);
+  };
+  const look = (bytes: Buffer): void => {
+    held = Buffer.concat([held.subarray(-mark.length), bytes]);
+    const at = held.indexOf(mark);
+    if (at < 0) return;
+    stream.off('data', look).off('end', giveUp);
+    output.write(held.subarray(at + mark.length));
+    stream.pipe(output);
+    began.resolve(true);
+  };
+  stream.on('data', look).on('end', giveUp);
+  void ended.then(() => setTimeout(() => began.resolve(false), LAST_WORDS_MS));
+  return { output, began: began.promise };
+}
+
+/** The Slurm commands must be the site's, even after `sluice env`. */
+function environmentWithoutOurs(): NodeJS.ProcessEnv {
+  return { ...process.env, PATH: withoutOurCommands(process.env.PATH ?? '') };
+}
+
+export function withoutOurCommands(path: string): string {
+  const ours = commandDirectory();
+  return path
+    .split(delimiter)
+    .filter((folder) => folder !== ours)
+    .join(delimiter);
+}
+
+export class Login {
+  private options?: Promise<string[]>;
+
+  /** @param isUnattended It fails rather than ask for a password. */
+  constructor(
+    readonly name: string,
+    readonly access: SlurmAccess,
+    private readonly isUnattended = false,
+  ) {}
+
+  /** Directs the script's Slurm commands to the one of a site's clusters that was attached. */
+  forCluster(script: string): string {
+    const { slurmCluster } = this.access;
+    return slurmCluster ? `export SLURM_CLUSTERS=${quote(slurmCluster)}\n${script}` : script;
+  }
+
+  /** Runs the script with what the site's and the user's profiles set up, such as Slurm's PATH and `module`. */
+  withProfile(script: string): string {
+    const body = this.forCluster(script);
+    const shell = 'exec "$(command -v bash || echo /bin/sh)"';
+    if (this.access.host === undefined) return `${shell} -c ${quote(body)}`;
+    // A profile may print, or read its input.
+    const restored = `set +eu; exec <&4 >&5 2>&6 4<&- 5>&- 6>&-\n${body}`;
+    return `${shell} -l -c ${quote(restored)} 4<&0 5>&1 6>&2 </dev/null >/dev/null 2>&1`;
+  }
+
+  async open(script: string, { needsProfile }: { needsProfile: boolean }): Promise<Channel> {
+    const mark = newMark();
+    const marked = `printf %s ${mark}\n${script}`;
+    const [program = '', ...args] = await this.command(needsProfile ? this.withProfile(marked) : marked, false);
+    // Only ssh needs the terminal, to ask for a password.
+    const child = spawn(program, args, { env: environmentWithoutOurs(), detached: this.access.host === undefined });
+    const ended = endingOf(child);
+    return { input: child.stdin, ...after(mark, child.stdout, ended), ended, kill: () => void child.kill() };
+  }
+
+  /** On this process's own streams. */
+  async interact(script: string, onTerminal: boolean): Promise<number> {
+    const [program = '', ...args] = await this.command(script, onTerminal);
+    const child = spawn(program, args, { env: environmentWithoutOurs(), stdio: 'inherit' });
+    // The terminal sends these to the child too, and what they mean is for the child to say.
+    for (const signal of ['SIGINT', 'SIGQUIT'] as const) process.on(signal, () => undefined);
+    for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
+    return (await endingOf(child)).status;
+  }
+
+  /** Ends the shared connection, unless the user's configuration names it. */
+  async logOut(): Promise<void> {
+    const { host } = this.access;
+    if (host === undefined) return;
+    await endingOf(spawn('ssh', ['-O', 'exit', '-S', this.controlPath(host), '--', host], { stdio: 'ignore' }));
+  }
+
+  private async command(script: string, onTerminal: boolean): Promise<string[]> {
+    const { host } = this.access;
+    const evaluation = `eval "$(printf %b "${escapeBytes(script)}")"`;
+    if (host === undefined) return ['/bin/sh', '-c', evaluation];
+    this.options ??= this.sshOptions(host);
+    return ['ssh', ...(await this.options), onTerminal ? '-t' : '-T', '--', host, `exec /bin/sh -c '${evaluation}'`];
+  }
+
+  private controlPath(host: string): string {
+    return join(clusterPaths(this.name).sockets, shortHash(host).slice(0, 8)).replaceAll('%', '%%');
+  }
+
+  /** Where the user's configuration has a setting, it stands. Nothing here concerns host keys. */
+  private async sshOptions(host: string): Promise<string[]> {
+    const { stdout } = await promisify(execFile)('ssh', ['-G', '--', host]).catch((error: unknown) => {
+      const cause = errorCode(error) === 'ENOENT' ? 'ssh is not installed' : messageOf(error).trim();
+      throw new CommandError(`cannot reach cluster ${this.name}: ${cause}`);
+    });
+    makePrivateDirectory(clusterPaths(this.name).sockets);
+    const defaults = {
+      ControlPath: JSON.stringify(this.controlPath(host)),
+      ControlPersist: IDLE_LOGIN,
+      ServerAliveInterval: '15',
+      ConnectTimeout: '20',
+    };
+    const isSet = (key: string): boolean => new RegExp(`^${key} (?!(none|no|0)$)`, 'im').test(stdout);
+    return [
+      ...Object.entries(defaults).flatMap(([key, value]) => (isSet(key) ? [] : `${key}=${value}`)),
+      'ControlMaster=auto',
+      'RemoteCommand=none',
+      'ClearAllForwardings=yes',
+      ...(this.isUnattended ? ['BatchMode=yes'] : []),
+    ].flatMap((option) => ['-o', option]);
+  }
+}

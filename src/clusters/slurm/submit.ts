@@ -1,0 +1,171 @@
+// Submits a job at most once, however often the connection is lost.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { currentSecond } from '../../platform/clock.ts';
+import { quote } from '../../platform/shell/quote.ts';
+import { decodeText } from '../../platform/text.ts';
+import type { Forecast } from '../../protocol/controller-api.ts';
+import { CommandError, messageOf } from '../../slurm/errors.ts';
+import type { Job } from '../../slurm/job.ts';
+import type { BatchPayload, JobSpec } from '../../slurm/request.ts';
+import type { BatchRequest } from '../cluster.ts';
+import { writingTo } from '../output.ts';
+import { jobOfReceipt, withReceipt } from './finder.ts';
+import type { PrivateFolder, Receipt } from './folder.ts';
+import { words } from './login.ts';
+import { jobInQueue } from './records.ts';
+import { NO_ANSWER, OWN_JOBS } from './reports.ts';
+import { sbatchArguments, scriptFor } from './sbatch-line.ts';
+import { failureOf, type Session } from './session.ts';
+import { queueTable } from './tables.ts';
+import { hosts } from './values.ts';
+
+/** How long a second sending waits for the first one's sbatch, and what it then ends with. */
+const FIRST_SENDING = { seconds: 300, unknownStatus: 75 };
+const LOOKS = { count: 3, pauseMs: 5000 };
+const KILLED_STATUS = 137;
+const UPLOAD_DAYS = 30;
+/** These two would keep sbatch from answering with the id. */
+const PLAIN_SBATCH = 'unset SBATCH_WAIT SBATCH_DEBUG';
+
+/** `42`, `42;cluster`, or what a wrapper that drops `--parsable` prints, among whatever else it has to say. */
+export function parseJobId(output: string): number | undefined {
+  const [, id] = [...output.matchAll(/^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\s*$/gm)].at(-1) ?? [];
+  return id === undefined ? undefined : Number(id);
+}
+
+/** Each submission of an upload, a retry too, works in a copy of its own. */
+function inOwnCopy({ spec, payload }: BatchRequest, folder: PrivateFolder, token: string): BatchRequest {
+  if (spec.snapshot === undefined) return { spec, payload };
+  const copies = folder.work('');
+  const move = (path: string): string =>
+    path.startsWith(copies) ? folder.work(token) + path.slice(copies.length).replace(/^[^/]*/, '') : path;
+  const moved = { ...spec, workDirectory: move(spec.workDirectory), submitDirectory: move(spec.submitDirectory) };
+  for (const key of ['stdin', 'stdout', 'stderr', 'command'] as const) moved[key] &&= move(moved[key]);
+  return { spec: moved, payload: { ...payload, arguments: payload.arguments.map((word, at) => (at ? word : move(word))) } };
+}
+
+/** A shell cannot set a name such as an exported function's. On the login node, it has inherited those. */
+function exporting({ environment }: BatchPayload): string {
+  return Object.entries(environment)
+    .filter(([name]) => /^(?!SLURM_EXPORT_ENV$)[A-Za-z_]\w*$/.test(name))
+    .map(([name, value]) => `command export ${name}=${quote(value)} 2>/dev/null`)
+    .join('\n');
+}
+
+function unpacking({ snapshot }: JobSpec, folder: PrivateFolder, token: string): string {
+  if (snapshot === undefined) return '';
+  const [archive, work] = [quote(folder.upload(snapshot)), quote(folder.work(token))];
+  return `[ -f ${archive} ] || { echo "the job's upload is no longer kept: submit it again" >&2; exit 1; }
+touch ${archive}
+find ${quote(`${folder.path}/uploads`)} -type f -mtime +${UPLOAD_DAYS} -exec rm -f {} +
+mkdir ${work} && tar -xzpf ${archive} -C ${work} && : >unpacked || exit`;
+}
+
+export class Submission {
+  private readonly token = crypto.randomUUID();
+  private readonly place: string;
+
+  constructor(
+    private readonly session: Session,
+    private readonly folder: PrivateFolder,
+  ) {
+    this.place = folder.submission(this.token);
+  }
+
+  async send(request: BatchRequest): Promise<{ job: Job; notices: string[] }> {
+    const { folder, session } = this;
+    const { home, ...user } = await folder.user();
+    const { spec: asked, payload } = inOwnCopy(request, folder, this.token);
+    const spec = request.keepOutput ? writingTo(folder.output, asked) : asked;
+    const receipt = { spec, user, submitTime: currentSecond() };
+    const args = sbatchArguments(spec, receipt.submitTime, payload);
+    const script = scriptFor(payload.script, args);
+    const answer = await session
+      .run(this.once(this.submitting(receipt, payload, script.text, args)))
+      .catch((error: unknown) => Promise.reject(this.inDoubt(messageOf(error))));
+    let id = parseJobId(decodeText(answer.stdout));
+    if (id === undefined) {
+      const failure = failureOf(answer, 'sbatch');
+      const isRefused = answer.status > 0 && answer.status !== FIRST_SENDING.unknownStatus && answer.status !== KILLED_STATUS;
+      if (isRefused && !NO_ANSWER.test(answer.stderr)) {
+        await session.run(`rm -rf ${words([this.place, folder.work(this.token)])}`);
+        throw failure;
+      }
+      id = await this.lookFor(failure.message);
+    }
+    const remarks = answer.stderr.split('\n').filter(Boolean);
+    const shape = spec.arrayShape ? ['SLURM_ARRAY_TASK_COUNT, _MIN and _MAX describe only the retried elements'] : [];
+    return { job: await this.file(id, receipt), notices: [...script.notices, ...shape, ...remarks] };
+  }
+
+  /** Only the sending that makes the submission's folder runs the script. Every sending gives that one's answer. */
+  private once(script: string): string {
+    const place = quote(this.place);
+    return `${this.folder.making} || exit
+if mkdir -m 700 ${place} 2>/dev/null; then
+  cd ${place} || exit
+  (trap '' HUP INT PIPE TERM; (${script}\n) >answer 2>errors; echo $? >status) >/dev/null 2>&1
+fi
+cd ${place} || exit
+waited=0
+until [ -s status ] || [ $waited -ge ${FIRST_SENDING.seconds} ]; do sleep 1; waited=$((waited + 1)); done
+cat answer; cat errors >&2
+[ -s status ] || exit ${FIRST_SENDING.unknownStatus}
+exit "$(cat status)"`;
+  }
+
+  private submitting(receipt: Receipt, payload: BatchPayload, script: string, args: readonly string[]): string {
+    const files = { script, 'receipt.json': JSON.stringify(receipt), 'payload.json': JSON.stringify(payload) };
+    const writing = Object.entries(files).map(([name, text]) => `printf %s ${quote(text)} >${name} || exit`);
+    const { spec } = receipt;
+    return `${writing.join('\n')}
+${unpacking(spec, this.folder, this.token)}
+cd ${quote(spec.submitDirectory)} || exit
+sluice_sbatch=$(command -v sbatch) || { echo 'sbatch is not on the PATH of the login node' >&2; exit 127; }
+umask ${payload.umask.toString(8).padStart(3, '0')}
+${exporting(payload)}
+${PLAIN_SBATCH}
+"$sluice_sbatch" --parsable ${words([...args, `${this.place}/script`, ...payload.arguments])}`;
+  }
+
+  /** Slurm may have taken a job whose answer was lost. The path of its script tells it from all others. */
+  private async lookFor(cause: string): Promise<number> {
+    for (let look = 0; look < LOOKS.count; look++) {
+      if (look > 0) await sleep(LOOKS.pauseMs);
+      const table = queueTable(`--states=all ${OWN_JOBS}`);
+      const rows = table.parse(decodeText((await this.session.run(table.script)).stdout));
+      const row = rows.find(({ Command }) => Command.includes(this.token));
+      if (row) return jobInQueue(row).array?.jobId ?? jobInQueue(row).id;
+    }
+    throw this.inDoubt(cause);
+  }
+
+  private inDoubt(cause: string): CommandError {
+    return new CommandError(
+      `${cause}\nIt is not known whether Slurm took the job, so it was not sent again: see "sluice job ls" before you do`,
+    );
+  }
+
+  /** Asks about this job alone, which costs Slurm little. It exists now, so no failure here may hide its id. */
+  private async file(id: number, receipt: Receipt): Promise<Job> {
+    const table = queueTable(`--states=all --jobs=${id}`);
+    const linking = `ln -sfn ../submissions/${this.token} ${quote(this.folder.job(id))}`;
+    const answer = await this.session.run(`${linking}\n${table.script}`).catch(() => undefined);
+    const jobs = answer ? table.parse(decodeText(answer.stdout)).map(jobInQueue) : [];
+    const [only, other] = jobs;
+    if (only && !other) return withReceipt(only, receipt);
+    const job = jobOfReceipt(id, receipt);
+    return only ? { ...job, partition: only.partition, requested: only.requested } : job;
+  }
+}
+
+export async function forecast(session: Session, spec: JobSpec): Promise<Forecast> {
+  const args = words(sbatchArguments(spec, currentSecond()));
+  const answer = await session.run(`${PLAIN_SBATCH}\nSLURM_TIME_FORMAT=%s sbatch --test-only ${args} --wrap=true`);
+  const said = /Job (\d+) to start at (\d+) .*?using (\d+) processors on (?:nodes )?(\S+) in partition (\S+)/;
+  const [, jobId, startTime, cpus, nodes, partition] = said.exec(answer.stderr) ?? [];
+  if (partition === undefined) throw failureOf(answer, 'sbatch');
+  const figures = { jobId: Number(jobId), startTime: Number(startTime), cpus: Number(cpus) };
+  return { ...figures, nodes: hosts(nodes), partition, notices: [] };
+}

@@ -1,0 +1,177 @@
+import { beforeAll, describe, expect, setDefaultTimeout, test } from 'bun:test';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { AWKWARD, clusterContract, verbsOf } from '../support/cluster-contract.ts';
+import { INSTALL_TIMEOUT_MS, jupyterEnvironment, linkOf } from '../support/jupyter.ts';
+import { useLoginNode } from '../support/login-node.ts';
+import { until } from '../support/sandbox.ts';
+
+setDefaultTimeout(240_000);
+const node = useLoginNode();
+const { laptop, slurm } = node;
+const { sluice, json, attempt, submit, reaches } = verbsOf(() => laptop);
+const attach = (name: string, ...options: string[]) =>
+  attempt('cluster', 'attach', '--type=slurm', `--cluster=${name}`, '--poll-interval=0.2', ...options);
+const failsWith = (text: string) => ({ status: 1, stderr: expect.stringContaining(text) });
+const idsNamed = async (name: string) =>
+  (await slurm.user.output(['squeue', '-h', '-t', 'all', '-n', name, '-o', '%i'])).split('\n').filter(Boolean);
+/** As if the job had ended long ago. */
+const EMPTY_QUEUE = 'exit 0';
+let environment: string;
+
+beforeAll(async () => {
+  environment = jupyterEnvironment();
+  expect(await attach('uni', '--host=login')).toMatchObject({ status: 0, stdout: expect.stringContaining('4 nodes') });
+  laptop.env.SLUICE_CLUSTER = 'uni';
+}, INSTALL_TIMEOUT_MS);
+
+describe('the contract', () => {
+  clusterContract({ user: () => laptop, jupyter: () => ['--venv', environment], storage: () => node.home });
+});
+
+describe('over ssh', () => {
+  test('all commands share one login, and records are private', async () => {
+    await sluice('info');
+    expect(node.logins).toBe(1);
+    expect(statSync(join(node.home, '.sluice/test')).mode & 0o777).toBe(0o700);
+  });
+
+  test('a jump host works, an unknown host key does not, and a host is never an option', async () => {
+    expect((await attach('far', '--host=behind-jump')).status).toBe(0);
+    const logins = node.logins;
+    expect(await sluice('shell', '--cluster=far', '--', 'id', '-un')).toEndWith(node.account);
+    expect(node.logins).toBe(logins);
+    await sluice('cluster', 'delete', 'far');
+    expect(await attach('odd', '--host=stranger')).toMatchObject(failsWith('Host key verification failed'));
+    expect((await attach('odd', '--host=-V')).status).toBe(2);
+    expect((await json('cluster', 'list')).map(({ name }: { name: string }) => name)).toEqual(['local', 'uni']);
+  });
+
+  test("a job has the login's variables, none of the laptop's, and a copy of what is not ignored", async () => {
+    laptop.write('project/.gitignore', 'secret\n');
+    laptop.write('project/secret', '');
+    laptop.write('project/main', '#!/usr/bin/env -S sh\necho "$FROM_PROFILE [$OF_LAPTOP]" *; echo new >made\n');
+    const options = { cwd: 'project', env: { OF_LAPTOP: 'leaked' } };
+    expect(await laptop.output(['sluice', 'run', '-J', 'copy', './main'], options)).toBe('yes [] main');
+    await sluice('cp', 'copy:', '../changed');
+    expect(readdirSync(laptop.path('../changed'))).toEqual(['made']);
+    expect(await sluice('run', '--chdir=~', '--export=NONE', 'pwd')).toContain(node.home);
+  });
+
+  test('an interactive shell is on a terminal', async () => {
+    const shell = laptop.spawn(['sluice', 'shell'], { terminal: true });
+    shell.write('test -t 0 && echo "$FROM_PROFILE-$((6 * 7))"; exit 5\n');
+    expect(await shell.finished).toMatchObject({ status: 5, stdout: expect.stringContaining('yes-42') });
+  });
+
+  test("forward carries much data both ways, to a server on a node's loopback address", async () => {
+    const port = 30_000 + Math.floor(Math.random() * 2000);
+    const job = await submit('socat', `TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr`, 'EXEC:cat');
+    const link = await linkOf(laptop.spawn(['sluice', 'job', 'forward', job, String(port)]));
+    const echoing = `head -c 5000000 /dev/urandom >../sent; socat -t 100 - TCP:127.0.0.1:${link.port} <../sent | cmp - ../sent`;
+    expect(await laptop.bash(echoing)).toMatchObject({ status: 0 });
+    await sluice('job', 'cancel', job);
+    await reaches(job, 'CANCELLED');
+  });
+
+  test('validate runs its checks', async () => {
+    const { status, checks } = await json('validate', '--nodes=node[3-4]');
+    const passed = checks.filter((one: { status: string }) => one.status === 'passed');
+    expect(passed.map(({ check }: { check: string }) => check)).toEqual(expect.arrayContaining(['start', 'names', 'storage']));
+    expect(status).toBe('passed');
+  });
+
+  test('what sluice cannot do there is refused with the way to do it', async () => {
+    expect(await attempt('cluster', 'create', '--type=slurm', '--inventory=hosts')).toMatchObject(failsWith('cluster attach'));
+    expect(await laptop.run(['squeue'])).toMatchObject(failsWith('sluice shell --cluster uni'));
+    expect(await attempt('batch', '--partition=none', '--wrap=true')).toMatchObject(failsWith('Invalid partition'));
+  });
+});
+
+describe('a messy site', () => {
+  test('a connection that drops in mid-submit gives one job', async () => {
+    const gate = join(node.home, 'gate');
+    using _ = node.wrap('sbatch', `/usr/bin/sbatch "$@"; : >${gate}; while [ -e ${gate} ]; do sleep 0.1; done`);
+    const batch = laptop.spawn(['sluice', 'batch', '--parsable', '-J', 'dropped', '--wrap=true']);
+    await until(() => existsSync(gate), 'sbatch');
+    const logins = node.logins;
+    await laptop.bash('for socket in $(find "$SLUICE_HOME" -type s); do ssh -S "$socket" -O exit login; done');
+    await until(() => node.logins > logins, 'a new login');
+    rmSync(gate);
+    const { status, stdout } = await batch.finished;
+    expect(status).toBe(0);
+    expect(await idsNamed('dropped')).toEqual([stdout.trim()]);
+  });
+
+  test("a job is found although Slurm's answer was lost", async () => {
+    const complaint = 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation';
+    using _ = node.wrap('sbatch', `/usr/bin/sbatch "$@" >/dev/null; echo '${complaint}' >&2; exit 1`);
+    const job = await submit('-J', 'unanswered', '--wrap=true');
+    expect(await idsNamed('unanswered')).toEqual([job]);
+  });
+
+  test("a wrapper's remarks and a cluster's name are told from the id", async () => {
+    using _ = node.wrap('sbatch', 'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks');
+    const job = await submit('-J', 'wrapped', '--wrap=true');
+    expect(await idsNamed('wrapped')).toEqual([job]);
+  });
+
+  test('a job that has left the queue is known from the accounts, with its GPUs and who cancelled it', async () => {
+    const job = await submit(`--job-name=${AWKWARD}`, '--gpus=2', '--wrap=echo begun; sleep 900');
+    await until(async () => (await attempt('job', 'logs', job)).stdout.includes('begun'));
+    expect((await json('info'))[0].resources.gpus).toEqual({ used: 2, total: 8 });
+    await slurm.user.output(['scancel', job]);
+    using _ = node.wrap('squeue', EMPTY_QUEUE);
+    await reaches(job, 'CANCELLED');
+    expect(await json('job', 'info', job)).toMatchObject({ name: AWKWARD, nodes: [{ gpus: 2 }], steps: [{ id: `${job}.batch` }] });
+    expect(await json('job', 'ls')).toContainEqual(expect.objectContaining({ id: job, state: 'CANCELLED' }));
+    expect(await sluice('job', 'logs', job)).toContain('begun');
+  });
+
+  test('without sacct, an end that was seen is remembered, and one that was not is never a success', async () => {
+    using _ = node.wrap('sacct', 'echo "Slurm accounting storage is disabled" >&2; exit 1');
+    await sluice('job', 'ls');
+    expect((await attempt('run', '-J', 'seen', 'sh', '-c', 'exit 7')).status).toBe(7);
+    const unseen = await submit('--begin=now+2', '--wrap=echo said');
+    await slurm.user.waitForEnd(unseen);
+    using _queue = node.wrap('squeue', EMPTY_QUEUE);
+    expect(await json('job', 'info', 'seen')).toMatchObject({ state: 'FAILED', exitStatus: 7 });
+    expect(await json('job', 'info', unseen)).toMatchObject({ state: 'FAILED', reason: 'OutcomeUnknown' });
+    expect(await sluice('job', 'logs', unseen)).toBe('said');
+  });
+
+  test('within the interval Slurm is asked once, whatever the number of commands and jobs', async () => {
+    await attach('calm', '--host=login', '--poll-interval=3600');
+    const jobs = [await submit('--hold', '--wrap=true'), await submit('--hold', '--wrap=true')];
+    const calls = join(node.home, 'calls');
+    using _ = node.wrap('squeue', `echo call >>${calls}; exec /usr/bin/squeue "$@"`);
+    for (const job of jobs) await sluice('job', 'info', '--cluster=calm', job);
+    await sluice('job', 'ls', '--cluster=calm');
+    expect(readFileSync(calls, 'utf8')).toBe('call\n');
+    await sluice('job', 'cancel', '--cluster=calm', ...jobs);
+    expect(await json('job', 'ls', '--cluster=calm', '--active')).toEqual([]);
+    await sluice('cluster', 'delete', 'calm');
+  });
+
+  test('one cluster that is down does not hide the others', async () => {
+    const link = laptop.read('../sluice/config/clusters/uni.json');
+    laptop.write('../sluice/config/clusters/down.json', link.replace('"login"', '"stranger"'));
+    await sluice('run', '--cluster=local', '-J', 'everywhere', 'true');
+    await submit('-J', 'everywhere', '--wrap=true');
+    const { status, stdout, stderr } = await attempt('job', 'ls', '--all-clusters', '--name=everywhere');
+    expect(status).toBe(0);
+    expect(stdout.split('\n').map((row) => row.split(' ')[0])).toEqual(['CLUSTER', 'local', 'uni', '']);
+    expect(stderr).toContain('cluster down');
+  });
+});
+
+test('on the login node itself, a job runs in place with all variables, and nodes can be drained', async () => {
+  const { user } = slurm;
+  await user.output(['sluice', 'cluster', 'attach', '--type=slurm', '--cluster=here', '--poll-interval=0.2']);
+  const env = { SLUICE_CLUSTER: 'here', MINE: AWKWARD };
+  const printed = await user.output(['sluice', 'run', 'sh', '-c', 'pwd; printf %s "$MINE"'], { env });
+  expect(printed).toBe(`${user.work}\n${AWKWARD}`);
+  await user.run(['sluice', 'validate', '--nodes=node4', '--path=/proc/absent', '--drain'], { env });
+  const { nodes } = JSON.parse(await user.output(['sluice', 'cluster', 'describe', '--json'], { env }));
+  expect(nodes.at(-1)).toMatchObject({ name: 'node4', state: 'drained' });
+});
