@@ -25,7 +25,10 @@ function forSbatch(options: JobOptions, { image, storage, stepImages, ...spec }:
   if (options.values.image) warnerFor(options)('--image is ignored on a real Slurm; --container-image is not');
   if (storage) warnerFor(options)("--storage is ignored: a real Slurm's jobs see the site's file systems");
   const written = Object.values(options.settings).filter(({ name }) => AS_WRITTEN.test(name));
-  return { ...spec, recorded: { ...spec.recorded, ...Object.fromEntries(written.map(({ name, text }) => [name, text])) } };
+  return {
+    ...spec,
+    recorded: { ...spec.recorded, ...Object.fromEntries(written.map(({ name, text }) => [name, text])) },
+  };
 }
 
 function fromLoginNode(spec: JobSpec, payload: BatchPayload): Request {
@@ -50,7 +53,8 @@ export async function toSlurm(cluster: Cluster, options: JobOptions, request: Re
   const asked = options.values.chdir ?? (await readSettings())['batch-working-directory'] ?? '';
   const directory = /^~(\/|$)/.test(asked) ? await cluster.locate(asked) : absolutePath(asked, here);
   if (asked.startsWith('~') || pathWithin(here, posix.normalize(directory)) === undefined) {
-    if (/^[~/]/.test(asked)) return { spec: { ...spec, workDirectory: directory, submitDirectory: directory }, payload };
+    if (/^[~/]/.test(asked))
+      return { spec: { ...spec, workDirectory: directory, submitDirectory: directory }, payload };
     throw new CommandError(`${directory} is outside the folder that is uploaded: submit the job from there`);
   }
   const move = (path: string): string => {
@@ -61,5 +65,8 @@ export async function toSlurm(cluster: Cluster, options: JobOptions, request: Re
   for (const key of ['stdin', 'stdout', 'stderr', 'command'] as const) moved[key] &&= move(moved[key]);
   // Only a program is moved: its arguments are the user's own text.
   const args = payload.arguments.map((word, at) => (at === 0 && payload.script === RUN_ARGUMENTS ? move(word) : word));
-  return { spec: { ...moved, snapshot: await upload(cluster, here, options) }, payload: { ...payload, arguments: args } };
+  return {
+    spec: { ...moved, snapshot: await upload(cluster, here, options) },
+    payload: { ...payload, arguments: args },
+  };
 }

@@ -12,7 +12,11 @@ async function open(name: string, isUnattended: boolean): Promise<Cluster> {
 }
 
 /** An unattended use fails rather than ask for a password. */
-export async function withCluster<Result>(name: string, use: (cluster: Cluster) => Promise<Result>, { isUnattended = false } = {}): Promise<Result> {
+export async function withCluster<Result>(
+  name: string,
+  use: (cluster: Cluster) => Promise<Result>,
+  { isUnattended = false } = {},
+): Promise<Result> {
   requireCluster(name);
   const cluster = await open(name, isUnattended);
   try {

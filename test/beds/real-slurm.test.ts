@@ -31,7 +31,7 @@ describe('the contract', () => {
 
 describe('over ssh', () => {
   test('all commands share one login, and records are private', async () => {
-    await sluice('info');
+    await sluice('doctor');
     expect(node.logins).toBe(1);
     expect(statSync(join(node.home, '.sluice/test')).mode & 0o777).toBe(0o700);
   });
@@ -74,15 +74,44 @@ describe('over ssh', () => {
     await reaches(job, 'CANCELLED');
   });
 
+  test('options reach the real sbatch, and a requeued job shows its attempts', async () => {
+    const directives = ['--wait', '--exclusive=user --signal=B:USR1@30', '--gpus-per-task=a100:1 -n2 -N1-2', '-t 1-2'];
+    laptop.write('all.sh', `#!/bin/sh\n${directives.map((text) => `#SBATCH ${text}\n`).join('')}sleep 900\n`);
+    const batch = laptop.spawn([
+      'sluice',
+      'batch',
+      '-J',
+      'options',
+      '--deadline=now+9days',
+      '--constraint=fast',
+      'all.sh',
+    ]);
+    await batch.waitForOutput('Submitted');
+    const [job = ''] = await idsNamed('options');
+    await reaches(job, 'RUNNING');
+    const shown = await slurm.user.output(['scontrol', 'show', 'job', job]);
+    for (const text of ['TimeLimit=1-02:00:00', 'OverSubscribe=USER', 'gpu:a100:1', 'NumTasks=2', 'Features=fast']) {
+      expect(shown).toContain(text);
+    }
+    await sluice('shell', '--', 'scontrol', 'requeuehold', job);
+    await until(async () => (await json('job', 'info', job)).earlierAttempts.length === 1);
+    await sluice('job', 'cancel', job);
+    expect((await batch.finished).status).not.toBe(0);
+  });
+
   test('validate runs its checks', async () => {
     const { status, checks } = await json('validate', '--nodes=node[3-4]');
     const passed = checks.filter((one: { status: string }) => one.status === 'passed');
-    expect(passed.map(({ check }: { check: string }) => check)).toEqual(expect.arrayContaining(['start', 'names', 'storage']));
+    expect(passed.map(({ check }: { check: string }) => check)).toEqual(
+      expect.arrayContaining(['start', 'names', 'storage']),
+    );
     expect(status).toBe('passed');
   });
 
   test('what sluice cannot do there is refused with the way to do it', async () => {
-    expect(await attempt('cluster', 'create', '--type=slurm', '--inventory=hosts')).toMatchObject(failsWith('cluster attach'));
+    expect(await attempt('cluster', 'create', '--type=slurm', '--inventory=hosts')).toMatchObject(
+      failsWith('cluster attach'),
+    );
     expect(await laptop.run(['squeue'])).toMatchObject(failsWith('sluice shell --cluster uni'));
     expect(await attempt('batch', '--partition=none', '--wrap=true')).toMatchObject(failsWith('Invalid partition'));
   });
@@ -111,19 +140,26 @@ describe('a messy site', () => {
   });
 
   test("a wrapper's remarks and a cluster's name are told from the id", async () => {
-    using _ = node.wrap('sbatch', 'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks');
+    using _ = node.wrap(
+      'sbatch',
+      'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks',
+    );
     const job = await submit('-J', 'wrapped', '--wrap=true');
     expect(await idsNamed('wrapped')).toEqual([job]);
   });
 
-  test('a job that has left the queue is known from the accounts, with its GPUs and who cancelled it', async () => {
+  test('a job that has left the queue is known from the accounts, with its GPUs', async () => {
     const job = await submit(`--job-name=${AWKWARD}`, '--gpus=2', '--wrap=echo begun; sleep 900');
     await until(async () => (await attempt('job', 'logs', job)).stdout.includes('begun'));
     expect((await json('info'))[0].resources.gpus).toEqual({ used: 2, total: 8 });
     await slurm.user.output(['scancel', job]);
     using _ = node.wrap('squeue', EMPTY_QUEUE);
     await reaches(job, 'CANCELLED');
-    expect(await json('job', 'info', job)).toMatchObject({ name: AWKWARD, nodes: [{ gpus: 2 }], steps: [{ id: `${job}.batch` }] });
+    expect(await json('job', 'info', job)).toMatchObject({
+      name: AWKWARD,
+      nodes: [{ gpus: 2 }],
+      steps: [{ id: `${job}.batch` }],
+    });
     expect(await json('job', 'ls')).toContainEqual(expect.objectContaining({ id: job, state: 'CANCELLED' }));
     expect(await sluice('job', 'logs', job)).toContain('begun');
   });
@@ -132,12 +168,20 @@ describe('a messy site', () => {
     using _ = node.wrap('sacct', 'echo "Slurm accounting storage is disabled" >&2; exit 1');
     await sluice('job', 'ls');
     expect((await attempt('run', '-J', 'seen', 'sh', '-c', 'exit 7')).status).toBe(7);
-    const unseen = await submit('--begin=now+2', '--wrap=echo said');
+    const array = await submit('--hold', '--array=1-2', '--wrap=true');
+    await slurm.user.output(['scontrol', 'release', `${array}_1`]);
+    await sluice('job', 'wait', `${array}_1`);
+    await slurm.user.output(['scancel', array]);
+    const unseen = await submit('--wrap=echo said');
     await slurm.user.waitForEnd(unseen);
     using _queue = node.wrap('squeue', EMPTY_QUEUE);
     expect(await json('job', 'info', 'seen')).toMatchObject({ state: 'FAILED', exitStatus: 7 });
     expect(await json('job', 'info', unseen)).toMatchObject({ state: 'FAILED', reason: 'OutcomeUnknown' });
     expect(await sluice('job', 'logs', unseen)).toBe('said');
+    expect(await json('job', 'info', array)).toMatchObject({
+      state: 'FAILED',
+      completions: { succeeded: 1, total: 2 },
+    });
   });
 
   test('within the interval Slurm is asked once, whatever the number of commands and jobs', async () => {

@@ -50,7 +50,9 @@ export function clusterContract({ user, jupyter, storage }: Subject): void {
     user().write('data/in.txt', 'from here\n');
     const text = 'cat data/in.txt; printf "[%s]" "$1" "$SEED"; echo oops >&2; exit 3';
     user().write('job.sh', `#!/bin/sh\n#SBATCH --job-name=streams\n${text}\n`);
-    const outcome = await user().run(['sluice', 'run', '--export=ALL,SEED', 'job.sh', AWKWARD], { env: { SEED: AWKWARD } });
+    const outcome = await user().run(['sluice', 'run', '--export=ALL,SEED', 'job.sh', AWKWARD], {
+      env: { SEED: AWKWARD },
+    });
     expect(outcome).toMatchObject({ status: 3, stdout: `from here\n[${AWKWARD}][${AWKWARD}]` });
     expect(outcome.stderr).toContain('oops\n');
     expect(await attempt('job', 'logs', 'streams')).toMatchObject({ stdout: outcome.stdout, stderr: 'oops\n' });
@@ -78,9 +80,15 @@ export function clusterContract({ user, jupyter, storage }: Subject): void {
     });
     expect(await json('job', 'why', job)).toMatchObject({ cause: 'held' });
     expect(await json('job', 'cancel', job)).toEqual([{ id: job, cancelled: true }]);
-    expect(await attempt('job', 'wait', job)).toMatchObject({ status: 1, stdout: expect.stringContaining('was cancelled') });
+    expect(await attempt('job', 'wait', job)).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('was cancelled'),
+    });
     expect(await json('job', 'cancel', job)).toEqual([{ id: job, cancelled: false }]);
-    expect(await attempt('job', 'info', '999999')).toMatchObject({ status: 1, stderr: expect.stringContaining('no job') });
+    expect(await attempt('job', 'info', '999999')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('no job'),
+    });
   });
 
   test("retry runs an array's failed elements again, as they were submitted, with other options", async () => {

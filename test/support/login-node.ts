@@ -31,7 +31,8 @@ export class LoginNode {
   async up(): Promise<void> {
     await this.slurm.up();
     mkdirSync(this.keys);
-    for (const key of ['host', 'user']) execFileSync('ssh-keygen', ['-qt', 'ed25519', '-N', '', '-f', join(this.keys, key)]);
+    for (const key of ['host', 'user'])
+      execFileSync('ssh-keygen', ['-qt', 'ed25519', '-N', '', '-f', join(this.keys, key)]);
     this.addUser();
     const listener = Bun.listen({ hostname: '127.0.0.1', port: 0, socket: { data: () => undefined } });
     const { port } = listener;

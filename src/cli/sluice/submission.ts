@@ -130,8 +130,11 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
       const runOn = (name: string, prepared: PreparedJob): Promise<number> =>
         withCluster(name, async (cluster) => {
           const job = isRealSlurm(name)
-? { ...prepared, ...(await (await import('../slurm-handover.ts')).toSlurm(cluster, prepared.options, prepared)) }
-: await handOver(cluster.name, prepared.options, prepared);
+            ? {
+                ...prepared,
+                ...(await (await import('../slurm-handover.ts')).toSlurm(cluster, prepared.options, prepared)),
+              }
+            : await handOver(cluster.name, prepared.options, prepared);
           if (job.options.values['test-only']) return reportForecast(line, await cluster.forecast(job.spec));
           return verb.submit(cluster, job, line);
         });

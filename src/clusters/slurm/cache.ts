@@ -1,5 +1,6 @@
 // Slurm's answers, which all of a user's commands share, so that the cluster is asked at most once in each interval.
 
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
@@ -12,6 +13,14 @@ interface Entry<Value> {
   value: Value;
 }
 
+function folderOf(name: string): string {
+  return join(clusterPaths(name).state, 'answers');
+}
+
+export function forgetAnswers(name: string): void {
+  rmSync(folderOf(name), { recursive: true, force: true });
+}
+
 export class AnswerCache {
   private readonly folder: string;
   private readonly turns = new Map<string, Promise<Entry<unknown> | undefined>>();
@@ -21,7 +30,7 @@ export class AnswerCache {
     private readonly intervalMs: number,
   ) {
     makePrivateDirectory(clusterPaths(name).state);
-    this.folder = join(clusterPaths(name).state, 'answers');
+    this.folder = folderOf(name);
   }
 
   /** Those who ask together get one answer. @param suits Whether an answer that is still fresh will do. */

@@ -189,7 +189,10 @@ export class SlurmCluster implements Cluster {
   async locate(path = '', from?: string): Promise<string> {
     if (this.link.host === undefined) return absolutePath(path, from ?? process.cwd());
     const { home } = await this.folder.user();
-    return absolutePath(path.replace(/^~(?=\/|$)/, () => home), from ?? home);
+    return absolutePath(
+      path.replace(/^~(?=\/|$)/, () => home),
+      from ?? home,
+    );
   }
 
   private changing<Result>(change: Promise<Result>): Promise<Result> {

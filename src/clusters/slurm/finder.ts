@@ -2,7 +2,7 @@
 
 import { isNamedBy, narrowTo } from '../../core/jobs/filter.ts';
 import { printError } from '../../platform/stdio.ts';
-import { countIndices, parseArraySpec, unite } from '../../slurm/array.ts';
+import { countIndices, formatRanges, parseArraySpec, subtractRanges, unite } from '../../slurm/array.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { SUCCESS } from '../../slurm/exit.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
@@ -45,8 +45,15 @@ function forgottenJob(id: number, receipt: Receipt): Job {
   return { ...jobOfReceipt(id, receipt), state: 'FAILED', reason: FORGOTTEN, failure };
 }
 
+/** One record for those of an array's elements that have none. */
+function forgottenElements(known: readonly Job[], whole: Job): Job[] {
+  const seen = unite(known.flatMap((job) => refOf(job).tasks ?? []));
+  const array = arrayPlace(whole.id, formatRanges(subtractRanges(refOf(whole).tasks ?? [], seen)));
+  return array ? [{ ...whole, array }] : [];
+}
+
 /** The queue knows best, but forgets who cancelled a job. The accounts' record of what still waits may be old. */
-export function merged(queue: readonly Job[], history: readonly Job[]): Job[] {
+function merged(queue: readonly Job[], history: readonly Job[]): Job[] {
   const queued = new Set(queue.map(submissionId));
   const current = history.filter((job) => job.state !== 'PENDING' || !queued.has(submissionId(job)));
   const jobs = new Map(current.map((job) => [job.id, job]));
@@ -56,14 +63,22 @@ export function merged(queue: readonly Job[], history: readonly Job[]): Job[] {
   return [...jobs.values()];
 }
 
-/** Ids start again when a cluster is set up anew, so a receipt may be another job's. */
-export function isReceiptOf(job: Job, receipt?: Receipt): receipt is Receipt {
-  return receipt?.spec.workDirectory === job.spec.workDirectory && receipt.user.uid === job.user.uid;
+/** The accounts turn double quotes into backticks. */
+function isSameText(submitted: string, reported: string): boolean {
+  return [submitted, submitted.replaceAll('"', '`')].includes(reported);
 }
 
+/** Ids start again when a cluster is set up anew, so a receipt may be another job's. */
+export function isReceiptOf(job: Job, receipt?: Receipt): receipt is Receipt {
+  return receipt?.user.uid === job.user.uid && isSameText(receipt.spec.workDirectory, job.spec.workDirectory);
+}
+
+/** Slurm knows better what it has filled in, and what has been changed since. */
 export function withReceipt(job: Job, receipt?: Receipt): Job {
   if (!isReceiptOf(job, receipt)) return job;
-  return { ...job, spec: { ...receipt.spec, name: job.spec.name, comment: job.spec.comment ?? receipt.spec.comment } };
+  const { spec } = receipt;
+  const { name, comment = spec.comment, account = spec.account, qos = spec.qos } = job.spec;
+  return { ...job, spec: { ...spec, name: isSameText(spec.name, name) ? spec.name : name, comment, account, qos } };
 }
 
 /** The records of one submission by index, each told of the whole array. */
@@ -130,18 +145,22 @@ export class JobFinder {
     const queue = ids.flatMap((id) => among(elsewhere.includes(id) ? others : own, id));
     // An array's elements leave the queue one by one.
     const partial = ids.filter((id) => among(queue, id).every((job) => job.array || job.state === 'CANCELLED'));
-    const { jobs: history, failure } = partial.length > 0 ? await this.reports.historyOf.get(partial) : { jobs: [] };
-    const past = [...(partial.length > 0 ? this.reports.remembered() : []), ...history];
+    const history = partial.length > 0 ? await this.reports.historyOf.get(partial) : { jobs: [] };
+    const past = [...(partial.length > 0 ? this.reports.remembered() : []), ...history.jobs];
     const jobs = merged(
       queue,
       partial.flatMap((id) => among(past, id)),
     );
     const missing = lackedBy(jobs);
-    if (failure && missing.length > 0) throw new CommandError(`job ${missing[0]} is not in the queue, and ${failure}`);
+    if (history.failure && missing.length > 0) {
+      throw new CommandError(`job ${missing[0]} is not in the queue, and ${history.failure}`);
+    }
     const receipts = await this.folder.receiptsOf([...jobs.map(submissionId), ...missing]);
-    const forgotten = missing.flatMap((id) => {
-      const receipt = receipts.get(id);
-      return receipt ? forgottenJob(id, receipt) : [];
+    const forgotten = [...receipts].flatMap(([id, receipt]) => {
+      const known = among(jobs, id);
+      if (known.length === 0) return forgottenJob(id, receipt);
+      const isBlind = history.isAbsent || (history.failure && !known.some(isActive));
+      return isBlind && ids.includes(id) ? forgottenElements(known, forgottenJob(id, receipt)) : [];
     });
     return [...jobs.map((job) => withReceipt(job, receipts.get(submissionId(job)))), ...forgotten];
   }

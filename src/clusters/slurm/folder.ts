@@ -15,8 +15,8 @@ export interface Receipt {
 }
 
 export class PrivateFolder {
-  private readonly receipts = new Map<number, Promise<Receipt | undefined>>();
-  private account?: Promise<User & { home: string }>;
+  private readonly receipts = new Map<number, Receipt | undefined>();
+  private account?: string;
 
   constructor(
     private readonly session: Session,
@@ -53,29 +53,23 @@ export class PrivateFolder {
   }
 
   /** Whom the cluster takes the user for. */
-  user(): Promise<User & { home: string }> {
+  async user(): Promise<User & { home: string }> {
     // A directory service may have no name for a group.
-    this.account ??= this.session
-      .text('for part in -un -u -gn -g; do echo "$(id $part 2>/dev/null)"; done; printf %s "$HOME"')
-      .then((text) => {
-        const [name = '', uid, group = '', gid, home = ''] = text.split('\n');
-        return { name, uid: Number(uid), group, gid: Number(gid), home };
-      });
-    return this.account;
+    this.account ??= await this.session.text(
+      'for part in -un -u -gn -g; do echo "$(id $part 2>/dev/null)"; done; printf %s "$HOME"',
+    );
+    const [name = '', uid, group = '', gid, home = ''] = this.account.split('\n');
+    return { name, uid: Number(uid), group, gid: Number(gid), home };
   }
 
   /** For those of these submissions that sluice made. */
   async receiptsOf(ids: readonly number[]): Promise<Map<number, Receipt>> {
     const missing = [...new Set(ids)].filter((id) => !this.receipts.has(id));
-    const reading = this.read<Receipt>(missing, 'receipt.json');
-    for (const [index, id] of missing.entries()) {
-      this.receipts.set(
-        id,
-        reading.then((all) => all[index]),
-      );
-    }
+    const read = await this.read<Receipt>(missing, 'receipt.json');
+    for (const [index, id] of missing.entries()) this.receipts.set(id, read[index]);
     const found = new Map<number, Receipt>();
-    for (const [id, receipt] of await Promise.all(ids.map(async (id) => [id, await this.receipts.get(id)] as const))) {
+    for (const id of ids) {
+      const receipt = this.receipts.get(id);
       if (receipt) found.set(id, receipt);
     }
     return found;

@@ -138,8 +138,9 @@ export class Login {
     const mark = newMark();
     const marked = `printf %s ${mark}\n${script}`;
     const [program = '', ...args] = await this.command(needsProfile ? this.withProfile(marked) : marked, false);
-    // Only ssh needs the terminal, to ask for a password.
-    const child = spawn(program, args, { env: environmentWithoutOurs(), detached: this.access.host === undefined });
+    // Only ssh needs the terminal, to ask for a password. A jump host's would ask even in batch mode.
+    const detached = this.access.host === undefined || this.isUnattended;
+    const child = spawn(program, args, { env: environmentWithoutOurs(), detached });
     const ended = endingOf(child);
     return { input: child.stdin, ...after(mark, child.stdout, ended), ended, kill: () => void child.kill() };
   }

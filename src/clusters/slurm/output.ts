@@ -23,7 +23,10 @@ function withOutput(jobs: readonly Job[]): Job[] {
     if (job.reason !== FORGOTTEN) return job.state !== 'PENDING' && (job.nodes.length > 0 || job.completing) ? job : [];
     const { array } = job;
     if (!array?.folded) return job;
-    return Array.from(indicesOf(array.folded), (taskId) => ({ ...job, array: { ...array, folded: undefined, taskId } }));
+    return Array.from(indicesOf(array.folded), (taskId) => ({
+      ...job,
+      array: { ...array, folded: undefined, taskId },
+    }));
   });
 }
 
@@ -93,15 +96,17 @@ export class RemoteOutput {
     yield* this.read(job, sizes);
     if (isActive(job)) return;
     this.finished.add(label);
-    if (job.state === 'FAILED' && !job.failure && !sizes.has(paths.stdout)) yield { kind: 'lost', job, path: paths.stdout };
+    if (job.state === 'FAILED' && !job.failure && !sizes.has(paths.stdout))
+      yield { kind: 'lost', job, path: paths.stdout };
     yield { kind: 'end', job };
   }
 
-  /** Of those that exist. Each is opened, which makes NFS look at it afresh. A device counts as empty. */
+  /** Of those that exist. Opening a file and its folder makes NFS look at them afresh. A device counts as empty. */
   private async sizesOf(jobs: readonly Job[]): Promise<Map<string, number>> {
     const paths = [...new Set(jobs.flatMap((job) => STREAMS.map((stream) => batchStreamPaths(job)[stream])))];
     if (paths.length === 0) return new Map();
     const sizes = await this.session.text(`for file in ${paths.map(quote).join(' ')}; do
+  true 2>/dev/null <"\${file%/*}/"
   if [ -f "$file" ]; then wc -c <"$file" || exit; elif [ -e "$file" ]; then echo 0; else echo none; fi
 done`);
     const lines = sizes.split('\n');

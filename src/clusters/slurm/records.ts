@@ -23,10 +23,7 @@ function allocation(names: readonly string[], totals: read.Tres, tasks: number):
   });
 }
 
-function specOf(
-  row: Pick<QueueRow, 'Comment' | 'Partition' | 'Account' | 'QOS' | 'WorkDir'>,
-  name: string,
-): JobSpec {
+function specOf(row: Pick<QueueRow, 'Comment' | 'Partition' | 'Account' | 'QOS' | 'WorkDir'>, name: string): JobSpec {
   return {
     origin: 'sbatch',
     name,
@@ -130,7 +127,7 @@ function jobInHistory(row: HistoryRow, restarts: number): Job {
   };
 }
 
-/** Every attempt. One that ended in a way that no requeue follows belongs to an earlier job with the same id. */
+/** Every attempt. A row with another owner or folder is that of an earlier job with the same id. */
 export function jobsInHistory(rows: readonly HistoryRow[]): Job[] {
   return [...Map.groupBy(rows, (row) => row.JobIDRaw).values()].flatMap((same) => {
     const ordered = same

@@ -15,19 +15,23 @@ import { historyTable, queueTable, stepTable, type Table } from './tables.ts';
 
 export const OWN_JOBS = '--user="$(id -u)"';
 /** Slurm did not answer, which says nothing of whether it heard. */
-export const NO_ANSWER = /Socket timed out|Unable to contact|Connection (refused|reset|timed out)|Zero Bytes|(receive|send) fail|temporarily unable/i;
+export const NO_ANSWER =
+  /Socket timed out|Unable to contact|Connection (refused|reset|timed out)|Zero Bytes|(receive|send) fail|temporarily unable/i;
 const BUSY_PAUSE_MS = 10_000;
 const NOT_FOUND_STATUS = 127;
+const MOST_BATCHED = 500;
 const MOST_REMEMBERED = 5000;
 
 export interface History {
   /** Every attempt. */
   jobs: Job[];
+  /** The site keeps no accounts. */
+  isAbsent?: boolean;
   /** Why sacct failed, at a site that has it. */
   failure?: string;
 }
 
-/** One question covers all the ids that this command has had to ask about. */
+/** One question covers the ids that this command has lately had to ask about. */
 class Batch<Value> {
   private readonly ids = new Set<number>();
 
@@ -40,7 +44,7 @@ class Batch<Value> {
   async get(wanted: readonly number[]): Promise<Value> {
     for (const id of wanted) this.ids.add(id);
     const ask = async (): Promise<{ ids: number[]; value: Value }> => {
-      const ids = [...this.ids];
+      const ids = [...new Set([...wanted, ...[...this.ids].slice(-MOST_BATCHED)])];
       return { ids, value: await this.ask(ids.join()) };
     };
     return (await this.cache.get(this.key, ask, ({ ids }) => wanted.every((id) => ids.includes(id)))).value;
@@ -122,15 +126,15 @@ export class Reports {
   }
 
   private async history(selection: string): Promise<History> {
-    const { rows, failure } = await this.accounting(historyTable(selection));
-    return { jobs: jobsInHistory(rows), failure };
+    const { rows, ...trouble } = await this.accounting(historyTable(selection));
+    return { jobs: jobsInHistory(rows), ...trouble };
   }
 
-  private async accounting<Row>(table: Table<Row>): Promise<{ rows: Row[]; failure?: string }> {
+  private async accounting<Row>(table: Table<Row>): Promise<{ rows: Row[] } & Omit<History, 'jobs'>> {
     const answer = await this.session.run(table.script);
     const isAbsent = answer.status === NOT_FOUND_STATUS || /accounting storage is disabled/i.test(answer.stderr);
     this.cache.write('has-accounting', answer.status === 0 && !isAbsent);
-    if (isAbsent) return { rows: [] };
+    if (isAbsent) return { rows: [], isAbsent };
     if (answer.status !== 0) return { rows: [], failure: failureOf(answer, 'sacct').message };
     return { rows: table.parse(decodeText(answer.stdout)) };
   }

@@ -40,7 +40,8 @@ function memoryOptions({ memory, cpusPerTask = 1 }: Resources): Options {
 }
 
 function gpuOptions({ resources: { gpus = {}, otherGres = [] }, recorded = {} }: JobSpec): Options {
-  const typed = (amount?: number): string | undefined => (amount ? [gpus.type ?? [], amount].flat().join(':') : undefined);
+  const typed = (amount?: number): string | undefined =>
+    amount ? [gpus.type ?? [], amount].flat().join(':') : undefined;
   const perNode = 'gpus-per-socket' in recorded ? undefined : typed(gpus.perNode);
   return {
     gpus: typed(gpus.perJob),
@@ -135,7 +136,9 @@ export function scriptFor(text: string, args: readonly string[]): { text: string
   const settings = directiveSettings('sluice', { name: 'script', text }, [], (repair) => repairs.push(repair));
   const passed = new Set(args.map((word) => word.slice(2).split('=')[0]));
   const overruled = settings.filter(({ name }) => IRREVOCABLE.includes(name) && !passed.has(name));
-  const lines = new Set([...overruled, ...repairs.filter(({ kind }) => kind === 'renamed-option')].map(({ line }) => line));
+  const lines = new Set(
+    [...overruled, ...repairs.filter(({ kind }) => kind === 'renamed-option')].map(({ line }) => line),
+  );
   const unknown = repairs.filter(({ kind, line }) => kind === 'unknown-option' && !lines.has(line));
   const elsewhere = overruled.filter(({ name }) => name === 'clusters');
   return {

@@ -85,7 +85,8 @@ export class Session {
       if (isHopeless || waited > OUTAGE_PATIENCE_MS) {
         throw new CommandError(`cannot reach cluster ${name}: ${complaint || `the login ended with status ${status}`}`);
       }
-      if (!hasSpoken && waited > QUIET_MS) printError(`sluice: the connection to cluster ${name} is lost; trying again\n`);
+      if (!hasSpoken && waited > QUIET_MS)
+        printError(`sluice: the connection to cluster ${name} is lost; trying again\n`);
       hasSpoken = waited > QUIET_MS;
       await sleep(pause);
     }

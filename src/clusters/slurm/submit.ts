@@ -42,7 +42,10 @@ function inOwnCopy({ spec, payload }: BatchRequest, folder: PrivateFolder, token
     path.startsWith(copies) ? folder.work(token) + path.slice(copies.length).replace(/^[^/]*/, '') : path;
   const moved = { ...spec, workDirectory: move(spec.workDirectory), submitDirectory: move(spec.submitDirectory) };
   for (const key of ['stdin', 'stdout', 'stderr', 'command'] as const) moved[key] &&= move(moved[key]);
-  return { spec: moved, payload: { ...payload, arguments: payload.arguments.map((word, at) => (at ? word : move(word))) } };
+  return {
+    spec: moved,
+    payload: { ...payload, arguments: payload.arguments.map((word, at) => (at ? word : move(word))) },
+  };
 }
 
 /** A shell cannot set a name such as an exported function's. On the login node, it has inherited those. */
@@ -59,7 +62,7 @@ function unpacking({ snapshot }: JobSpec, folder: PrivateFolder, token: string):
   return `[ -f ${archive} ] || { echo "the job's upload is no longer kept: submit it again" >&2; exit 1; }
 touch ${archive}
 find ${quote(`${folder.path}/uploads`)} -type f -mtime +${UPLOAD_DAYS} -exec rm -f {} +
-mkdir ${work} && tar -xzpf ${archive} -C ${work} && : >unpacked || exit`;
+mkdir ${work} && tar -xzpf ${archive} --no-same-owner -C ${work} && : >unpacked || exit`;
 }
 
 export class Submission {
@@ -87,7 +90,8 @@ export class Submission {
     let id = parseJobId(decodeText(answer.stdout));
     if (id === undefined) {
       const failure = failureOf(answer, 'sbatch');
-      const isRefused = answer.status > 0 && answer.status !== FIRST_SENDING.unknownStatus && answer.status !== KILLED_STATUS;
+      const isRefused =
+        answer.status > 0 && answer.status !== FIRST_SENDING.unknownStatus && answer.status !== KILLED_STATUS;
       if (isRefused && !NO_ANSWER.test(answer.stderr)) {
         await session.run(`rm -rf ${words([this.place, folder.work(this.token)])}`);
         throw failure;
@@ -104,7 +108,8 @@ export class Submission {
     const place = quote(this.place);
     return `${this.folder.making} || exit
 if mkdir -m 700 ${place} 2>/dev/null; then
-  cd ${place} || exit
+  # A full quota shows here, while it can still be told.
+  cd ${place} && echo >answer || exit
   (trap '' HUP INT PIPE TERM; (${script}\n) >answer 2>errors; echo $? >status) >/dev/null 2>&1
 fi
 cd ${place} || exit

@@ -130,7 +130,10 @@ export function queueTable(selection: string): Table<QueueRow> {
   };
 }
 
-function accountingTable<Field extends string>(fields: readonly Field[], selection: string): Table<Record<Field, string>> {
+function accountingTable<Field extends string>(
+  fields: readonly Field[],
+  selection: string,
+): Table<Record<Field, string>> {
   const mark = newMark();
   const layout = words(['--noheader', '--parsable', `--delimiter=${mark}`, `--format=${fields.join()}`]);
   return {

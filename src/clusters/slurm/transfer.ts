@@ -2,7 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -59,7 +59,13 @@ async function move(from: Side, to: Side, way: 'up' | 'down', tell: (bytes: numb
 }
 
 /** @param script Reads a gzipped archive of the entries. */
-async function send(session: Session, top: string, entries: Entry[], script: string, progress: Progress): Promise<void> {
+async function send(
+  session: Session,
+  top: string,
+  entries: Entry[],
+  script: string,
+  progress: Progress,
+): Promise<void> {
   const there = await session.login.open(script, { needsProfile: false });
   const here = localTar(['-cf', '-', '-C', top, '--no-recursion', '--null', '-T', '-']);
   here.input.end(encodeText(entries.map(({ path }) => `${below('.', path)}\0`).join('')));
@@ -76,10 +82,12 @@ export async function uploadSnapshot(
 ): Promise<string> {
   const entries = listSnapshot(top);
   const hasher = createHash('sha256');
-  for (const piece of readEntries(top, entries)) hasher.update(piece instanceof Uint8Array ? piece : JSON.stringify(piece));
+  for (const piece of readEntries(top, entries))
+    hasher.update(piece instanceof Uint8Array ? piece : JSON.stringify(piece));
   const snapshot = hasher.digest('hex');
   const archive = quote(folder.upload(snapshot));
-  if (await session.text(`${folder.making} && if [ -f ${archive} ]; then touch ${archive} && echo kept; fi`)) return snapshot;
+  if (await session.text(`${folder.making} && if [ -f ${archive} ]; then touch ${archive} && echo kept; fi`))
+    return snapshot;
   // It gets its name only once both sides have succeeded.
   const draft = quote(folder.upload(crypto.randomUUID()));
   await send(session, top, entries, `cat >${draft} || { rm -f ${draft}; exit 1; }`, progress);
@@ -94,14 +102,22 @@ export async function upload(session: Session, local: string, path: string, prog
   const target = isInto ? below(path, name) : path;
   const source = realpathSync(local);
   if (entries[0]?.kind === 'folder') {
-    const script = `mkdir -p ${quote(target)} && tar -xzpf - --no-overwrite-dir -C ${quote(target)}`;
+    const script = `mkdir -p ${quote(target)} && tar -xzpf - --no-same-owner --no-overwrite-dir -C ${quote(target)}`;
     return send(session, source, entries, script, progress);
   }
   const draft = quote(`${dirname(target)}/.sluice-${crypto.randomUUID()}`);
-  const script = `mkdir -p ${draft} && tar -xzpf - -C ${draft} && mv -fT ${draft}/${quote(basename(source))} ${quote(target)}
+  const script = `mkdir -p ${draft} && tar -xzpf - --no-same-owner -C ${draft} && mv -fT ${draft}/${quote(basename(source))} ${quote(target)}
 status=$?; rm -rf ${draft}; exit $status`;
   const file = entries.map((entry) => ({ ...entry, path: basename(source) }));
   return send(session, dirname(source), file, script, progress);
+}
+
+/** A folder that is read-only could not be emptied. */
+function discard(top: string): void {
+  for (const { kind, path } of listTree(top, { unreadable: () => undefined })) {
+    if (kind === 'folder') chmodSync(encodeText(below(top, path)), 0o700);
+  }
+  rmSync(top, { recursive: true, force: true });
 }
 
 export interface Download {
@@ -134,6 +150,6 @@ if [ -d ${quote(path)} ]; then printf %s ${quote(`${path}/.`)}; else printf %s "
     const top = join(scratch, basename(found));
     await unpack(readEntries(top, [...listTree(top)]), landing);
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    discard(scratch);
   }
 }

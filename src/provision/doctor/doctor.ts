@@ -4,6 +4,7 @@ import { clusterExists, clusterPaths } from '../../clusters/home.ts';
 import { podAccess } from '../../clusters/pod-access.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
+import { isRealSlurm } from '../../clusters/slurm/link.ts';
 import { isRoot } from '../../clusters/system.ts';
 import { findTool } from '../../platform/run-tool.ts';
 import { commandDirectory, SLUICE_VERSION } from '../../platform/self.ts';
@@ -27,6 +28,7 @@ async function clusterChecks(name: string): Promise<Check[]> {
     return runningChecks(name, { needs: [] });
   const type = typeOfCluster(name);
   if (type === 'local') return (await import('./local.ts')).localChecks(name);
+  if (type === 'slurm') return (await import('./slurm.ts')).slurmChecks(name);
   return (await import('./kubernetes.ts')).kubernetesChecks(name);
 }
 
@@ -38,7 +40,7 @@ export async function checksFor(name: string): Promise<Check[]> {
   };
   return [
     { name: 'settings', run: async () => ok(`${Object.keys(await readSettings()).length} are set`) },
-    { name: 'commands', run: slurmCommands },
+    ...(isRealSlurm(name) ? [] : [{ name: 'commands', run: slurmCommands }]),
     { name: 'cluster', run: known },
     ...(await clusterChecks(name)),
   ];

@@ -3,8 +3,15 @@
 import { rmSync } from 'node:fs';
 import { clusterPaths } from '../../clusters/home.ts';
 import { unchooseCluster } from '../../clusters/registry.ts';
+import { forgetAnswers } from '../../clusters/slurm/cache.ts';
 import { SlurmCluster } from '../../clusters/slurm/cluster.ts';
-import { cannotDeploy, readSlurmLink, type SlurmAccess, writeSlurmLink } from '../../clusters/slurm/link.ts';
+import {
+  cannotDeploy,
+  isRealSlurm,
+  readSlurmLink,
+  type SlurmAccess,
+  writeSlurmLink,
+} from '../../clusters/slurm/link.ts';
 import { Login } from '../../clusters/slurm/login.ts';
 import { Session } from '../../clusters/slurm/session.ts';
 import { settingOf } from '../../clusters/slurm/site.ts';
@@ -26,7 +33,8 @@ async function inspect(name: string): Promise<ManagedCluster> {
 async function makeFolder(session: Session, parent = '.sluice'): Promise<string> {
   const { host } = session.login.access;
   if ((await session.run('command -v sbatch && command -v squeue && command -v scontrol')).status !== 0) {
-    const hint = host === undefined ? 'this machine: name its login node with --host' : `${host}, even after its profile`;
+    const hint =
+      host === undefined ? 'this machine: name its login node with --host' : `${host}, even after its profile`;
     throw new CommandError(`Slurm's commands are not on the PATH of ${hint}`);
   }
   const site = settingOf(await session.text('scontrol show config'), 'ClusterName') ?? 'slurm';
@@ -39,6 +47,7 @@ async function makeFolder(session: Session, parent = '.sluice'): Promise<string>
 export async function attachSlurm(name: string, access: SlurmAccess, parent?: string): Promise<ManagedCluster> {
   const session = new Session(new Login(name, access));
   const folder = await makeFolder(session, parent).finally(() => session.close());
+  if (isRealSlurm(name) && readSlurmLink(name).folder !== folder) forgetAnswers(name);
   writeSlurmLink(name, { ...access, folder });
   return inspect(name);
 }

@@ -34,7 +34,9 @@ For a real Slurm you need only an account there, and your own ssh.
     if (misplaced) throw usageError(`--${misplaced.long} needs a cluster of --type gke`);
     const cluster = await (type === 'gke'
       ? (await import('./gke.ts')).attachGke(line, name, definition)
-      : type === 'slurm' ? attachToSlurm(line, name) : provisioner.attach(name, definition));
+      : type === 'slurm'
+        ? attachToSlurm(line, name)
+        : provisioner.attach(name, definition));
     const nodes = cluster.controller || type === 'slurm' ? `has ${describeNodes(cluster.config)}` : 'is not running';
     reportCluster(line, cluster, () => `Attached cluster ${name}, which ${nodes}\n${hintToUse(name)}`);
     return 0;

@@ -26,7 +26,10 @@ With a device type, your gcloud creates a GKE cluster, which costs money; repeat
     { long: 'dry-run', argument: 'none', help: "only print the manifests, GKE's plan or a local cluster's file" },
     JSON_FLAG,
   ],
-  borrowed: { flags: [...UNLISTED_FLAGS, { long: 'inventory', argument: 'required', inFullOnly: true }], help: () => "XPK's other flags are accepted, or refused with a reason.\n" },
+  borrowed: {
+    flags: [...UNLISTED_FLAGS, { long: 'inventory', argument: 'required', inFullOnly: true }],
+    help: () => "XPK's other flags are accepted, or refused with a reason.\n",
+  },
   async run(line) {
     // Before the other flags, which would be refused one by one.
     if (line.value('type')?.toLowerCase() === 'slurm' || line.has('inventory')) throw cannotDeploy();

@@ -37,8 +37,10 @@ function onlyFor(only: ClusterType, flags: readonly SettingFlag[]): SettingFlag[
   return flags.map((flag) => ({ ...flag, only, help: `${only}: ${flag.help}` }));
 }
 
-const clusterType = scalar('"local", "kubernetes", "gke" or "slurm"', (text): ClusterType | undefined =>
-  (['gke', 'slurm'] as const).find((type) => type === text.toLowerCase()) ?? value.clusterType.safeParse(text).data,
+const clusterType = scalar(
+  '"local", "kubernetes", "gke" or "slurm"',
+  (text): ClusterType | undefined =>
+    (['gke', 'slurm'] as const).find((type) => type === text.toLowerCase()) ?? value.clusterType.safeParse(text).data,
 );
 
 const { namespace, image, runtimeImage } = KUBERNETES_DEFAULTS;

@@ -13,7 +13,13 @@ import { formatSpan, formatTable } from '../views/text.ts';
 const TABLE_ROWS = 100;
 const CAPPED = `these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`;
 
-function formatJobs(jobs: readonly JobSummary[], now: number, isShared: boolean, isLive = false, isEverywhere = false): string {
+function formatJobs(
+  jobs: readonly JobSummary[],
+  now: number,
+  isShared: boolean,
+  isLive = false,
+  isEverywhere = false,
+): string {
   return formatTable(jobs, {
     ...(isEverywhere && { CLUSTER: (job: JobSummary) => job.cluster }),
     ID: (job) => job.id,
