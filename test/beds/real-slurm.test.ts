@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, setDefaultTimeout, test } from 'bun:test';
+import { afterEach, beforeAll, describe, expect, setDefaultTimeout, test } from 'bun:test';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { AWKWARD, clusterContract, verbsOf } from '../support/cluster-contract.ts';
@@ -24,6 +24,8 @@ beforeAll(async () => {
   expect(await attach('uni', '--host=login')).toMatchObject({ status: 0, stdout: expect.stringContaining('4 nodes') });
   laptop.env.SLUICE_CLUSTER = 'uni';
 }, INSTALL_TIMEOUT_MS);
+
+afterEach(() => node.unwrap());
 
 describe('the contract', () => {
   clusterContract({ user: () => laptop, jupyter: () => ['--venv', environment], storage: () => node.home });
@@ -120,7 +122,7 @@ describe('over ssh', () => {
 describe('a messy site', () => {
   test('a connection that drops in mid-submit gives one job', async () => {
     const gate = join(node.home, 'gate');
-    using _ = node.wrap('sbatch', `/usr/bin/sbatch "$@"; : >${gate}; while [ -e ${gate} ]; do sleep 0.1; done`);
+    node.wrap('sbatch', `/usr/bin/sbatch "$@"; : >${gate}; while [ -e ${gate} ]; do sleep 0.1; done`);
     const batch = laptop.spawn(['sluice', 'batch', '--parsable', '-J', 'dropped', '--wrap=true']);
     await until(() => existsSync(gate), 'sbatch');
     const logins = node.logins;
@@ -134,16 +136,13 @@ describe('a messy site', () => {
 
   test("a job is found although Slurm's answer was lost", async () => {
     const complaint = 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation';
-    using _ = node.wrap('sbatch', `/usr/bin/sbatch "$@" >/dev/null; echo '${complaint}' >&2; exit 1`);
+    node.wrap('sbatch', `/usr/bin/sbatch "$@" >/dev/null; echo '${complaint}' >&2; exit 1`);
     const job = await submit('-J', 'unanswered', '--wrap=true');
     expect(await idsNamed('unanswered')).toEqual([job]);
   });
 
   test("a wrapper's remarks and a cluster's name are told from the id", async () => {
-    using _ = node.wrap(
-      'sbatch',
-      'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks',
-    );
+    node.wrap('sbatch', 'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks');
     const job = await submit('-J', 'wrapped', '--wrap=true');
     expect(await idsNamed('wrapped')).toEqual([job]);
   });
@@ -153,7 +152,7 @@ describe('a messy site', () => {
     await until(async () => (await attempt('job', 'logs', job)).stdout.includes('begun'));
     expect((await json('info'))[0].resources.gpus).toEqual({ used: 2, total: 8 });
     await slurm.user.output(['scancel', job]);
-    using _ = node.wrap('squeue', EMPTY_QUEUE);
+    node.wrap('squeue', EMPTY_QUEUE);
     await reaches(job, 'CANCELLED');
     expect(await json('job', 'info', job)).toMatchObject({
       name: AWKWARD,
@@ -165,7 +164,7 @@ describe('a messy site', () => {
   });
 
   test('without sacct, an end that was seen is remembered, and one that was not is never a success', async () => {
-    using _ = node.wrap('sacct', 'echo "Slurm accounting storage is disabled" >&2; exit 1');
+    node.wrap('sacct', 'echo "Slurm accounting storage is disabled" >&2; exit 1');
     await sluice('job', 'ls');
     expect((await attempt('run', '-J', 'seen', 'sh', '-c', 'exit 7')).status).toBe(7);
     const array = await submit('--hold', '--array=1-2', '--wrap=true');
@@ -174,7 +173,7 @@ describe('a messy site', () => {
     await slurm.user.output(['scancel', array]);
     const unseen = await submit('--wrap=echo said');
     await slurm.user.waitForEnd(unseen);
-    using _queue = node.wrap('squeue', EMPTY_QUEUE);
+    node.wrap('squeue', EMPTY_QUEUE);
     expect(await json('job', 'info', 'seen')).toMatchObject({ state: 'FAILED', exitStatus: 7 });
     expect(await json('job', 'info', unseen)).toMatchObject({ state: 'FAILED', reason: 'OutcomeUnknown' });
     expect(await sluice('job', 'logs', unseen)).toBe('said');
@@ -188,7 +187,7 @@ describe('a messy site', () => {
     await attach('calm', '--host=login', '--poll-interval=3600');
     const jobs = [await submit('--hold', '--wrap=true'), await submit('--hold', '--wrap=true')];
     const calls = join(node.home, 'calls');
-    using _ = node.wrap('squeue', `echo call >>${calls}; exec /usr/bin/squeue "$@"`);
+    node.wrap('squeue', `echo call >>${calls}; exec /usr/bin/squeue "$@"`);
     for (const job of jobs) await sluice('job', 'info', '--cluster=calm', job);
     await sluice('job', 'ls', '--cluster=calm');
     expect(readFileSync(calls, 'utf8')).toBe('call\n');

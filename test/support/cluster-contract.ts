@@ -10,11 +10,11 @@ const PATIENCE = { patienceMs: 180_000, longestPauseMs: 500 };
 
 export interface Subject {
   /** Someone whose current cluster is the one under test. It has two nodes or more, and GPUs. */
-  user(): Sandbox;
+  user: () => Sandbox;
   /** The options of `sluice notebook` that lead to Jupyter. */
-  jupyter(): string[];
+  jupyter: () => string[];
   /** A folder on the cluster that the user may write in. */
-  storage(): string;
+  storage: () => string;
 }
 
 export function verbsOf(user: () => Sandbox) {

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from 'bun:test';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Subprocess } from 'bun';
 import { killProcessesIn } from './processes.ts';
@@ -41,11 +41,13 @@ export class LoginNode {
     this.configureLaptop(port);
   }
 
-  /** Puts a script in front of one of the site's commands, until the result is disposed of. */
-  wrap(command: string, text: string): Disposable {
-    const path = join(this.home, 'bin', command);
-    writeFileSync(path, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-    return { [Symbol.dispose]: () => rmSync(path) };
+  /** Puts a script in front of one of the site's commands, until `unwrap`. */
+  wrap(command: string, text: string): void {
+    writeFileSync(join(this.home, 'bin', command), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  }
+
+  unwrap(): void {
+    for (const command of readdirSync(join(this.home, 'bin'))) rmSync(join(this.home, 'bin', command));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

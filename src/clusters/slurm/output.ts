@@ -71,7 +71,10 @@ export class RemoteOutput {
       const sizes = await this.sizesOf(started);
       for (const job of started) yield* this.catchUp(job, sizes);
       const next = jobs.find(isActive);
-      if (!next) return yield* failures(jobs);
+      if (!next) {
+        yield* failures(jobs);
+        return;
+      }
       if (started.length === 0 && ![told, 'None'].includes(next.reason)) {
         told = next.reason;
         yield { kind: 'waiting', reason: told };

@@ -68,7 +68,7 @@ export function parseSite(name: string, report: string): ClusterOverview {
       name,
       type: 'slurm',
       strict: true,
-      enforce: /cgroup/.test(settingOf(report, 'TaskPlugin') ?? ''),
+      enforce: settingOf(report, 'TaskPlugin')?.includes('cgroup') ?? false,
       virtual: false,
       maxArraySize: amount('MaxArraySize'),
       killWait: amount('KillWait'),
