@@ -1,8 +1,7 @@
 // The client's part in adapting: what must be settled before a request can be sent, or sent to the right cluster.
 // The cluster is asked whether it is strict only when something needs adapting, so a clean command pays nothing.
 import { ControllerClient } from '../clusters/controller-client.ts';
-import { clusterExists, currentCluster } from '../clusters/home.ts';
-import { isRealSlurm } from '../clusters/slurm/link.ts';
+import { clusterExists, currentCluster, isRealSlurm } from '../clusters/home.ts';
 import { Translator } from '../core/adapting/names.ts';
 import { printError } from '../platform/stdio.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';

@@ -118,6 +118,13 @@ export function clusterExists(name: string): boolean {
   );
 }
 
+/** Its link is not parsed, so that a cluster whose link is damaged is still listed. */
+export function isRealSlurm(name: string): boolean {
+  if (clusterNameProblem(name)) return false;
+  const { link } = clusterPaths(name);
+  return existsSync(link) && readFileSync(link, 'utf8').includes('"slurm":');
+}
+
 /** The cluster that a command is for, when no option names one. */
 export function currentCluster(): string {
   // A pod may have inherited variables that lead somewhere only on the machine that submitted its job.

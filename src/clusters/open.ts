@@ -1,8 +1,8 @@
 import type { Cluster } from './cluster.ts';
+import { isRealSlurm } from './home.ts';
 import { isRemote } from './kubernetes/dial.ts';
 import { LocalCluster } from './local/cluster.ts';
 import { requireCluster } from './registry.ts';
-import { isRealSlurm } from './slurm/link.ts';
 
 async function open(name: string, isUnattended: boolean): Promise<Cluster> {
   if (!isRemote(name)) return new LocalCluster(name);

@@ -1,7 +1,6 @@
 import { readIfPresent } from '../clusters/files.ts';
-import { clusterExists, clusterPaths } from '../clusters/home.ts';
+import { clusterExists, clusterPaths, isRealSlurm } from '../clusters/home.ts';
 import { requireCluster } from '../clusters/registry.ts';
-import { isRealSlurm } from '../clusters/slurm/link.ts';
 import type { ClusterConfig } from '../slurm/cluster.ts';
 import type { Provisioner } from './provisioner.ts';
 

@@ -1,10 +1,10 @@
 // What `run` and `batch` share.
 
 import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
+import { isRealSlurm } from '../../clusters/home.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
-import { isRealSlurm } from '../../clusters/slurm/link.ts';
 import type { Forecast } from '../../protocol/controller-api.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';

@@ -4,8 +4,8 @@ import { KubeClient } from '../../kube/client.ts';
 import { KubeError } from '../../kube/errors.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
-import { clusterPaths } from '../home.ts';
-import { isRealSlurm, noController } from '../slurm/link.ts';
+import { clusterPaths, isRealSlurm } from '../home.ts';
+import { noController } from '../slurm/link.ts';
 
 export interface GkePlace {
   project: string;

@@ -1,7 +1,5 @@
 // All that a user's machine keeps of a real Slurm cluster is how to reach it.
 
-import { existsSync } from 'node:fs';
-import { clusterNameProblem } from '../../slurm/cluster.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
 import { clusterPaths } from '../home.ts';
@@ -18,13 +16,6 @@ export interface SlurmAccess {
 export interface SlurmLink extends SlurmAccess {
   /** Absolute, and the user's alone. */
   folder: string;
-}
-
-/** Not parsed, so that a cluster whose link is damaged is still listed. */
-export function isRealSlurm(name: string): boolean {
-  if (clusterNameProblem(name)) return false;
-  const { link } = clusterPaths(name);
-  return existsSync(link) && (readIfPresent(link)?.includes('"slurm":') ?? false);
 }
 
 function parseLink(text: string): Partial<SlurmLink> | undefined {

@@ -59,13 +59,13 @@ function nodeOf(line: string): NodeStatus {
   };
 }
 
-export function parseSite(name: string, report: string): ClusterOverview {
+export function parseSite(cluster: string, report: string): ClusterOverview {
   const linesOf = (key: string): string[] => report.split('\n').filter((line) => line.startsWith(`${key}=`));
   const amount = (key: string): number => read.count(settingOf(report, key));
   const nodes = linesOf('NodeName').map(nodeOf);
   return {
     config: {
-      name,
+      name: cluster,
       type: 'slurm',
       strict: true,
       enforce: settingOf(report, 'TaskPlugin')?.includes('cgroup') ?? false,

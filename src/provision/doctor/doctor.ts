@@ -1,10 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { clusterExists, clusterPaths } from '../../clusters/home.ts';
+import { clusterExists, clusterPaths, isRealSlurm } from '../../clusters/home.ts';
 import { podAccess } from '../../clusters/pod-access.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
-import { isRealSlurm } from '../../clusters/slurm/link.ts';
 import { isRoot } from '../../clusters/system.ts';
 import { findTool } from '../../platform/run-tool.ts';
 import { commandDirectory, SLUICE_VERSION } from '../../platform/self.ts';

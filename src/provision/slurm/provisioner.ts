@@ -1,17 +1,11 @@
 // A real Slurm cluster is its site's to run. All that sluice manages is the user's link to it.
 
 import { rmSync } from 'node:fs';
-import { clusterPaths } from '../../clusters/home.ts';
+import { clusterPaths, isRealSlurm } from '../../clusters/home.ts';
 import { unchooseCluster } from '../../clusters/registry.ts';
 import { forgetAnswers } from '../../clusters/slurm/cache.ts';
 import { SlurmCluster } from '../../clusters/slurm/cluster.ts';
-import {
-  cannotDeploy,
-  isRealSlurm,
-  readSlurmLink,
-  type SlurmAccess,
-  writeSlurmLink,
-} from '../../clusters/slurm/link.ts';
+import { cannotDeploy, readSlurmLink, type SlurmAccess, writeSlurmLink } from '../../clusters/slurm/link.ts';
 import { Login } from '../../clusters/slurm/login.ts';
 import { Session } from '../../clusters/slurm/session.ts';
 import { settingOf } from '../../clusters/slurm/site.ts';

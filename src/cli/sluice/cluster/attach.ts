@@ -1,4 +1,4 @@
-import { isRealSlurm } from '../../../clusters/slurm/link.ts';
+import { isRealSlurm } from '../../../clusters/home.ts';
 import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { INSTALL_FLAGS, LOCATION_FLAGS, readDefinition } from './definition.ts';

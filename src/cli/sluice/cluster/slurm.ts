@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { DEFAULT_CLUSTER } from '../../../clusters/home.ts';
-import { isRealSlurm, readSlurmLink } from '../../../clusters/slurm/link.ts';
+import { DEFAULT_CLUSTER, isRealSlurm } from '../../../clusters/home.ts';
+import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import type { ManagedCluster } from '../../../provision/provisioner.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';

@@ -1,7 +1,7 @@
 import type { Cluster, JobQuery } from '../../../clusters/cluster.ts';
+import { isRealSlurm } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
-import { isRealSlurm } from '../../../clusters/slurm/link.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { print } from '../../../platform/stdio.ts';
