@@ -19,7 +19,8 @@ interface Request {
 }
 
 /** These can say more than a spec holds, so the site's sbatch gets them as they were written. */
-const AS_WRITTEN = /^(exclusive|distribution|switches|signal|gpus-per-socket|get-user-env|ignore-pbs|(no-)?container-.*)$/;
+const AS_WRITTEN =
+  /^(exclusive|distribution|switches|signal|gpus-per-socket|get-user-env|ignore-pbs|(no-)?container-.*)$/;
 
 function forSbatch(options: JobOptions, { image, storage, stepImages, ...spec }: JobSpec): JobSpec {
   if (options.values.image) warnerFor(options)('--image is ignored on a real Slurm; --container-image is not');

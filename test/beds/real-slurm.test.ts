@@ -165,6 +165,8 @@ describe('a messy site', () => {
 
   test('without sacct, an end that was seen is remembered, and one that was not is never a success', async () => {
     node.wrap('sacct', 'echo "Slurm accounting storage is disabled" >&2; exit 1');
+    // A shell makes the next query fresh, so that the loss of the accounts is noticed.
+    await sluice('shell', '--', 'true');
     await sluice('job', 'ls');
     expect((await attempt('run', '-J', 'seen', 'sh', '-c', 'exit 7')).status).toBe(7);
     const array = await submit('--hold', '--array=1-2', '--wrap=true');
