@@ -1,5 +1,6 @@
 import { afterEach, beforeAll, describe, expect, setDefaultTimeout, test } from 'bun:test';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AWKWARD, clusterContract, verbsOf } from '../support/cluster-contract.ts';
 import { INSTALL_TIMEOUT_MS, jupyterEnvironment, linkOf } from '../support/jupyter.ts';
@@ -142,9 +143,39 @@ describe('a messy site', () => {
   });
 
   test("a wrapper's remarks and a cluster's name are told from the id", async () => {
-    node.wrap('sbatch', 'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo Thanks');
+    node.wrap('sbatch', 'echo "Charged to project"; echo 7; echo "$(/usr/bin/sbatch "$@");test"; echo 900000');
     const job = await submit('-J', 'wrapped', '--wrap=true');
     expect(await idsNamed('wrapped')).toEqual([job]);
+  });
+
+  test("a number in a wrapper's refusal is no id", async () => {
+    node.wrap('sbatch', 'echo "Hours left:"; echo 900000; echo "Over budget" >&2; exit 1');
+    expect(await attempt('batch', '--wrap=true')).toMatchObject({ ...failsWith('Over budget'), stdout: '' });
+  });
+
+  test('a job whose sbatch was killed is found, and keeps its files', async () => {
+    node.wrap('sbatch', '/usr/bin/sbatch "$@" >/dev/null; kill -ALRM $$');
+    const job = await submit('-J', 'killed', '--wrap=echo ran');
+    expect(await idsNamed('killed')).toEqual([job]);
+    expect(await sluice('job', 'logs', '--follow', job)).toBe('ran');
+  });
+
+  test.each(['tcsh', 'zsh'])('the login shell may be %s, and the profile may have habits', async (shell) => {
+    const profile = join(node.home, '.bash_profile');
+    const habits = ['set -o noclobber', 'cd() { builtin cd "$@" && ls; }', 'shopt -s expand_aliases', 'alias id=false'];
+    writeFileSync(profile, `. ~/.profile\n${habits.join('\n')}\n`);
+    execFileSync('usermod', ['--shell', `/usr/bin/${shell}`, node.account]);
+    try {
+      expect((await attach(shell, '--host=login')).status).toBe(0);
+      const there = `--cluster=${shell}`;
+      const printing = ['sh', '-c', 'printf "%s %s" "$SHELL" "$1"', 'sh', AWKWARD];
+      expect(await sluice('run', there, ...printing)).toBe(`/usr/bin/${shell} ${AWKWARD}`);
+      expect(await sluice('shell', there, '--', ...printing)).toBe(`/usr/bin/${shell} ${AWKWARD}`);
+      await sluice('cluster', 'delete', shell);
+    } finally {
+      execFileSync('usermod', ['--shell', '/bin/bash', node.account]);
+      rmSync(profile);
+    }
   });
 
   test('a job that has left the queue is known from the accounts, with its GPUs', async () => {

@@ -147,7 +147,7 @@ export function scriptFor(text: string, args: readonly string[]): { text: string
       .map((line, index) => (lines.has(index + 1) ? `#${line}` : line))
       .join('\n'),
     notices: [
-      ...unknown.map(({ line }) => `line ${line} is left for the cluster's own sbatch, which may know its option`),
+      ...unknown.map(({ line }) => `line ${line} is kept after all: the cluster's own sbatch may know its option`),
       ...elsewhere.map(({ text: name }) => `--clusters=${name} is not passed on: attach it with --slurm-cluster`),
     ],
   };

@@ -21,9 +21,15 @@ export interface Answer {
   stderr: string;
 }
 
+/** Undoes what a profile sets up for a person, such as `noclobber` or a `cd` that lists. A site's `sbatch` stays. */
+const PLAIN_SHELL = `set +aefuvxC
+unalias -a
+unset -f cd ls cat head tail find tar mkdir ln mv rm`;
+
 /** A line that a lost connection has cut short fails `read`, and so is never run. */
 function serving(mark: string): string {
-  return `exec 3>&1
+  return `${PLAIN_SHELL}
+exec 3>&1
 while IFS= read -r sluice_line; do
   sluice_errors=$( (eval "$(printf %b "$sluice_line")") 2>&1 >&3 3>&- </dev/null)
   printf '${mark}%s %s${mark}' "$?" "$sluice_errors"

@@ -16,22 +16,30 @@ import { words } from './login.ts';
 import { jobInQueue } from './records.ts';
 import { NO_ANSWER, OWN_JOBS } from './reports.ts';
 import { sbatchArguments, scriptFor } from './sbatch-line.ts';
-import { failureOf, type Session } from './session.ts';
+import { type Answer, failureOf, type Session } from './session.ts';
 import { queueTable } from './tables.ts';
 import { hosts } from './values.ts';
 
 /** How long a second sending waits for the first one's sbatch, and what it then ends with. */
 const FIRST_SENDING = { seconds: 300, unknownStatus: 75 };
 const LOOKS = { count: 3, pauseMs: 5000 };
-const KILLED_STATUS = 137;
+/** What `timeout` ends with. A shell gives 128 plus the number for a signal. */
+const CUT_SHORT = { timeoutStatus: 124, signalBase: 128, lastSignal: 64 };
 const UPLOAD_DAYS = 30;
 /** These two would keep sbatch from answering with the id. */
 const PLAIN_SBATCH = 'unset SBATCH_WAIT SBATCH_DEBUG';
 
 /** `42`, `42;cluster`, or what a wrapper that drops `--parsable` prints, among whatever else it has to say. */
-export function parseJobId(output: string): number | undefined {
-  const [, id] = [...output.matchAll(/^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\s*$/gm)].at(-1) ?? [];
-  return id === undefined ? undefined : Number(id);
+export function possibleJobIds(output: string): number[] {
+  const lines = output.matchAll(/^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\s*$/gm);
+  return Array.from(lines, ([, id]) => Number(id));
+}
+
+/** An sbatch that was cut short, or that had no answer, may have handed the job over first. */
+export function isRefusal({ status, stderr }: Pick<Answer, 'status' | 'stderr'>): boolean {
+  const signal = status - CUT_SHORT.signalBase;
+  const isCutShort = status === CUT_SHORT.timeoutStatus || (signal > 0 && signal <= CUT_SHORT.lastSignal);
+  return status > 0 && status !== FIRST_SENDING.unknownStatus && !isCutShort && !NO_ANSWER.test(stderr);
 }
 
 /** Each submission of an upload, a retry too, works in a copy of its own. */
@@ -87,17 +95,7 @@ export class Submission {
     const answer = await session
       .run(this.once(this.submitting(receipt, payload, script.text, args)))
       .catch((error: unknown) => Promise.reject(this.inDoubt(messageOf(error))));
-    let id = parseJobId(decodeText(answer.stdout));
-    if (id === undefined) {
-      const failure = failureOf(answer, 'sbatch');
-      const isRefused =
-        answer.status > 0 && answer.status !== FIRST_SENDING.unknownStatus && answer.status !== KILLED_STATUS;
-      if (isRefused && !NO_ANSWER.test(answer.stderr)) {
-        await session.run(`rm -rf ${words([this.place, folder.work(this.token)])}`);
-        throw failure;
-      }
-      id = await this.lookFor(failure.message);
-    }
+    const id = await this.idFrom(answer);
     const remarks = answer.stderr.split('\n').filter(Boolean);
     const shape = spec.arrayShape ? ['SLURM_ARRAY_TASK_COUNT, _MIN and _MAX describe only the retried elements'] : [];
     return { job: await this.file(id, receipt), notices: [...script.notices, ...shape, ...remarks] };
@@ -134,16 +132,33 @@ ${PLAIN_SBATCH}
 "$sluice_sbatch" --parsable ${words([...args, `${this.place}/script`, ...payload.arguments])}`;
   }
 
-  /** Slurm may have taken a job whose answer was lost. The path of its script tells it from all others. */
-  private async lookFor(cause: string): Promise<number> {
+  /** A site's wrapper may print other numbers, and may fail after Slurm has taken the job. */
+  private async idFrom(answer: Answer): Promise<number> {
+    const ids = possibleJobIds(decodeText(answer.stdout));
+    const last = ids.at(-1);
+    if (answer.status === 0 && last !== undefined) return ids.length === 1 ? last : ((await this.inQueue()) ?? last);
+    const failure = failureOf(answer, 'sbatch');
+    if (last === undefined && isRefusal(answer)) {
+      await this.session.run(`rm -rf ${words([this.place, this.folder.work(this.token)])}`);
+      throw failure;
+    }
     for (let look = 0; look < LOOKS.count; look++) {
       if (look > 0) await sleep(LOOKS.pauseMs);
-      const table = queueTable(`--states=all ${OWN_JOBS}`);
-      const rows = table.parse(decodeText((await this.session.run(table.script)).stdout));
-      const row = rows.find(({ Command }) => Command.includes(this.token));
-      if (row) return jobInQueue(row).array?.jobId ?? jobInQueue(row).id;
+      const id = await this.inQueue();
+      if (id !== undefined) return id;
     }
-    throw this.inDoubt(cause);
+    throw this.inDoubt(failure.message);
+  }
+
+  /** The path of the job's script tells it from all others. */
+  private async inQueue(): Promise<number | undefined> {
+    const table = queueTable(`--states=all ${OWN_JOBS}`);
+    const answer = await this.session
+      .run(table.script)
+      .catch((error: unknown) => Promise.reject(this.inDoubt(messageOf(error))));
+    const row = table.parse(decodeText(answer.stdout)).find(({ Command }) => Command.includes(this.token));
+    const job = row && jobInQueue(row);
+    return job?.array?.jobId ?? job?.id;
   }
 
   private inDoubt(cause: string): CommandError {

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { escapeBytes } from '../../../src/clusters/slurm/login.ts';
 import { sbatchArguments, scriptFor } from '../../../src/clusters/slurm/sbatch-line.ts';
 import { parseSite } from '../../../src/clusters/slurm/site.ts';
-import { parseJobId } from '../../../src/clusters/slurm/submit.ts';
+import { isRefusal, possibleJobIds } from '../../../src/clusters/slurm/submit.ts';
 import { parseRows } from '../../../src/clusters/slurm/tables.ts';
 import * as read from '../../../src/clusters/slurm/values.ts';
 import { decodeText } from '../../../src/platform/text.ts';
@@ -25,12 +25,18 @@ test('every byte survives the remote shell', () => {
 });
 
 test.each([
-  ['42\n', 42],
-  ['42;cluster\n', 42],
-  ['You have\n7\nhours left\n42\nThanks\n', 42],
-  ['Submitted batch job 42 on cluster gpu\n', 42],
-  ['42 hours are left\n', undefined],
-])('sbatch answers %j', (output, id) => expect(parseJobId(output)).toBe(id));
+  ['42\n', [42]],
+  ['42;cluster\n', [42]],
+  ['You have\n7\nhours left\n42\nThanks\n', [7, 42]],
+  ['Submitted batch job 42 on cluster gpu\n', [42]],
+  ['42 hours are left\n', []],
+])('sbatch answers %j', (output, ids) => expect(possibleJobIds(output)).toEqual(ids));
+
+test('an sbatch that was cut short has not refused the job', () => {
+  const statuses = [0, 1, 75, 124, 127, 137, 139, 143, 255];
+  expect(statuses.filter((status) => isRefusal({ status, stderr: '' }))).toEqual([1, 127, 255]);
+  expect(isRefusal({ status: 1, stderr: 'Socket timed out on send/recv operation' })).toBe(false);
+});
 
 test('rows hold bars and newlines, and what stands between them is passed over', () => {
   expect(parseRows('CLUSTER: gpu\n1@m@a|b\nc@m@\n2@m@@m@\n', ['id', 'name'], '@m@')).toEqual([
