@@ -12,6 +12,7 @@ import { printError } from '../src/platform/stdio.ts';
 import { errorCode } from '../src/platform/system-error.ts';
 import { messageOf } from '../src/slurm/errors.ts';
 import { buildRuntimeBundle } from './bundle.ts';
+import { buildPortalAssets } from './portal-assets.ts';
 import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
@@ -70,6 +71,7 @@ async function compileInto(folder: string): Promise<void> {
       autoloadBunfig: false,
       jitPolicy: JIT_RELUCTANCE,
     },
+    define: { PORTAL_ASSETS: JSON.stringify(await buildPortalAssets(ROOT)) },
     format: 'esm',
     bytecode: true,
     splitting: true,

@@ -43,6 +43,8 @@ export interface JobQuery {
   name?: string;
   /** Only the caller's. */
   mine?: boolean;
+  /** Only what `squeue --states=all` shows: single records, active or lately ended. Not with `active` or `last`. */
+  recent?: boolean;
   /** Only jobs that are active, and arrays that have an active element. */
   active?: boolean;
   /** Only this many of the newest. An array counts as one. */
@@ -72,6 +74,14 @@ export interface JobDetails {
 export interface JobOutcome {
   state: JobState;
   exit: Exit;
+}
+
+export interface OutputOptions {
+  /** Go on until the job has ended, or until `signal` is given. */
+  follow: boolean;
+  signal?: AbortSignal;
+  /** All but this many of a stream's last bytes may be left out. */
+  tail?: number;
 }
 
 export type OutputEvent =
@@ -131,12 +141,13 @@ export interface Cluster {
   details(job: JobRef): Promise<JobDetails>;
   /** Adds to the record of one of the caller's jobs, where the cluster keeps records. */
   noteFacts?(note: FactsNote): Promise<void>;
-  /** The output so far or, with `follow`, until the job has ended. All but a stream's last `tail` bytes may be left out. */
-  output(job: JobRef, options: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent>;
+  output(job: JobRef, options: OutputOptions): AsyncIterable<OutputEvent>;
   copy(request: CopyRequest, progress: Progress): Promise<void>;
   /** Gives the worst outcome among an array's elements. */
   awaitEnd(job: JobRef): Promise<JobOutcome>;
   cancel(job: JobRef): Promise<ActionResult[]>;
+  /** Keeps a waiting job from starting, as its owner would, or lets it start again. */
+  setHeld(job: JobRef, held: boolean): Promise<ActionResult[]>;
   /**
    * A TCP connection to a port on a node of the caller's running job, made from that node, so that a server on its
    * loopback address is reached. Fails if nothing listens there.

@@ -67,13 +67,14 @@ export abstract class ControllerCluster implements Cluster {
     return this.controller.call('forecast', { spec });
   }
 
-  async jobs({ jobs, name, mine, active, last, attemptsSince }: JobQuery): Promise<Job[]> {
+  async jobs({ jobs, name, mine, recent, active, last, attemptsSince }: JobQuery): Promise<Job[]> {
     const filter: JobFilter = {
       jobs,
       names: name === undefined ? undefined : [name],
       users: mine ? [CALLER] : undefined,
     };
     if (attemptsSince !== undefined) return this.history({ ...filter, since: attemptsSince, allAttempts: true });
+    if (recent) return this.controller.call('queue', { ...filter, states: 'all' });
     if (!active && last === undefined) return this.history(filter);
     // Filters match single records, so the submissions are chosen first and then fetched whole.
     const found = active ? await this.controller.call('queue', filter) : await this.newest(filter, last ?? 0);
@@ -105,6 +106,11 @@ export abstract class ControllerCluster implements Cluster {
 
   cancel(job: JobRef): Promise<ActionResult[]> {
     return this.controller.call('act', { filter: { jobs: [job] }, action: { kind: 'cancel' } });
+  }
+
+  setHeld(job: JobRef, held: boolean): Promise<ActionResult[]> {
+    const action = held ? ({ kind: 'hold', by: 'user' } as const) : ({ kind: 'release' } as const);
+    return this.controller.call('act', { filter: { jobs: [job] }, action });
   }
 
   async connect(job: Job, node: string, port: number): Promise<Duplex> {

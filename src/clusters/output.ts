@@ -81,7 +81,7 @@ export class OutputReader {
     await this.checkFound(started.filter((job) => !isActive(job) && !job.failure));
   }
 
-  async *follow(): AsyncGenerator<OutputEvent> {
+  async *follow(signal?: AbortSignal): AsyncGenerator<OutputEvent> {
     let refs = [this.ref];
     let told = 'None';
     let wake = new AbortController();
@@ -99,7 +99,7 @@ export class OutputReader {
       yield* failures(jobs);
       const active = jobs.filter(isActive);
       const [next] = active;
-      if (!next) return;
+      if (!next || signal?.aborted) return;
       if (!jobs.some(hasStarted) && ![told, 'None'].includes(next.reason)) {
         told = next.reason;
         yield { kind: 'waiting', reason: told, message: next.failure };

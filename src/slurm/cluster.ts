@@ -9,6 +9,8 @@ export interface NodeConfig {
   memory: number;
   gpus: Gpu[];
   features: string[];
+  /** The switches above it, widest first, where the cluster knows them. */
+  network?: string[];
 }
 
 export type PartitionState = 'UP' | 'DOWN' | 'DRAIN' | 'INACTIVE';

@@ -108,6 +108,7 @@ export const COMMANDS: Group = {
     cancel,
     info: { summary: "Show each queue's jobs and resources", load: () => import('./info.ts') },
     notebook,
+    portal: { summary: 'Serve a web page and an HTTP API for the cluster', load: () => import('./portal.ts') },
     validate: {
       summary: 'Prove that a cluster works, by running jobs on its nodes',
       load: () => import('./validate.ts'),

@@ -9,7 +9,16 @@ import { CommandError, Refusal } from '../../slurm/errors.ts';
 import type { Job, JobRef, User } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import type { CopyRequest, Mount, OutputEvent, Progress, ResultsCopy, ShellRequest, StorageCopy } from '../cluster.ts';
+import type {
+  CopyRequest,
+  Mount,
+  OutputEvent,
+  OutputOptions,
+  Progress,
+  ResultsCopy,
+  ShellRequest,
+  StorageCopy,
+} from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { OutputReader, writingTo } from '../output.ts';
@@ -30,14 +39,14 @@ export class KubernetesCluster extends ControllerCluster {
     super(name, client);
   }
 
-  async *output(ref: JobRef, { follow, tail }: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent> {
+  async *output(ref: JobRef, { follow, signal, tail }: OutputOptions): AsyncIterable<OutputEvent> {
     const [storage, { caller }] = await Promise.all([listStorage(this.client), this.client.call('describe')]);
     // For any other job, this process might be denied a file that the controller would show, or the reverse.
     const isOurs = ({ name, uid }: User): boolean => name === caller.user.name && uid === process.getuid?.();
     const isHere = ({ user, spec }: Job, path: string): boolean =>
       isOurs(user) && isOnThisMachine(mountedBy(storage, spec), path);
     const reader = new OutputReader(this.client, ref, keptOutput(this.client, isHere, tail));
-    yield* follow ? reader.follow() : reader.soFar();
+    yield* follow ? reader.follow(signal) : reader.soFar();
   }
 
   async copy(request: CopyRequest, progress: Progress): Promise<void> {

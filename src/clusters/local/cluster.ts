@@ -3,7 +3,7 @@ import type { Wire } from '../../protocol/channel.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
 import type { JobSpec } from '../../slurm/request.ts';
-import type { CopyRequest, Mount, OutputEvent, Progress, ShellRequest } from '../cluster.ts';
+import type { CopyRequest, Mount, OutputEvent, OutputOptions, Progress, ShellRequest } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { ControllerCluster } from '../controller-cluster.ts';
 import { dialAgent } from '../dial-agent.ts';
@@ -19,9 +19,9 @@ export class LocalCluster extends ControllerCluster {
     super(name, new ControllerClient(name));
   }
 
-  output(job: JobRef, { follow, tail }: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent> {
+  output(job: JobRef, { follow, signal, tail }: OutputOptions): AsyncIterable<OutputEvent> {
     const reader = new OutputReader(this.controller, job, outputFiles(tail));
-    return follow ? reader.follow() : reader.soFar();
+    return follow ? reader.follow(signal) : reader.soFar();
   }
 
   async copy(request: CopyRequest, progress: Progress): Promise<void> {

@@ -9,6 +9,7 @@ import type { Outage, Partition } from '../../slurm/cluster.ts';
 import { sortHosts } from '../../slurm/hostlist.ts';
 import { gpuTypeOf } from '../../slurm/options/gpu-values.ts';
 import type { Inventory, KnownNode } from '../engine.ts';
+import { networkOf } from './network.ts';
 
 export const HOST_LABEL = 'kubernetes.io/hostname';
 export const DEFAULT_ACCELERATOR = 'nvidia.com/gpu';
@@ -146,7 +147,10 @@ export class KubernetesInventory implements Inventory {
     this.queues = new Map(queues.map((queue) => [queue.name, queue]));
     this.nodes = machines
       .filter((machine) => used.has(machine.name))
-      .map(({ name, cpus, memory, gpus, features, outage }) => ({ name, cpus, memory, gpus, features, outage }));
+      .map(({ name, cpus, memory, gpus, features, outage, labels }) => {
+        const network = networkOf(labels, config.networkLabels);
+        return { name, cpus, memory, gpus, features, outage, ...(network && { network }) };
+      });
     this.partitions = queues.map(({ queue: _, podTemplate: __, isMissing: ___, ...partition }) => partition);
   }
 }

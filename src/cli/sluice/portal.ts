@@ -1,0 +1,37 @@
+import { withCluster } from '../../clusters/open.ts';
+import { handleSignals } from '../../platform/foreground.ts';
+import { servePortal } from '../../portal/server.ts';
+import { optionContext } from '../job-request.ts';
+import { localPort, PORT_FLAG } from './tunnel.ts';
+import { JSON_FLAG, say, type Verb } from './verb.ts';
+
+export const verb: Verb = {
+  details: `
+It prints a link on this machine's loopback address, and serves until Ctrl-C. Whoever has the link
+can do all that you can. Jobs are submitted from the current folder, as by "sluice batch".
+
+Example: sluice portal --cluster team --files /data`,
+  flags: [
+    PORT_FLAG,
+    {
+      long: 'files',
+      argument: 'required',
+      valueName: 'DIR',
+      help: 'the folder on the cluster that Files shows; default: where "sluice shell" starts',
+    },
+    JSON_FLAG,
+  ],
+  run(line) {
+    const settings = { port: localPort(line) ?? 0, files: line.value('files') ?? '.', optionContext };
+    return withCluster(line.cluster, async (cluster) => {
+      await cluster.describe();
+      using portal = servePortal(cluster, settings);
+      const { promise: stopped, resolve: stop } = Promise.withResolvers<unknown>();
+      using _signals = handleSignals({ SIGINT: () => stop(0), SIGTERM: () => stop(0), SIGHUP: () => stop(0) });
+      line.report(portal.address, ({ url }) => `${url}\n`);
+      say(`the portal of cluster ${cluster.name} is ready; Ctrl-C closes it, and jobs go on`);
+      await stopped;
+      return 0;
+    });
+  },
+};

@@ -1,0 +1,187 @@
+import * as z from 'zod';
+import type { Cluster, OutputOptions } from '../../clusters/cluster.ts';
+import { refOf, submissionId } from '../../clusters/submissions.ts';
+import { currentSecond } from '../../platform/clock.ts';
+import { currentDirectory } from '../../platform/process-state.ts';
+import type { ActionResult } from '../../protocol/controller-api.ts';
+import { messageOf, Refusal, type RefusalCode } from '../../slurm/errors.ts';
+import type { JobRef } from '../../slurm/job.ts';
+import { formatJobRef, jobLabel, parseJobRef } from '../../slurm/job-ref.ts';
+import { checkScript } from '../../workflows/check/check.ts';
+import { planRetry } from '../../workflows/retry.ts';
+import { summarize } from '../../workflows/summary.ts';
+import { explainJob } from '../../workflows/why/why.ts';
+import { ASSETS } from '../assets.ts';
+import { graphAround } from '../graph.ts';
+import { event, eventStream, HttpError } from '../http.ts';
+import { recordsOf } from '../job-table.ts';
+import { jobView } from '../job-view.ts';
+import { SCRIPT_NAME, submitScript } from '../verbs.ts';
+import { phaseOf } from './phase.ts';
+import { type Route, route } from './route.ts';
+import * as schemas from './schemas.ts';
+
+/** The job is known to exist, so one that the queue no longer has is one that has ended. */
+const ENDED: readonly RefusalCode[] = ['alreadyDone', 'jobFinished', 'invalidJobId'];
+
+const whole = z.coerce.number().int().min(0);
+const script = z.string().describe('A batch script, with its options as #SBATCH lines');
+
+async function jobNamed(cluster: Cluster, id: string): Promise<JobRef> {
+  const ref = parseJobRef(id);
+  const [job, other] = ref && ref.step === undefined ? await cluster.jobs({ jobs: [ref] }) : [];
+  if (!ref || !job) throw new HttpError(404, `cluster ${cluster.name} has no job ${id}`);
+  return other || submissionId(job) === ref.id ? ref : refOf(job);
+}
+
+async function* logEvents(cluster: Cluster, ref: JobRef, options: OutputOptions): AsyncGenerator<string> {
+  // A character may be split between two reads.
+  const decoders = new Map<string, TextDecoder>();
+  yield ': open\n\n';
+  try {
+    for await (const one of cluster.output(ref, options)) {
+      if (one.kind === 'failure') yield event('remark', { text: one.message });
+      if (one.kind === 'lost') yield event('remark', { text: `its output file ${one.path} could not be made` });
+      if (one.kind !== 'data') continue;
+      const { job, stream, bytes } = one;
+      const key = `${job.id} ${stream}`;
+      const decoder = decoders.get(key) ?? new TextDecoder();
+      decoders.set(key, decoder);
+      yield event('output', { job: jobLabel(job), stream, text: decoder.decode(bytes, { stream: true }) });
+    }
+  } catch (error) {
+    yield event('remark', { text: messageOf(error) });
+  }
+  yield event('end', {});
+}
+
+/** In an array, some elements may be past the action, so it fails only if it changed none. */
+function actionRoute(name: string, summary: string, act: (on: Cluster, job: JobRef) => Promise<ActionResult[]>): Route {
+  return route({
+    name: `${name}Job`,
+    method: 'POST',
+    path: `/jobs/{id}/${name}`,
+    summary,
+    answer: schemas.changed,
+    async handle({ cluster, monitor, id }) {
+      const results = await act(cluster, await jobNamed(cluster, id));
+      const refusals = results.flatMap(({ refusal }) => refusal ?? []);
+      const changed = results.length - refusals.length;
+      const reason = refusals.find((code) => !ENDED.includes(code));
+      if (changed === 0 && (reason || name !== 'cancel')) throw new Refusal(reason ?? 'jobFinished');
+      void monitor.refresh().catch(() => undefined);
+      return { changed };
+    },
+  });
+}
+
+export const JOB_ROUTES = [
+  route({
+    name: 'listJobs',
+    method: 'GET',
+    path: '/jobs',
+    summary: 'Jobs, newest first, with an array as one',
+    query: z.strictObject({
+      search: z.string().default('').describe('Words that must all be in the id, name, user, queue or state'),
+      phase: schemas.phase.optional(),
+      offset: whole.default(0),
+      limit: whole.max(1000).default(100),
+    }),
+    answer: schemas.jobList,
+    async handle({ cluster, monitor, query: { search, phase, offset, limit } }) {
+      const found = (await monitor.current()).search(search);
+      const phases = { running: 0, pending: 0, completed: 0, failed: 0, cancelled: 0 };
+      for (const { state } of found) phases[phaseOf(state)]++;
+      const rows = phase ? found.filter(({ state }) => phaseOf(state) === phase) : found;
+      const jobs = rows
+        .slice(offset, offset + limit)
+        .map((row) => summarize(cluster.name, recordsOf(row), currentSecond()));
+      return { jobs, offset, total: rows.length, phases, complete: monitor.isComplete };
+    },
+  }),
+  route({
+    name: 'submitJob',
+    method: 'POST',
+    path: '/jobs',
+    summary: 'Submit a script, as "sluice batch" would in the folder where the portal runs',
+    body: z.strictObject({ script, arguments: z.array(z.string().regex(/^[^\0]*$/)).default([]) }),
+    answer: schemas.submitted,
+    handle: ({ cluster, body }) => submitScript(cluster.name, body.script, body.arguments),
+  }),
+  route({
+    name: 'checkScript',
+    method: 'POST',
+    path: '/check',
+    summary: "Find a script's mistakes, running nothing",
+    body: z.strictObject({ script }),
+    answer: schemas.checkReport,
+    async handle({ cluster, optionContext, body }) {
+      const context = { ...optionContext(), directory: currentDirectory(), cluster: (await cluster.describe()).config };
+      return checkScript({ name: SCRIPT_NAME, text: body.script }, context);
+    },
+  }),
+  route({
+    name: 'listTemplates',
+    method: 'GET',
+    path: '/templates',
+    summary: 'Example scripts',
+    answer: schemas.templateList,
+    handle: () => ({ templates: ASSETS.templates }),
+  }),
+  route({
+    name: 'getJob',
+    method: 'GET',
+    path: '/jobs/{id}',
+    summary: "A job's request, elements, steps, script, use and topology",
+    answer: schemas.jobView,
+    async handle({ cluster, id }) {
+      const ref = await jobNamed(cluster, id);
+      return jobView(cluster.name, formatJobRef(ref), await cluster.details(ref), currentSecond());
+    },
+  }),
+  route({
+    name: 'explainJob',
+    method: 'GET',
+    path: '/jobs/{id}/why',
+    summary: 'Why a job waits, or how it ended',
+    answer: schemas.explanation,
+    handle: async ({ cluster, id }) => explainJob(await jobNamed(cluster, id), { cluster, now: currentSecond() }),
+  }),
+  route({
+    name: 'getGraph',
+    method: 'GET',
+    path: '/jobs/{id}/graph',
+    summary: 'The jobs that dependencies join to this one',
+    answer: schemas.graph,
+    handle: async ({ cluster, monitor, id }) => graphAround((await jobNamed(cluster, id)).id, await monitor.current()),
+  }),
+  route({
+    name: 'readLog',
+    method: 'GET',
+    path: '/jobs/{id}/log',
+    summary: "A job's output",
+    query: z.strictObject({
+      follow: z.stringbool().default(false).describe('Go on until the job has ended'),
+      tail: whole.optional().describe("All but this many of each stream's last bytes may be left out"),
+    }),
+    answer: { events: schemas.LOG_EVENTS },
+    handle: async ({ cluster, id, query, request: { signal } }) =>
+      eventStream(logEvents(cluster, await jobNamed(cluster, id), { ...query, signal })),
+  }),
+  actionRoute('cancel', 'Cancel a job. One that has ended is not an error', (cluster, job) => cluster.cancel(job)),
+  actionRoute('hold', 'Keep a job from starting', (cluster, job) => cluster.setHeld(job, true)),
+  actionRoute('release', 'Let a held job start', (cluster, job) => cluster.setHeld(job, false)),
+  route({
+    name: 'retryJob',
+    method: 'POST',
+    path: '/jobs/{id}/retry',
+    summary: "Submit a job again, or an array's elements that did not complete",
+    body: z.strictObject({ all: z.boolean().default(false).describe('Also the elements that completed') }),
+    answer: schemas.submitted,
+    async handle({ cluster, id, body: { all } }) {
+      const request = await planRetry(cluster, { job: await jobNamed(cluster, id), all, changes: {} });
+      const { job, notices } = await cluster.submit(request);
+      return { id: String(submissionId(job)), notices };
+    },
+  }),
+];

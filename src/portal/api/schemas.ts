@@ -1,0 +1,275 @@
+// What the API takes and gives. Within a version, fields may be added, but none is renamed or removed.
+// The page imports the types, so nothing here may need more than a browser has.
+
+import * as z from 'zod';
+import { NODE_STATE_ABBREVIATIONS, type NodeState } from '../../slurm/node-state.ts';
+import { SHOWN_STATES } from '../../slurm/states.ts';
+
+const text = z.string();
+const texts = z.array(text);
+const count = z.number();
+const maybeText = text.nullable();
+const maybeCount = count.nullable();
+const moment = text.meta({ format: 'date-time' });
+const state = z.enum(SHOWN_STATES);
+const share = z.object({ used: count, total: count });
+const partial = z.boolean().describe('There is more than this');
+const jobId = text.describe('A job or a whole array (7), or an element (7_3)');
+
+export const failure = z.object({ error: text });
+export const nothing = z.object({});
+
+export const clusterInfo = z.object({
+  name: text,
+  type: text,
+  version: text.describe("The portal's"),
+  directory: text.describe('Where jobs are submitted from'),
+  notices: texts,
+});
+
+export const nodeList = z.object({
+  nodes: z.array(
+    z.object({
+      name: text,
+      state: z.enum(Object.keys(NODE_STATE_ABBREVIATIONS) as NodeState[]),
+      rack: maybeText,
+      queues: texts,
+      cpus: share,
+      memoryMb: share,
+      gpus: z.array(z.object({ index: count, type: maybeText, job: jobId.nullable() })),
+      jobs: z.array(z.object({ id: jobId, name: text })),
+      outage: z.object({ reason: text, by: text, since: moment.nullable() }).nullable(),
+    }),
+  ),
+});
+
+export const queueList = z.object({
+  queues: z.array(
+    z.object({
+      name: text,
+      default: z.boolean(),
+      state: text,
+      admitted: count,
+      pending: count,
+      resources: z.object({ nodes: share, cpus: share, memory: share.describe('In megabytes'), gpus: share }),
+      quotas: z
+        .array(z.object({ flavor: text, resource: text, used: count, quota: count }))
+        .describe("Kueue's, in cores, bytes or devices"),
+    }),
+  ),
+});
+
+export const timeline = z.object({
+  from: moment,
+  to: moment,
+  runs: z.array(z.object({ job: jobId, name: text, state, node: text, from: moment, to: moment })),
+  leftOut: count.describe('The shortest runs, if there are too many'),
+});
+
+export const usage = z.object({
+  periods: z.array(
+    z.object({
+      to: moment,
+      cpus: count.describe('The mean number allocated'),
+      gpus: count.describe('The mean number allocated'),
+      started: count,
+      waitSeconds: maybeCount.describe('The mean, of the jobs that started, from when they were free to'),
+    }),
+  ),
+});
+
+const verdict = z.enum(['passed', 'failed', 'skipped']);
+
+export const health = z.object({
+  alarms: texts,
+  failing: z.array(z.object({ node: text, check: text, message: text, checkedAt: moment })),
+  checkedNodes: maybeCount.describe('Null if the cluster has no health checks'),
+  validation: z
+    .object({
+      status: verdict,
+      endedAt: moment,
+      nodes: texts,
+      culprits: texts,
+      checks: z.array(z.object({ check: text, status: verdict, message: text, nodes: texts })),
+    })
+    .nullable()
+    .describe('The last that this user ran'),
+});
+
+export const jobSummary = z.object({
+  cluster: text,
+  id: jobId,
+  name: text,
+  user: text,
+  queue: text,
+  state,
+  reason: maybeText,
+  completions: z.object({ succeeded: count, failed: count, running: count, pending: count, total: count }),
+  exitStatus: maybeCount,
+  submittedAt: moment,
+  startedAt: moment.nullable(),
+  endedAt: moment.nullable(),
+  durationSeconds: count,
+});
+
+export const phase = z.enum(['running', 'pending', 'completed', 'failed', 'cancelled']);
+
+export const jobList = z.object({
+  jobs: z.array(jobSummary),
+  offset: count,
+  total: count.describe('How many match'),
+  phases: z.record(phase, count).describe('How many match the search, in each phase'),
+  complete: z.boolean().describe('False while older jobs are still being read'),
+});
+
+const networkSwitch = z.object({
+  name: text,
+  nodes: texts,
+  get switches() {
+    return z.array(networkSwitch);
+  },
+});
+
+const attempt = z.object({
+  attempt: count,
+  state: text,
+  topology: z.object({
+    spine: z.enum(['same', 'different', 'unknown']),
+    spines: z.array(networkSwitch),
+    unplaced: texts,
+  }),
+  use: z.object({
+    cpus: z.object({ requested: maybeCount, mean: maybeCount, peak: maybeCount }),
+    memoryMb: z.object({ requested: maybeCount, peak: maybeCount }),
+    gpus: z.object({ requested: maybeCount, meanPercent: maybeCount, peakMemoryMb: maybeCount }),
+    samples: z.array(z.object({ second: count, cpus: count, memoryMb: count, gpuPercent: maybeCount })),
+  }),
+});
+
+export const jobView = jobSummary.extend({
+  held: z.boolean(),
+  account: maybeText,
+  dependency: maybeText,
+  image: maybeText,
+  workDirectory: text,
+  nodeList: maybeText,
+  request: z.object({
+    nodes: count,
+    tasks: count,
+    cpus: count,
+    gpus: count,
+    memoryMb: count,
+    timeLimitMinutes: maybeCount,
+  }),
+  elements: z.array(z.object({ state, indices: text.describe('As in --array') })).describe('Only for a whole array'),
+  steps: z.array(
+    z.object({
+      id: text,
+      name: text,
+      state,
+      exitStatus: maybeCount,
+      nodes: texts,
+      tasks: count,
+      startedAt: moment,
+      durationSeconds: count,
+    }),
+  ),
+  script: maybeText.describe("Null for another user's job, and for one of srun or salloc"),
+  record: z.object({
+    job: text.describe('For an array, the element that used the most memory'),
+    attempts: z.array(attempt),
+    warnings: texts,
+  }),
+});
+
+export const explanation = z.object({
+  job: text,
+  cause: text,
+  outlook: text,
+  summary: text,
+  advice: maybeText,
+  context: texts,
+  errorLines: texts,
+});
+
+export const graph = z.object({
+  jobs: z.array(z.object({ id: jobId, name: text, state })),
+  edges: z.array(z.object({ from: jobId, to: jobId.describe('The job that waits'), kind: text })),
+  partial,
+});
+
+export const submitted = z.object({ id: jobId, notices: texts });
+export const changed = z.object({ changed: count.describe('How many records the request took effect on') });
+export const templateList = z.object({ templates: z.array(z.object({ name: text, script: text })) });
+
+export const checkReport = z.object({
+  ok: z.boolean(),
+  request: z
+    .object({ name: text, nodes: count, tasks: count, cpus: count, gpus: count, memoryMb: maybeCount })
+    .nullable(),
+  findings: z.array(
+    z.object({
+      line: maybeCount,
+      severity: z.enum(['error', 'warning', 'note']),
+      code: text,
+      message: text,
+      fix: text,
+    }),
+  ),
+});
+
+export const notebookList = z.object({
+  notebooks: z.array(jobSummary.extend({ url: maybeText.describe('With its token. Null until Jupyter listens') })),
+  failures: z.array(z.object({ id: jobId, message: text })).describe('The latest that could not be opened'),
+});
+
+const fileEntry = z.object({
+  name: text,
+  kind: z.enum(['folder', 'file', 'link', 'other']),
+  bytes: count,
+  modifiedAt: moment,
+});
+
+export const place = fileEntry.extend({
+  root: text.describe("The working storage's folder on the cluster"),
+  entries: z.array(fileEntry).describe("A folder's"),
+  text: maybeText.describe('The start of a file that is text'),
+  partial,
+});
+
+export const ticket = z.object({ url: text });
+
+export const CLUSTER_EVENTS = {
+  status: z.object({ problem: maybeText.describe('Why the cluster cannot be reached') }),
+  jobs: z.object({ jobs: z.array(jobSummary) }).describe('Jobs that are new or have changed'),
+  nodes: nothing.describe('A node has changed'),
+  history: z.object({ complete: z.boolean() }).describe('Older jobs have been read'),
+};
+
+export const LOG_EVENTS = {
+  output: z.object({ job: jobId, stream: z.enum(['stdout', 'stderr']), text }),
+  remark: z.object({ text }).describe('From sluice, not from the job'),
+  end: nothing.describe('There is no more'),
+};
+
+export type ClusterInfo = z.infer<typeof clusterInfo>;
+export type NodeList = z.infer<typeof nodeList>;
+export type NodeView = NodeList['nodes'][number];
+export type QueueList = z.infer<typeof queueList>;
+export type Timeline = z.infer<typeof timeline>;
+export type Usage = z.infer<typeof usage>;
+export type Health = z.infer<typeof health>;
+export type JobSummary = z.infer<typeof jobSummary>;
+export type Phase = z.infer<typeof phase>;
+export type JobList = z.infer<typeof jobList>;
+export type Switch = z.infer<typeof networkSwitch>;
+export type Attempt = z.infer<typeof attempt>;
+export type JobView = z.infer<typeof jobView>;
+export type Explanation = z.infer<typeof explanation>;
+export type Graph = z.infer<typeof graph>;
+export type Submitted = z.infer<typeof submitted>;
+export type TemplateList = z.infer<typeof templateList>;
+export type CheckReport = z.infer<typeof checkReport>;
+export type NotebookList = z.infer<typeof notebookList>;
+export type FileEntry = z.infer<typeof fileEntry>;
+export type Place = z.infer<typeof place>;
