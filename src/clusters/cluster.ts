@@ -43,7 +43,7 @@ export interface JobQuery {
   name?: string;
   /** Only the caller's. */
   mine?: boolean;
-  /** Only what `squeue --states=all` shows: single records, active or lately ended. Not with `active` or `last`. */
+  /** Jobs that `squeue --states=all` no longer shows may be left out, even if they are elements of an array. */
   recent?: boolean;
   /** Only jobs that are active, and arrays that have an active element. */
   active?: boolean;

@@ -31,7 +31,21 @@ export class JobTable {
   /** Gives the rows that are new or have changed. */
   update(jobs: readonly Job[]): Row[] {
     const changed = jobs.filter((job) => !isDeepStrictEqual(job, this.byJobId.get(job.id)));
-    return Array.from(Map.groupBy(changed, submissionId), ([id, records]) => this.updateRow(id, records as Records));
+    return Array.from(Map.groupBy(changed, submissionId), ([id, records]) => this.updateRow(id, records));
+  }
+
+  /** For records that the cluster no longer shows, as a site may hide other users' once they have ended. */
+  forget(ids: readonly number[]): void {
+    for (const id of ids) {
+      const row = this.rowOf(id);
+      this.byJobId.delete(id);
+      this.activeIds.delete(id);
+      if (!row) continue;
+      row.records.delete(id);
+      if (row.records.size > 0) this.updateRow(row.id, []);
+      else this.rows.delete(row.id);
+      this.sorted = undefined;
+    }
   }
 
   /** Takes an element's own id too. */
@@ -63,7 +77,7 @@ export class JobTable {
     return this.newestFirst().filter(({ words }) => wanted.every((word) => words.includes(word)));
   }
 
-  private updateRow(id: number, changed: Records): Row {
+  private updateRow(id: number, changed: readonly Job[]): Row {
     const known = this.rows.get(id);
     const records = known?.records ?? new Map<number, Job>();
     for (const job of changed) {

@@ -94,19 +94,28 @@ export class Monitor {
 
   private async look(): Promise<void> {
     const now = currentSecond();
-    const { nodes, config } = await this.cluster.describe();
-    const isStale = now - this.lookedAt >= Math.min(STALE_SECONDS, config.minJobAge);
+    const { nodes, config, controller } = await this.cluster.describe();
+    // A real Slurm gives what it is willing to as `recent`. Its whole history is too much to ask for.
+    const readsHistory = controller !== undefined;
+    const isStale = readsHistory && now - this.lookedAt >= Math.min(STALE_SECONDS, config.minJobAge);
     const newest = isStale ? await this.cluster.jobs({ last: 1 }) : [];
     const recent = await this.cluster.jobs({ recent: true });
     const seen = new Map([...newest, ...recent].map((job) => [job.id, job]));
-    const gone = await this.fetch([...this.table.activeIds].filter((id) => !seen.has(id)));
-    for (const job of gone) seen.set(job.id, job);
+    const gone = [...this.table.activeIds].filter((id) => !seen.has(id));
+    for (const job of await this.fetch(gone)) seen.set(job.id, job);
+    const lost = gone.filter((id) => !seen.has(id));
+    this.table.forget(lost);
+    if (lost.length > 0) this.tell('history', { complete: this.isComplete });
     this.announce(this.table.update([...seen.values()]));
     if (!isDeepStrictEqual(nodes, this.nodes)) this.tell('nodes', {});
     this.nodes = nodes;
     this.lookedAt = now;
+    if (readsHistory) await this.readHistory([...seen.keys()]);
+  }
 
-    const last = seen.keys().reduce((a, b) => Math.max(a, b), this.highestId);
+  /** Reads the jobs that came before these and have not been seen, all but the first piece in the background. */
+  private async readHistory(ids: readonly number[]): Promise<void> {
+    const last = ids.reduce((a, b) => Math.max(a, b), this.highestId);
     if (last > this.highestId) this.unread.push({ first: Math.max(this.highestId, last - MOST_IDS_BACK) + 1, last });
     this.highestId = last;
     if (this.isReading) return;

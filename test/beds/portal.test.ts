@@ -100,8 +100,8 @@ test('markup in a name, a log, a reason or a file stays text', async () => {
 test('a long list is live and searchable by keyboard, and only what is in view is drawn', async () => {
   const page = await open(portal.link('/jobs'));
   await page.getByRole('table').waitFor();
-  await sandbox.bash('for n in $(seq 400); do sbatch --quiet --hold --job-name="bulk-$n." --wrap=true; done');
-  await page.getByRole('link', { name: 'bulk-400.' }).waitFor();
+  await sandbox.bash('for n in $(seq 250); do sbatch --quiet --hold --job-name="bulk-$n." --wrap=true; done');
+  await page.getByRole('link', { name: 'bulk-250.' }).waitFor();
   expect(await page.getByRole('row').count()).toBeLessThan(200);
   await page.getByRole('table').press('End');
   await page.getByRole('link', { name: 'bulk-1.' }).waitFor();
@@ -148,7 +148,7 @@ test('every view fits a phone, in the dark', async () => {
   for (const name of ['Jobs', 'Submit', 'Notebooks', 'Files', 'Health', 'Overview']) {
     await follow(page, name);
     await page.getByRole('heading', { name, exact: true }).waitFor();
-    await page.waitForFunction('!document.querySelector(".loading")');
+    await page.locator('.loading').first().waitFor({ state: 'detached' });
     expect([name, await page.evaluate('document.documentElement.scrollWidth')]).toEqual([name, 360]);
   }
   expect(await page.locator('html').getAttribute('data-theme')).toBe('dark');

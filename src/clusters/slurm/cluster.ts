@@ -21,6 +21,7 @@ import type {
   JobOutcome,
   JobQuery,
   OutputEvent,
+  OutputOptions,
   Progress,
   QueueStatus,
   ResultsCopy,
@@ -118,9 +119,9 @@ export class SlurmCluster implements Cluster {
     };
   }
 
-  output(ref: JobRef, { follow, tail }: { follow: boolean; tail?: number }): AsyncIterable<OutputEvent> {
+  output(ref: JobRef, { follow, signal, tail }: OutputOptions): AsyncIterable<OutputEvent> {
     const reader = new RemoteOutput(this.session, () => this.jobs({ jobs: [ref] }), tail);
-    return follow ? reader.follow() : reader.soFar();
+    return follow ? reader.follow(signal) : reader.soFar();
   }
 
   async copy(request: CopyRequest, progress: Progress): Promise<void> {
@@ -142,15 +143,12 @@ export class SlurmCluster implements Cluster {
     }
   }
 
-  async cancel(ref: JobRef): Promise<ActionResult[]> {
-    const job = formatJobRef(ref);
-    const jobs = await this.jobs({ jobs: [ref] });
-    if (!jobs.some(isActive)) return [{ job, refusal: jobs.length > 0 ? 'alreadyDone' : 'invalidJobId' }];
-    const target = ref.tasks ? `${ref.id}_[${[...indicesOf(ref.tasks)].join()}]` : job;
-    const answer = await this.changing(this.session.run(`${PLAIN_REPORTS}scancel ${quote(target)}`));
-    const refusal = refusalSaying(answer.stderr.trim().split(': ').at(-1) ?? '')?.code;
-    if (answer.status !== 0 && !refusal) throw failureOf(answer, 'scancel');
-    return [{ job, refusal }];
+  cancel(ref: JobRef): Promise<ActionResult[]> {
+    return this.act('scancel', ref);
+  }
+
+  setHeld(ref: JobRef, held: boolean): Promise<ActionResult[]> {
+    return this.act(held ? 'scontrol uhold' : 'scontrol release', ref);
   }
 
   async connect(job: Job, node: string, port: number): Promise<Duplex> {
@@ -193,6 +191,17 @@ export class SlurmCluster implements Cluster {
       path.replace(/^~(?=\/|$)/, () => home),
       from ?? home,
     );
+  }
+
+  private async act(command: string, ref: JobRef): Promise<ActionResult[]> {
+    const job = formatJobRef(ref);
+    const jobs = await this.jobs({ jobs: [ref] });
+    if (!jobs.some(isActive)) return [{ job, refusal: jobs.length > 0 ? 'alreadyDone' : 'invalidJobId' }];
+    const target = ref.tasks ? `${ref.id}_[${[...indicesOf(ref.tasks)].join()}]` : job;
+    const answer = await this.changing(this.session.run(`${PLAIN_REPORTS}${command} ${quote(target)}`));
+    const refusal = refusalSaying(answer.stderr.trim().split(': ').at(-1) ?? '')?.code;
+    if (answer.status !== 0 && !refusal) throw failureOf(answer, command);
+    return [{ job, refusal }];
   }
 
   private changing<Result>(change: Promise<Result>): Promise<Result> {

@@ -62,9 +62,9 @@ export class RemoteOutput {
     throw new CommandError(`the output file of job ${jobLabel(lost)}, ${path}, does not exist`);
   }
 
-  async *follow(): AsyncGenerator<OutputEvent> {
+  async *follow(signal?: AbortSignal): AsyncGenerator<OutputEvent> {
     let told = 'None';
-    for (let pause = SHORTEST_PAUSE_MS; ; pause = Math.min(pause * 1.25, LONGEST_PAUSE_MS)) {
+    for (let pause = SHORTEST_PAUSE_MS; !signal?.aborted; pause = Math.min(pause * 1.25, LONGEST_PAUSE_MS)) {
       // States are fetched before files are read, so the last read of an ended job is complete.
       const jobs = await this.fetch();
       const started = withOutput(jobs).filter((job) => !this.finished.has(jobLabel(job)));

@@ -243,7 +243,7 @@ export const CLUSTER_EVENTS = {
   status: z.object({ problem: maybeText.describe('Why the cluster cannot be reached') }),
   jobs: z.object({ jobs: z.array(jobSummary) }).describe('Jobs that are new or have changed'),
   nodes: nothing.describe('A node has changed'),
-  history: z.object({ complete: z.boolean() }).describe('Older jobs have been read'),
+  history: z.object({ complete: z.boolean() }).describe('Older jobs have been read, or some are no longer shown'),
 };
 
 export const LOG_EVENTS = {

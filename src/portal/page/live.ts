@@ -53,12 +53,14 @@ export async function watchCluster(signal: AbortSignal): Promise<void> {
   }
 }
 
-function nextChange(seen: number | undefined, everyMs: number | undefined): Promise<void> {
-  if (seen !== undefined && seen !== changes.value) return Promise.resolve();
+function nextChange(seen: number | undefined, everyMs: number | undefined, signal: AbortSignal): Promise<void> {
+  if (signal.aborted || (seen !== undefined && seen !== changes.value)) return Promise.resolve();
   return new Promise((resolve) => {
     const stop = changes.subscribe(() => seen !== undefined && done());
     const timer = everyMs === undefined ? undefined : setTimeout(done, everyMs);
+    signal.addEventListener('abort', done);
     function done(): void {
+      signal.removeEventListener('abort', done);
       stop();
       clearTimeout(timer);
       resolve();
@@ -94,7 +96,7 @@ export function useApi<Answer>(path: string, { everyMs, still, version }: Freshn
         if (signal.aborted) return;
         setLoaded(({ data }) => ({ data, ...next }));
         await pause(Math.max(SHORTEST_REST_MS, REST_RATIO * (performance.now() - began)));
-        await nextChange(still && !next.error ? undefined : seen, everyMs);
+        await nextChange(still && !next.error ? undefined : seen, everyMs, signal);
       }
     },
     [path, everyMs, version],

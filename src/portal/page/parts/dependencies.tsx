@@ -6,6 +6,7 @@ import { Empty, When } from './frames.tsx';
 import { State } from './marks.tsx';
 
 const BOX = { width: 170, height: 58 };
+const PASSAGE_HEIGHT = 20;
 const STEP = { x: 270, y: 78 };
 
 interface Point {
@@ -13,29 +14,51 @@ interface Point {
   y: number;
 }
 
-/** Each job goes one column to the right of the last that it waits for, and columns are centred. */
-function layOut({ jobs, edges }: Graph): Map<string, Point> {
-  const depths = new Map(jobs.map(({ id }) => [id, 0]));
-  for (let round = 1; round < jobs.length; round++) {
-    for (const { from, to } of edges) depths.set(to, Math.max(depths.get(to) ?? 0, (depths.get(from) ?? 0) + 1));
-  }
-  const columns = [...Map.groupBy(jobs, ({ id }) => depths.get(id) ?? 0)];
-  const tallest = Math.max(...columns.map(([, column]) => column.length));
-  return new Map(
-    columns.flatMap(([depth, column]) =>
-      column.map(({ id }, at) => [id, { x: depth * STEP.x, y: (at + (tallest - column.length) / 2) * STEP.y }]),
-    ),
-  );
+type Edge = Graph['edges'][number];
+
+interface Layout {
+  jobs: Map<string, Point>;
+  /** For each edge, the places that it starts at, passes through and ends at. */
+  routes: { kind: string; places: Point[] }[];
 }
 
-function Arrow({ from, to, kind }: { from?: Point; to?: Point; kind: string }): VNode | null {
-  if (!from || !to) return null;
-  const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x - 2, to.y + BOX.height / 2];
-  const middle = (x1 + x2) / 2;
+/**
+ * Each job goes one column to the right of the last that it waits for. An edge takes a place of its own in each column
+ * that it passes, so that it runs behind no job.
+ */
+function layOut({ jobs, edges }: Graph): Layout {
+  const depths = new Map(jobs.map(({ id }) => [id, 0]));
+  const depthOf = (id: string): number => depths.get(id) ?? 0;
+  for (let round = 1; round < jobs.length; round++) {
+    for (const { from, to } of edges) depths.set(to, Math.max(depthOf(to), depthOf(from) + 1));
+  }
+  const heights = new Map<number, number>();
+  const placeIn = (depth: number, height: number): Point => {
+    const y = heights.get(depth) ?? 0;
+    heights.set(depth, y + height);
+    return { x: depth * STEP.x, y: y + (height - STEP.y) / 2 };
+  };
+  const places = new Map(jobs.map(({ id }) => [id, placeIn(depthOf(id), STEP.y)]));
+  const route = ({ from, to }: Edge): Point[] => {
+    const length = depthOf(to) - depthOf(from) - 1;
+    const passed = Array.from({ length }, (_, at) => placeIn(depthOf(from) + at + 1, PASSAGE_HEIGHT));
+    return [places.get(from) ?? [], passed, places.get(to) ?? []].flat();
+  };
+  return { jobs: places, routes: edges.map((edge) => ({ kind: edge.kind, places: route(edge) })) };
+}
+
+function Arrow({ kind, places }: Layout['routes'][number]): VNode | null {
+  const [first, second, ...rest] = places.map(({ x, y }) => ({ x, y: y + BOX.height / 2 }));
+  if (!first || !second) return null;
+  const bend = (STEP.x - BOX.width) / 2;
+  const curves = [second, ...rest].map(({ x, y }, at, all) => {
+    const before = all[at - 1] ?? first;
+    return `h${BOX.width}C${x - bend} ${before.y} ${x - bend} ${y} ${x} ${y}`;
+  });
   return (
     <>
-      <path d={`M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}m-6 -4l6 4l-6 4`} />
-      <text x={middle} y={(y1 + y2) / 2 - 5}>
+      <path d={`M${first.x} ${first.y}${curves.join('')}m-7 -4l6 4l-6 4`} />
+      <text x={second.x - bend} y={(first.y + second.y) / 2 - 5}>
         {kind}
       </text>
     </>
@@ -43,15 +66,16 @@ function Arrow({ from, to, kind }: { from?: Point; to?: Point; kind: string }): 
 }
 
 function Drawing({ graph, current }: { graph: Graph; current?: string }): VNode {
-  const places = layOut(graph);
-  const width = Math.max(...Array.from(places.values(), ({ x }) => x)) + BOX.width;
-  const height = Math.max(...Array.from(places.values(), ({ y }) => y)) + BOX.height;
+  const { jobs: places, routes } = layOut(graph);
+  const all = routes.flatMap((route) => route.places);
+  const width = Math.max(...all.map(({ x }) => x)) + BOX.width;
+  const height = Math.max(...all.map(({ y }) => y)) + BOX.height;
   return (
     <div class="scrolling">
       <div class="graph">
         <svg width={width} height={height} aria-hidden="true">
-          {graph.edges.map(({ from, to, kind }, at) => (
-            <Arrow key={at} from={places.get(from)} to={places.get(to)} kind={kind} />
+          {routes.map((route, at) => (
+            <Arrow key={at} {...route} />
           ))}
         </svg>
         {graph.jobs.map(({ id, name, state }) => {

@@ -11,15 +11,24 @@ const MOST_LANES_WITH_NAMES = 2;
 
 type Run = Timeline['runs'][number];
 
-/** Jobs that share a node at one time go in different lanes. @param runs In order of their starts. */
-function lanesOf(runs: readonly Run[]): Run[][] {
-  const lanes: Run[][] = [];
+/**
+ * Jobs that share a node at one time go in different lanes. Whenever the node is empty, a new set of lanes begins.
+ * @param runs In order of their starts.
+ */
+function lanesOf(runs: readonly Run[]): Run[][][] {
+  const stretches: Run[][][] = [];
+  let lanes: Run[][] = [];
   for (const run of runs) {
-    const free = lanes.find((lane) => (lane.at(-1)?.to ?? '') <= run.from);
+    const isFree = (lane: Run[]): boolean => (lane.at(-1)?.to ?? '') <= run.from;
+    if (lanes.every(isFree)) {
+      lanes = [];
+      stretches.push(lanes);
+    }
+    const free = lanes.find(isFree);
     if (free) free.push(run);
     else lanes.push([run]);
   }
-  return lanes;
+  return stretches;
 }
 
 export function TimelineChart({ timeline: { from, to, runs, leftOut } }: { timeline: Timeline }): VNode {
@@ -51,7 +60,11 @@ export function TimelineChart({ timeline: { from, to, runs, leftOut } }: { timel
           .map(([node, own]) => (
             <div class="track" key={node}>
               <span title={node}>{node}</span>
-              <div>{lanesOf(own).flatMap((lane, at, { length: lanes }) => lane.map((run) => bar(run, at, lanes)))}</div>
+              <div>
+                {lanesOf(own).flatMap((lanes) =>
+                  lanes.flatMap((lane, at) => lane.map((run) => bar(run, at, lanes.length))),
+                )}
+              </div>
             </div>
           ))}
       </div>

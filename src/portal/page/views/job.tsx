@@ -91,7 +91,6 @@ function Facts({ job }: { job: JobView }): VNode {
     Ended: job.endedAt && formatWhen(job.endedAt),
     Dependency: job.dependency,
     Image: job.image,
-    Folder: job.workDirectory,
   };
   return (
     <dl class="card facts">
@@ -171,7 +170,9 @@ export function Job({ id }: { id: string }): VNode {
               </>
             }
             aside={<Actions job={job} action={action} />}
-          />
+          >
+            <code>{job.workDirectory}</code>
+          </Heading>
           <Problem text={action.error} />
           {submitted?.id === id && submitted.notices.length > 0 && <p class="notice">{submitted.notices.join('\n')}</p>}
           <Why job={job} />

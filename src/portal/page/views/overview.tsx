@@ -29,14 +29,20 @@ function totalsOf(nodes: readonly NodeView[]): Record<'cpus' | 'gpus' | 'nodes',
   };
 }
 
-function Figure({ label, href, used, total }: { label: string; href?: string } & Partial<Share>): VNode {
+function Figure({
+  label,
+  href,
+  note,
+  used,
+  total,
+}: { label: string; href?: string; note?: string } & Partial<Share>): VNode {
   return (
     <a class="figure" href={href}>
       <span class="muted">{label}</span>
       <b>
         {used === undefined ? '–' : formatCount(used)} {total !== undefined && <small>/ {formatCount(total)}</small>}
       </b>
-      {total !== undefined && <Bar used={used ?? 0} total={total} />}
+      {total === undefined ? <small>{note}</small> : <Bar used={used ?? 0} total={total} />}
     </a>
   );
 }
@@ -125,7 +131,7 @@ export function Overview(): VNode {
       <Heading title="Overview" />
       <div class="figures">
         <Figure label="Running jobs" href="/jobs?phase=running" used={phases?.running} />
-        <Figure label="Pending jobs" href="/jobs?phase=pending" used={phases?.pending} />
+        <Figure label="Pending jobs" note="An array counts as one" href="/jobs?phase=pending" used={phases?.pending} />
         <Figure label="CPUs in use" {...(map.data && totals.cpus)} />
         {totals.gpus.total > 0 && <Figure label="GPUs in use" {...totals.gpus} />}
         <Figure label="Nodes in service" href="/health" {...(map.data && totals.nodes)} />

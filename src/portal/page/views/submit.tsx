@@ -36,7 +36,7 @@ function Findings({ report, onLine }: { report: CheckReport; onLine: (line: numb
             <span>
               {line !== null && (
                 <button type="button" class="link" onClick={() => onLine(line)}>
-                  Line {line}
+                  Line {line}:
                 </button>
               )}{' '}
               {message}
