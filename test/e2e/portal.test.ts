@@ -92,6 +92,12 @@ test('jobs that came and went while nobody looked are listed, by this portal and
   }
 });
 
+test('the last validation is the one that "sluice validate" printed', async () => {
+  expect(await portal.call<Api.Health>('/health')).toMatchObject({ checkedNodes: null, validation: null });
+  const { status, endedAt } = JSON.parse((await sandbox.run(['sluice', 'validate', '--json', '--nodes=n1'])).stdout);
+  expect((await portal.call<Api.Health>('/health')).validation).toMatchObject({ status, endedAt, nodes: ['n1'] });
+});
+
 test('a bad request is told its cause', async () => {
   const ended = await sandbox.submit('--wait', '--wrap=true');
   const post = (body: string) => ({ method: 'POST', body });

@@ -17,7 +17,10 @@ export class Portal {
     return new Portal(command, JSON.parse(command.stdout));
   }
 
-  fetch(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {
+  fetch(
+    path: string,
+    init: Omit<RequestInit, 'headers'> & { headers?: Record<string, string> } = {},
+  ): Promise<Response> {
     const headers = { authorization: `Bearer ${this.address.secret}`, ...init.headers };
     return fetch(`${this.address.api}${path}`, { ...init, headers });
   }

@@ -1,5 +1,5 @@
+import { once } from 'node:events';
 import { withCluster } from '../../clusters/open.ts';
-import { handleSignals } from '../../platform/foreground.ts';
 import { servePortal } from '../../portal/server.ts';
 import { optionContext } from '../job-request.ts';
 import { localPort, PORT_FLAG } from './tunnel.ts';
@@ -26,8 +26,7 @@ Example: sluice portal --cluster team --files /data`,
     return withCluster(line.cluster, async (cluster) => {
       await cluster.describe();
       using portal = servePortal(cluster, settings);
-      const { promise: stopped, resolve: stop } = Promise.withResolvers<unknown>();
-      using _signals = handleSignals({ SIGINT: () => stop(0), SIGTERM: () => stop(0), SIGHUP: () => stop(0) });
+      const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
       line.report(portal.address, ({ url }) => `${url}\n`);
       say(`the portal of cluster ${cluster.name} is ready; Ctrl-C closes it, and jobs go on`);
       await stopped;

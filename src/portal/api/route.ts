@@ -54,7 +54,7 @@ type Result<Answer> = Answer extends z.ZodType ? z.input<Answer> : Response;
 export function route<Query extends z.ZodObject, Body extends z.ZodType, Answer extends z.ZodType | Stream>(
   definition: Route<Query, Body, Answer>,
 ): Route {
-  return definition as Route;
+  return definition;
 }
 
 function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

@@ -263,7 +263,6 @@ export type JobSummary = z.infer<typeof jobSummary>;
 export type Phase = z.infer<typeof phase>;
 export type JobList = z.infer<typeof jobList>;
 export type Switch = z.infer<typeof networkSwitch>;
-export type Attempt = z.infer<typeof attempt>;
 export type JobView = z.infer<typeof jobView>;
 export type Explanation = z.infer<typeof explanation>;
 export type Graph = z.infer<typeof graph>;

@@ -12,7 +12,7 @@ const FIELDS = [
   { name: 'gpus', label: 'GPUs', example: 'none' },
   { name: 'mem', label: 'Memory', example: 'such as 8G' },
   { name: 'time', label: 'Time limit', example: 'such as 4:00:00' },
-  { name: 'venv', label: 'Python environment', example: 'such as ~/envs/torch' },
+  { name: 'venv', label: 'Python environment', example: 'such as ~/venv' },
   { name: 'module', label: 'Modules', example: 'such as anaconda3' },
 ];
 const IMAGE_FIELD = { name: 'image', label: 'Image', example: 'your usual one' };
