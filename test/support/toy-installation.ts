@@ -4,6 +4,7 @@ import { REPOSITORY } from './repository.ts';
 import type { Sandbox } from './sandbox.ts';
 
 const LAUNCHER_FILES = ['bin', 'package.json', 'tsconfig.json', 'src/platform', 'src/slurm'];
+const EMPTY_FILES = ['src/cli/install-runtime.ts', 'src/portal/page/main.tsx', 'src/portal/page/styles/main.css'];
 
 /** The real launcher around a program that compiles in a moment and shows how it was started. */
 export class ToyInstallation {
@@ -18,7 +19,7 @@ export class ToyInstallation {
     for (const file of LAUNCHER_FILES) cpSync(join(REPOSITORY, file), join(this.root, file), { recursive: true });
     symlinkSync(join(REPOSITORY, 'node_modules'), join(this.root, 'node_modules'));
     this.write('src/cli/programs.ts', 'export const PROGRAMS = { sluice: null, sbatch: null };');
-    this.write('src/cli/install-runtime.ts', '');
+    for (const file of EMPTY_FILES) this.write(file, '');
     this.setVersion('one');
   }
 
