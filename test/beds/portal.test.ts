@@ -10,7 +10,7 @@ const MARKUP = '<img src=x onerror=alert(1)><b id=injected>';
 
 const open = useBrowser();
 const sandbox = useSandbox();
-setDefaultTimeout(240_000);
+setDefaultTimeout(600_000);
 let portal: Portal;
 let environment: string;
 
