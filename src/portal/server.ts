@@ -14,6 +14,7 @@ import { failure, HttpError, secured } from './http.ts';
 import { Monitor } from './monitor.ts';
 import { Notebooks } from './notebooks.ts';
 import { Storage } from './storage.ts';
+import { startVerb } from './verbs.ts';
 
 const ROUTES = withOpenApi([...CLUSTER_ROUTES, ...JOB_ROUTES, ...NOTEBOOK_ROUTES, ...FILE_ROUTES]);
 
@@ -55,7 +56,7 @@ export function servePortal(cluster: Cluster, { port, files, optionContext }: Po
     optionContext,
     monitor: new Monitor(cluster),
     notebooks: new Notebooks(cluster),
-    storage: new Storage(cluster.name, files),
+    storage: new Storage(files, (command, wiring) => startVerb('shell', cluster.name, ['--', ...command], wiring)),
     tickets: new Map(),
   };
   const server = listen(port, portal, secret);

@@ -4,10 +4,12 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { FileEntry, Place } from './api/schemas.ts';
 import { HttpError } from './http.ts';
-import { type RunningVerb, startVerb } from './verbs.ts';
+import type { RunningVerb, Wiring } from './verbs.ts';
 
 const PREVIEW_BYTES = 256 * 1024;
 const MOST_ENTRIES = 5000;
+/** What comes before this is not the script's: over ssh, a start-up file may print. */
+const MARK = '@sluice-portal-begins@';
 
 /** By the script's exit status. */
 const PROBLEMS: Record<number, [status: number, message: string]> = {
@@ -18,10 +20,12 @@ const PROBLEMS: Record<number, [status: number, message: string]> = {
   74: [422, 'is not a plain file'],
   75: [409, 'exists already'],
   76: [400, 'did not arrive whole, and was not saved'],
+  77: [403, 'is write-protected'],
 };
 
 /** Takes the storage's folder and a path in it. Links are followed before the path is judged. */
 const LOCATE = `
+printf %s ${MARK}
 CDPATH= cd -P -- "$1" 2>/dev/null || exit 70
 root=\${PWD%/}/
 [ -e "./$2" ] || exit 71
@@ -46,17 +50,25 @@ const READ = `${LOCATE}
 [ -r "$path" ] || exit 73
 exec cat "$path"`;
 
-/** Then a name, a size, and whether to replace. The file appears whole or not at all. */
+/**
+ * Then a name, a size, and whether to replace. The file appears whole or not at all.
+ * Its place is judged twice, since a job may put something there while it is on its way.
+ */
 const WRITE = `${LOCATE}
 cd "$path" || exit 71
-[ ! -d "./$3" ] || exit 74
-if [ -e "./$3" ] || [ -L "./$3" ]; then [ "$5" = true ] || exit 75; fi
+judge() {
+  [ ! -e "./$3" ] || [ -f "./$3" ] || exit 74
+  if [ -e "./$3" ] || [ -L "./$3" ]; then [ "$5" = true ] || exit 75; fi
+  [ ! -e "./$3" ] || [ -w "./$3" ] || exit 77
+}
+judge "$@"
 draft=$(mktemp .sluice-upload.XXXXXX) || exit
 trap 'rm -f "$draft"' EXIT
 trap 'exit 76' HUP INT TERM
 cat >"$draft" || exit
 [ "$(stat -c %s "$draft")" = "$4" ] || exit 76
 chmod "$(stat -L -c %a "./$3" 2>/dev/null || echo =rw)" "$draft"
+judge "$@"
 mv -f "$draft" "./$3"`;
 
 const STATUS_LINE = /([\da-f]+)\/(\d+)\/(-?\d+)\/\.\/([^/]+)\/\/\n/g;
@@ -91,15 +103,29 @@ async function succeeded({ ended }: RunningVerb, path: string): Promise<void> {
   throw new HttpError(code, `${JSON.stringify(path || '.')} ${problem}`);
 }
 
+async function* afterMark(output: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let held: Buffer | undefined = Buffer.alloc(0);
+  for await (let chunk of output) {
+    if (held) {
+      held = Buffer.concat([held.subarray(-MARK.length), chunk]);
+      const at = held.indexOf(MARK);
+      if (at < 0) continue;
+      chunk = held.subarray(at + MARK.length);
+      held = undefined;
+    }
+    if (chunk.length > 0) yield chunk;
+  }
+}
+
 export class Storage {
   constructor(
-    private readonly cluster: string,
     private readonly folder: string,
+    private readonly inShell: (command: string[], wiring?: Wiring) => RunningVerb,
   ) {}
 
   async look(path: string): Promise<Place> {
     const verb = this.run(LOOK, [checked(path)]);
-    const output = await buffer(verb.output);
+    const output = await buffer(afterMark(verb.output));
     await succeeded(verb, path);
     const [rootEnd, headEnd] = [output.indexOf('//'), output.indexOf('/././/\n') + '/././/\n'.length];
     const [self] = entriesIn(output.toString('utf8', rootEnd, headEnd));
@@ -117,7 +143,7 @@ export class Storage {
   /** Fails before it gives anything if the file cannot be read, and later if it could not be read to its end. */
   async read(path: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
     const verb = this.run(READ, [checked(path)], { signal });
-    const chunks: AsyncIterator<Uint8Array> = verb.output[Symbol.asyncIterator]();
+    const chunks = afterMark(verb.output);
     const first = await chunks.next();
     if (first.done) await succeeded(verb, path);
     return (async function* () {
@@ -127,11 +153,14 @@ export class Storage {
   }
 
   async write(path: string, input: AsyncIterable<Uint8Array> | null, bytes: number, replace: boolean): Promise<void> {
+    if (path.endsWith('/')) throw new HttpError(400, `${JSON.stringify(path)} lacks the file's name`);
     const args = [posix.dirname(checked(path)), posix.basename(path), String(bytes), String(replace)];
-    await succeeded(this.run(WRITE, args, { input }), path);
+    const verb = this.run(WRITE, args, { input });
+    verb.output.resume();
+    await succeeded(verb, path);
   }
 
-  private run(script: string, args: string[], wiring?: Parameters<typeof startVerb>[3]): RunningVerb {
-    return startVerb('shell', this.cluster, ['--', '/bin/sh', '-c', script, 'sh', this.folder, ...args], wiring);
+  private run(script: string, args: string[], wiring?: Wiring): RunningVerb {
+    return this.inShell(['/bin/sh', '-c', script, 'sh', this.folder, ...args], wiring);
   }
 }

@@ -1,7 +1,7 @@
 // Submitting a script and reaching the cluster's files depend on the folder, settings and streams of a process.
 // So the portal runs the user's own verbs for them, and does just what those would do on a terminal.
 
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -19,13 +19,16 @@ export interface RunningVerb {
   ended: Promise<{ status: number; remarks: string[] }>;
 }
 
-interface Wiring {
+export interface Wiring {
   input?: AsyncIterable<Uint8Array> | null;
   signal?: AbortSignal;
 }
 
-export function startVerb(verb: string, cluster: string, args: string[], { input, signal }: Wiring = {}): RunningVerb {
-  const child = spawn(process.execPath, [verb, `--cluster=${cluster}`, ...args], { argv0: 'sluice' });
+export function startVerb(verb: string, cluster: string, args: string[], wiring?: Wiring): RunningVerb {
+  return wire(spawn(process.execPath, [verb, `--cluster=${cluster}`, ...args], { argv0: 'sluice' }), wiring);
+}
+
+export function wire(child: ChildProcessWithoutNullStreams, { input, signal }: Wiring = {}): RunningVerb {
   // A verb that refuses its input says why itself.
   pipeline(input ?? [], child.stdin).catch(() => undefined);
   signal?.addEventListener('abort', () => child.stdout.destroy());

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'bun:test';
-import { readdirSync, statSync, symlinkSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
 import { readRuntimeBundle } from '../../src/platform/runtime-bundle.ts';
 import type * as Api from '../../src/portal/api/schemas.ts';
@@ -166,6 +167,35 @@ test('an upload that breaks off leaves the old file, and nothing else', async ()
   socket.destroy();
   await until(() => !hasDraft(), 'the upload to be given up');
   expect(sandbox.read('storage/inside.txt')).toBe('inside\n');
+});
+
+test('a large file goes up and comes down unchanged, and a second upload hears that it exists', async () => {
+  const body = randomBytes(20 * 1024 ** 2);
+  expect(await statusOf(file('large'), { method: 'PUT', body })).toBe(200);
+  expect(await statusOf(file('large'), { method: 'PUT', body })).toBe(409);
+  expect(body.equals(await (await portal.fetch(file('large'))).bytes())).toBe(true);
+});
+
+test('a download that breaks off does not look whole, and the portal goes on', async () => {
+  const waiting = 'until [ -e broken ]; do sleep 0.1; done';
+  const path = `${sandbox.path('failing')}:${sandbox.env.PATH}`;
+  for (const [name, script] of Object.entries({ early: 'printf part', late: `printf part; ${waiting}` })) {
+    sandbox.write(`cut/${name}`, script);
+  }
+  chmodSync(sandbox.write('failing/cat', '#!/bin/sh\n. "$1"\nexit 1\n'), 0o755);
+  const own = await Portal.start({ spawn: (argv) => sandbox.spawn(argv, { env: { PATH: path } }) }, '--files', 'cut');
+  const outcome = (answer: Promise<Response>) =>
+    answer
+      .then((response) => response.text())
+      .then(
+        (text) => `whole: ${text}`,
+        () => 'broken',
+      );
+  expect(await outcome(own.fetch(file('early')))).toBe('broken');
+  const late = await own.fetch(file('late'));
+  sandbox.write('cut/broken', '');
+  expect(await outcome(Promise.resolve(late))).toBe('broken');
+  expect((await own.fetch('/cluster')).status).toBe(200);
 });
 
 test('every reference in the OpenAPI document resolves, and every plain GET in it answers', async () => {

@@ -8,7 +8,7 @@ export class Portal {
     readonly address: { url: string; api: string; secret: string },
   ) {}
 
-  static async start(sandbox: Sandbox, ...options: string[]): Promise<Portal> {
+  static async start(sandbox: Pick<Sandbox, 'spawn'>, ...options: string[]): Promise<Portal> {
     const command = sandbox.spawn(['sluice', 'portal', '--json', ...options]);
     await until(
       () => command.stdout.endsWith('}\n'),
