@@ -30,8 +30,9 @@ export function useBrowser(): (link: string, options?: BrowserContextOptions) =>
   }, PATIENCE_MS);
   afterAll(() => browser.close(), PATIENCE_MS);
   return async (link, options) => {
-    const page = await (await browser.newContext({ locale: 'en-US', ...options })).newPage();
-    page.setDefaultTimeout(PATIENCE_MS);
+    const context = await browser.newContext({ locale: 'en-US', ...options });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => {
       if (/Content Security Policy|Trusted/.test(message.text())) faults.push(message.text());
