@@ -183,6 +183,8 @@ describe('a messy site', () => {
     await until(async () => (await attempt('job', 'logs', job)).stdout.includes('begun'));
     expect((await json('info'))[0].resources.gpus).toEqual({ used: 2, total: 8 });
     await slurm.user.output(['scancel', job]);
+    // For some seconds the accounts may hold only a nameless placeholder, while the real queue still has the job.
+    await until(async () => (await slurm.user.output(['sacct', '-nXP', '-j', job, '-o', 'workdir'])).includes('/'));
     node.wrap('squeue', EMPTY_QUEUE);
     await reaches(job, 'CANCELLED');
     expect(await json('job', 'info', job)).toMatchObject({
