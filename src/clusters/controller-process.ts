@@ -51,7 +51,11 @@ export function markStopped(name: string): void {
 /** Waits for as long as the cluster is stopped on purpose. */
 export async function awaitRestart(name: string): Promise<void> {
   const { state, stopMarker } = clusterPaths(name);
-  for (let waited = 0; existsSync(stopMarker); waited += STOPPED_POLL_MS) {
+  const wasStopped = existsSync(stopMarker);
+  // A deletion takes the marker before the folder, so only a running controller ends the stop.
+  const isStopped = (): boolean =>
+    existsSync(stopMarker) || (wasStopped && existsSync(state) && !isControllerRunning(name));
+  for (let waited = 0; isStopped(); waited += STOPPED_POLL_MS) {
     if (waited === STOPPED_NOTICE_MS) printError(`sluice: cluster ${name} is stopped; waiting until it is started\n`);
     await sleep(STOPPED_POLL_MS);
   }

@@ -104,6 +104,9 @@ test('a waiting command does not undo a stop, and ends when the cluster is delet
   await sandbox.output(['sluice', 'cluster', 'stop']);
   await waiting.waitForOutput('is stopped');
   expect(JSON.parse(await sandbox.output(['sluice', 'cluster', 'describe', '--json'])).controller).toBeNull();
+  // A slow deletion, in which the marker of the stop goes first.
+  rmSync(join(sandbox.home, 'state/clusters/local/stopped'));
+  await Bun.sleep(300);
   rmSync(join(sandbox.home, 'state'), { recursive: true });
   expect(await waiting.finished).toMatchObject({ status: 1, stdout: expect.stringContaining('has been deleted') });
 });
