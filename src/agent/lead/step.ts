@@ -1,3 +1,4 @@
+import { sumBy } from '../../core/sum.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
@@ -23,10 +24,6 @@ export interface StepContext {
   /** Seconds between TERM and KILL. */
   killWait: number;
   ended(record: Step): void;
-}
-
-function total(nodes: readonly StepNode[], amount: (node: StepNode) => number): number {
-  return nodes.reduce((sum, node) => sum + amount(node), 0);
 }
 
 /** A step across all its nodes, between the `srun` that made it and the agents that run its tasks. */
@@ -61,10 +58,10 @@ export class LeadStep {
       name: request.name,
       state: 'RUNNING',
       nodes: nodes.map((node) => node.name),
-      tasks: total(nodes, (node) => node.tasks.length),
-      cpus: total(nodes, (node) => node.cpus),
-      memory: total(nodes, (node) => node.memory),
-      gpus: total(nodes, (node) => node.gpus.length),
+      tasks: sumBy(nodes, (node) => node.tasks.length),
+      cpus: sumBy(nodes, (node) => node.cpus),
+      memory: sumBy(nodes, (node) => node.memory),
+      gpus: sumBy(nodes, (node) => node.gpus.length),
       timeLimit: request.timeLimit,
       submitLine: request.submitLine,
       startTime: currentSecond(),

@@ -1,4 +1,5 @@
 import { Series } from '../../core/record/series.ts';
+import { sum } from '../../core/sum.ts';
 import { ifPrompt } from '../../platform/patience.ts';
 import type { MeterReading } from '../../protocol/peer-api.ts';
 import type { JobUse, NodeUse } from '../../slurm/observation.ts';
@@ -16,10 +17,6 @@ interface LogContext {
   nodes: readonly string[];
   peer(node: string): Peer;
   send(use: JobUse): void;
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** What a run has used over time, on all its nodes. */

@@ -2,6 +2,7 @@
 
 import { statfsSync } from 'node:fs';
 import { nodeStatuses } from '../../core/node-status.ts';
+import { sumBy } from '../../core/sum.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import type { NodeStatus } from '../../slurm/cluster.ts';
@@ -11,14 +12,10 @@ import { counter, gauge, type Metric } from './exposition.ts';
 
 const MEGABYTE = 1024 ** 2;
 
-function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amount(item), 0);
-}
-
 export function nodeMetrics({ site, queue }: Controller): Metric[] {
   const holders = Array.from(queue.index.holders(), ({ job }) => job);
   const nodes = nodeStatuses(site.nodes(), holders);
-  const total = (amount: (node: NodeStatus) => number): number => sum(nodes, amount);
+  const total = (amount: (node: NodeStatus) => number): number => sumBy(nodes, amount);
   const byState = Map.groupBy(nodes, (node): string => nodeState(node));
   const absent = nodes.filter(({ outage }) => outage);
   return [
@@ -71,7 +68,7 @@ export function healthMetrics({ health }: Controller): Metric[] {
 
 export function gpuUseMetrics({ queue, store }: Controller): Metric[] {
   const measured = [...queue.index.holders()].flatMap(({ job }) => {
-    const gpus = sum(job.nodes, (node) => node.gpus.length);
+    const gpus = sumBy(job.nodes, (node) => node.gpus.length);
     const percent = gpus > 0 ? store.uses.latestGpuPercent(job) : undefined;
     return percent === undefined ? [] : [{ gpus, used: (gpus * percent) / 100 }];
   });
@@ -79,12 +76,12 @@ export function gpuUseMetrics({ queue, store }: Controller): Metric[] {
     gauge(
       'sluice_gpus_measured',
       'Allocated GPUs whose load is known.',
-      sum(measured, ({ gpus }) => gpus),
+      sumBy(measured, ({ gpus }) => gpus),
     ),
     gauge(
       'sluice_gpus_used',
       'The load of those GPUs, where 1 is one GPU fully busy.',
-      sum(measured, ({ used }) => used),
+      sumBy(measured, ({ used }) => used),
     ),
   ];
 }

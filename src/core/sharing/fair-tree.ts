@@ -1,15 +1,12 @@
 // Slurm's Fair Tree: if one account has used less of its share than its sibling, all its users rank above the sibling's.
 
 import type { Association } from '../accounts/book.ts';
+import { sum } from '../sum.ts';
 
 interface Standing {
   association: Association;
   /** Its part of its level's shares, over its part of its level's use. */
   level: number;
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** For each user's association, its rank over their number: 1 for the first. Equals get the same. */

@@ -2,6 +2,7 @@
 
 import type { ClusterOverview } from '../../clusters/cluster.ts';
 import { submissionId } from '../../clusters/submissions.ts';
+import { sumBy } from '../../core/sum.ts';
 import { counted, formatMemory } from '../../core/wording.ts';
 import type { NodeStatus } from '../../slurm/cluster.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
@@ -12,10 +13,6 @@ import { isActive } from '../../slurm/states.ts';
 import { describeAmounts, describeMoment, type Finding, type Inquiry, listed, namedJobs, quoting } from './finding.ts';
 
 const IN_LINE = /^(Priority|Resources|None|QOSResourceLimit, waiting)/;
-
-function total(nodes: readonly NodeStatus[], amount: (node: NodeStatus) => number): number {
-  return nodes.reduce((sum, node) => sum + amount(node), 0);
-}
 
 function nodesOpenTo({ partition, spec: { resources } }: Job, { config, nodes }: ClusterOverview): NodeStatus[] {
   const partitions = config.partitions.filter(({ name }) => partition.split(',').includes(name));
@@ -43,9 +40,9 @@ function shortages({ requested, spec }: Job, open: readonly NodeStatus[]): strin
   const freeGpus = (node: NodeStatus): number =>
     node.gpus.filter(({ index, type }) => !node.allocatedGpus.includes(index) && (gpus?.type ?? type) === type).length;
   const kinds: [string, number, number, (amount: number) => string][] = [
-    ['GPUs', requested.gpus, total(nodes, freeGpus), String],
-    ['CPUs', requested.cpus, total(nodes, (node) => node.cpus - node.allocatedCpus), String],
-    ['memory', requested.memory, total(nodes, (node) => node.memory - node.allocatedMemory), formatMemory],
+    ['GPUs', requested.gpus, sumBy(nodes, freeGpus), String],
+    ['CPUs', requested.cpus, sumBy(nodes, (node) => node.cpus - node.allocatedCpus), String],
+    ['memory', requested.memory, sumBy(nodes, (node) => node.memory - node.allocatedMemory), formatMemory],
   ];
   return kinds
     .filter(([, needed, free]) => needed > Math.max(0, free))
