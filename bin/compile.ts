@@ -2,9 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isatty } from 'node:tty';
 import { dependencies } from '../package.json';
 import { PROGRAMS } from '../src/cli/programs.ts';
+import { canRedraw } from '../src/platform/display.ts';
 import { JIT_RELUCTANCE } from '../src/platform/jit.ts';
 import { type Lock, tryLock } from '../src/platform/lock.ts';
 import { BUNDLE_FILE } from '../src/platform/runtime/layout.ts';
@@ -123,7 +123,7 @@ async function ensureBuild(build: string): Promise<void> {
 }
 
 async function withProgress(line: string, work: () => Promise<void>): Promise<void> {
-  if (!isatty(2)) return work();
+  if (!canRedraw(2)) return work();
   printError(line);
   return work().finally(() => printError(ERASE_LINE));
 }

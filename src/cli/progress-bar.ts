@@ -1,6 +1,6 @@
 import type { Progress } from '../clusters/cluster.ts';
+import { canRedraw } from '../platform/display.ts';
 import { printError } from '../platform/stdio.ts';
-import { isTerminal } from '../platform/streams.ts';
 import { formatBytes } from '../slurm/size.ts';
 
 const WIDTH = 24;
@@ -14,12 +14,12 @@ function formatProgress(label: string, done: number, total?: number): string {
   return `${label} [${bar}] ${Math.floor(share * 100)}% of ${formatBytes(total)}`;
 }
 
-/** Draws a bar on standard error, if that is a terminal, for as long as the work lasts. */
+/** Draws a bar on standard error, if that can be redrawn, for as long as the work lasts. */
 export async function withProgress<Result>(
   label: string,
   work: (progress: Progress) => Promise<Result>,
 ): Promise<Result> {
-  if (!isTerminal(2)) return work(() => undefined);
+  if (!canRedraw(2)) return work(() => undefined);
   let latest: Parameters<Progress> | undefined;
   let drawnAt = Number.NEGATIVE_INFINITY;
   try {

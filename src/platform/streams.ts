@@ -1,20 +1,11 @@
 // Reading and writing that may have to wait for another process, and so must not hold up the event loop.
-import { fstatSync, readSync, type Stats, statSync, write } from 'node:fs';
+import { fstatSync, readSync, write } from 'node:fs';
+import { isNullDevice } from './display.ts';
 import { writeAll } from './stdio.ts';
 import { errorCode } from './system-error.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const FULL_PAUSE_MS = 2;
-
-/** The input of nearly every batch job, whose steps are spared the loading of terminals and streams. */
-function isNullDevice(stats: Stats): boolean {
-  return stats.isCharacterDevice() && stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev;
-}
-
-export function isTerminal(fd: number): boolean {
-  const stats = fstatSync(fd);
-  return stats.isCharacterDevice() && !isNullDevice(stats) && process.getBuiltinModule('node:tty').isatty(fd);
-}
 
 /** Unlike the runtime's streams, this moves the position in the file, which the shell that opened it shares. */
 function* chunksOfFile(fd: number): Iterable<Uint8Array> {

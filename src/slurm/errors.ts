@@ -89,6 +89,20 @@ export class CommandError extends Error {
   }
 }
 
+/** Slurm's complaint about a word that it does not know, which offers no correction. */
+export class Mistyped extends CommandError {
+  constructor(
+    complaint: CommandError,
+    readonly meant: string,
+  ) {
+    super(complaint.message, complaint.status, complaint.prefix);
+  }
+}
+
+export function suggesting(complaint: CommandError, meant: string | undefined): CommandError {
+  return meant === undefined ? complaint : new Mistyped(complaint, meant);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

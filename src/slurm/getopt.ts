@@ -1,4 +1,5 @@
-import { CommandError } from './errors.ts';
+import { CommandError, suggesting } from './errors.ts';
+import { nearest } from './nearest.ts';
 
 export interface Flag {
   long: string;
@@ -88,8 +89,14 @@ function readLong<F extends Flag>(
   const exact = flags.find(({ long }) => long === name);
   const candidates = exact ? [exact] : flags.filter(({ long, inFullOnly }) => !inFullOnly && long.startsWith(name));
   const isAmbiguous = candidates.length > 1;
-  const refusal = (): UsageError => {
-    if (!isAmbiguous) return new UsageError(`unrecognized option '${word}'`, settings);
+  const refusal = (): CommandError => {
+    if (!isAmbiguous) {
+      const meant = nearest(
+        name,
+        flags.map(({ long }) => long),
+      );
+      return suggesting(new UsageError(`unrecognized option '${word}'`, settings), meant && `--${meant}`);
+    }
     const possibilities = candidates.map(({ long }) => `'--${long}'`).join(' ');
     return new UsageError(`option '${word}' is ambiguous; possibilities: ${possibilities}`, settings);
   };
@@ -117,7 +124,10 @@ function* readShorts<F extends Flag>(
   for (let index = 1; index < word.length; index++) {
     const letter = word.charAt(index);
     const flag = flags.find(({ short }) => short === letter);
-    if (!flag) throw new UsageError(`invalid option -- '${letter}'`, settings);
+    if (!flag) {
+      const meant = flags.find(({ long }) => word.split('=')[0] === `-${long}`);
+      throw suggesting(new UsageError(`invalid option -- '${letter}'`, settings), meant && `--${meant.long}`);
+    }
     if (flag.argument === 'none') {
       yield { flag, value: undefined };
       continue;

@@ -31,7 +31,12 @@ function describeFlag(flag: DocumentedFlag): string {
   return `${lead}${wrapWords(flag.help.split(' '), LINE_WIDTH - HELP_COLUMN).join(newLine)}\n`;
 }
 
-/** `usage` is printed as it is, above the options. The result ends in a newline. */
-export function formatHelp(usage: string, flags: readonly DocumentedFlag[]): string {
-  return `${usage.trimEnd()}\n\n${flags.map(describeFlag).join('')}`;
+function formatExamples(examples: readonly string[]): string {
+  if (examples.length === 0) return '';
+  return `${examples.length > 1 ? 'Examples' : 'Example'}:\n${examples.map((line) => `  ${line}\n`).join('')}\n`;
+}
+
+/** `usage` is printed as it is, above the examples and the options. The result ends in a newline. */
+export function formatHelp(usage: string, flags: readonly DocumentedFlag[], examples: readonly string[] = []): string {
+  return `${usage.trimEnd()}\n\n${formatExamples(examples)}${flags.map(describeFlag).join('')}`;
 }

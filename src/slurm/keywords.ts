@@ -1,5 +1,7 @@
 // The command language of scontrol and sacctmgr: keywords in any letter case, which may be cut short.
 
+import { nearest } from './nearest.ts';
+
 /** Each key lists a keyword's spellings, with the part that may be left out in brackets: `sho[w] lis[t]`. */
 export type KeywordTable<Meaning> = Readonly<Record<string, Meaning>>;
 
@@ -17,6 +19,14 @@ export function isKeyword(spellings: string, word: string): boolean {
 /** The meaning of the first keyword that the word can stand for. */
 export function lookUp<Meaning>(table: KeywordTable<Meaning>, word: string): Meaning | undefined {
   return Object.entries(table).find(([spellings]) => isKeyword(spellings, word))?.[1];
+}
+
+/** The keyword, in full, that a word which is none was probably meant to be. */
+export function nearestKeyword(table: KeywordTable<unknown>, word: string): string | undefined {
+  return nearest(
+    word,
+    Object.keys(table).flatMap((spellings) => spellings.replace(/[[\]]/g, '').split(' ')),
+  );
 }
 
 export interface Assignment {

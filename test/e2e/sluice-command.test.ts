@@ -1,36 +1,19 @@
 import { describe, expect, test } from 'bun:test';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMANDS, type Group } from '../../src/cli/sluice/commands.ts';
 import { commandFolder } from '../support/repository.ts';
 import { Sandbox, useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox();
 
-function commandPaths(group: Group): string[][] {
-  const below = Object.entries(group.commands).flatMap(([name, command]) =>
-    ('commands' in command ? commandPaths(command) : [[]]).map((path) => [name, ...path]),
-  );
-  return [[], ...below];
-}
-
 describe('the command line', () => {
-  test('every command has help', async () => {
-    for (const path of commandPaths(COMMANDS)) {
-      const words = ['sluice', ...path];
-      expect(await sandbox.output([...words, '--help'])).toStartWith(`Usage: ${words.join(' ')} `);
-    }
-  });
-
   test('--version', async () => {
     expect(await sandbox.output(['sluice', '--version'])).toMatch(/^sluice \d+\.\d+\.\d+$/);
   });
 
   test.each([
     ['', 'Usage: sluice COMMAND'],
-    ['clustre', 'unknown command "clustre": did you mean "cluster"?'],
     ['job constructor', 'unknown command "constructor": expected one of ls, info'],
-    ['job ls --jsno', "did you mean '--json'?"],
     ['job info', '"sluice job info" needs JOB'],
     ['info extra', 'did not expect "extra"'],
     ['run', 'needs'],

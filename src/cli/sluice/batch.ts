@@ -6,6 +6,7 @@ import { exitStatus, summarize } from './views/job.ts';
 
 export const verb = submittingVerb({
   details: '\nAs with sbatch, its output goes to slurm-ID.out unless --output says otherwise.',
+  examples: ['sluice batch --array 0-9 --time 30 sweep.sh'],
   flags: [JSON_FLAG],
   async submit(cluster, prepared, line) {
     const { parsable, quiet, wait } = prepared.options.values;

@@ -11,6 +11,7 @@ export const verb: Verb = {
   details:
     '\nIt runs nothing. Only with --cluster does it look at a cluster, for requests that can never fit there.\n' +
     'The exit status is 1 if any finding is an error. --json prints one line for each file.',
+  examples: ['sluice check train.sh'],
   flags: [JSON_FLAG],
   async run(line) {
     const name = line.value('cluster');

@@ -10,6 +10,7 @@ export interface Leaf {
 
 export interface Group {
   summary: string;
+  examples: readonly string[];
   commands: Record<string, Leaf | Group>;
   /** Other spellings, which the help leaves out. */
   aliases?: Record<string, string>;
@@ -19,6 +20,7 @@ const cancel: Leaf = { summary: 'Cancel jobs', load: () => import('./job/cancel.
 
 const job: Group = {
   summary: 'List, inspect, follow and cancel jobs',
+  examples: ['sluice job ls', 'sluice job logs --follow 7'],
   commands: {
     ls: { summary: 'List jobs, with an array as one row', load: () => import('./job/ls.ts') },
     info: {
@@ -37,6 +39,7 @@ const job: Group = {
 
 const config: Group = {
   summary: 'Read and change your settings',
+  examples: ['sluice config set batch-image python:3.12'],
   commands: {
     set: { summary: 'Change a setting', load: () => import('./config/set.ts') },
     get: { summary: 'Print a setting', load: () => import('./config/get.ts') },
@@ -47,6 +50,7 @@ const config: Group = {
 
 const cluster: Group = {
   summary: 'Create and manage clusters',
+  examples: ['sluice cluster create dev --num-nodes 4', 'sluice cluster use dev'],
   commands: {
     create: { summary: 'Create a cluster on this machine or on Kubernetes', load: () => import('./cluster/create.ts') },
     attach: { summary: "Add a teammate's cluster to your list", load: () => import('./cluster/attach.ts') },
@@ -84,6 +88,7 @@ const notebook: Leaf = {
 
 const storage: Group = {
   summary: "Manage the storage that a Kubernetes cluster's jobs and shells share",
+  examples: ['sluice storage create data --size 100'],
   commands: {
     create: { summary: 'Create storage from a storage class', load: () => import('./storage/create.ts') },
     attach: { summary: 'Attach a claim, an NFS export or a host path', load: () => import('./storage/attach.ts') },
@@ -96,6 +101,7 @@ const storage: Group = {
 
 export const COMMANDS: Group = {
   summary: 'Run Slurm scripts, unchanged',
+  examples: ['sluice run train.sh', 'sluice batch --array 1-10 train.sh', 'sluice job ls'],
   commands: {
     run: { summary: 'Run a script or a command as a job, and show its output', load: () => import('./run.ts') },
     batch: { summary: 'Queue a script or a command as a job', load: () => import('./batch.ts') },
@@ -123,3 +129,9 @@ export const COMMANDS: Group = {
     storage,
   },
 };
+
+/** The command that a word names, under its own name. */
+export function commandNamed({ commands, aliases = {} }: Group, word: string): [string, Leaf | Group] | undefined {
+  const name = Object.hasOwn(aliases, word) ? aliases[word] : word;
+  return Object.entries(commands).find(([candidate]) => candidate === name);
+}

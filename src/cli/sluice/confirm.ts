@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
-import { isatty } from 'node:tty';
+import { isTerminal } from '../../platform/display.ts';
 import { printError } from '../../platform/stdio.ts';
 
 export function canAsk(): boolean {
-  return isatty(0) && isatty(2);
+  return isTerminal(0) && isTerminal(2);
 }
 
 export async function confirm(question: string): Promise<boolean> {

@@ -35,6 +35,7 @@ export const verb: Verb = {
   sluice cp LOCAL :PATH      to the cluster's storage
 
 Folders are copied whole, as with cp -r. Write ./a:b for a local name that has a colon.${NAMING_JOBS}`,
+  examples: ['sluice cp 7:checkpoints .', 'sluice cp corpus :/data/corpus'],
   flags: [
     { long: 'recursive', short: 'r', argument: 'none', help: 'changes nothing: folders are always copied whole' },
   ],

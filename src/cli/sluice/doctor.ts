@@ -26,10 +26,10 @@ export const verb: Verb = {
     },
     JSON_FLAG,
   ],
-  details: `It looks at your settings, the way to the cluster, its controller and its nodes, and says what to do about
-each fault. It repairs nothing and runs no job. The exit status is 1 if a check failed.
-
-Example: sluice doctor --cluster team`,
+  details: `
+It looks at your settings, the way to the cluster, its controller and its nodes, and says what to do about
+each fault. It repairs nothing and runs no job. The exit status is 1 if a check failed.`,
+  examples: ['sluice doctor --cluster team'],
   async run(line) {
     const seconds = line.value('timeout') ?? String(DEFAULT_SECONDS);
     if (!/^[1-9]\d{0,4}$/.test(seconds)) throw usageError(`--timeout takes seconds, not ${JSON.stringify(seconds)}`);

@@ -15,10 +15,8 @@ const SHELLS = new Map(Object.entries({ sh: posix, bash: posix, zsh: posix, fish
 
 export const verb: Verb = {
   details: `
-They put sbatch, srun and the rest first on PATH, and direct them to the cluster:
-
-  eval "$(sluice env)"
-  sluice env --shell fish | source`,
+They put sbatch, srun and the rest first on PATH, and direct them to the cluster.`,
+  examples: ['eval "$(sluice env)"', 'sluice env --shell fish | source'],
   flags: [
     { long: 'shell', argument: 'required', valueName: 'SHELL', help: 'sh (the default), bash, zsh or fish' },
     JSON_FLAG,

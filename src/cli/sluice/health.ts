@@ -26,10 +26,8 @@ export const verb: Verb = {
   flags: [JSON_FLAG],
   details: `
 The checks are set under "health" in the cluster file, and run by themselves on idle nodes. The exit
-status is 1 if a node failed its latest checks.
-
-Example:
-  sluice health --cluster team`,
+status is 1 if a node failed its latest checks.`,
+  examples: ['sluice health --cluster team'],
   async run(line) {
     const { health } = await withCluster(line.cluster, (cluster) => cluster.describe());
     if (!health) throw new CommandError(`cluster ${line.cluster} has no health checks: add "health" to its file`);

@@ -69,8 +69,8 @@ function formatInfo(queues: readonly QueueView[], only: { local: boolean; cluste
 }
 
 export const verb: Verb = {
-  details:
-    '\nResources are shown as used/total. A star marks the default queue.\n\n  sluice info --usage --since now-7days',
+  details: '\nResources are shown as used/total. A star marks the default queue.',
+  examples: ['sluice info', 'sluice info --usage --since now-7days'],
   flags: [
     { long: 'localqueue', argument: 'none', help: "show only Kueue's local queues" },
     { long: 'clusterqueue', argument: 'none', help: "show only Kueue's cluster queues" },

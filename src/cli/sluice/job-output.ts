@@ -1,5 +1,5 @@
-import { isatty } from 'node:tty';
 import type { Cluster, OutputEvent } from '../../clusters/cluster.ts';
+import { isTerminal } from '../../platform/display.ts';
 import { writeAll } from '../../platform/stdio.ts';
 import { errorCode } from '../../platform/system-error.ts';
 import { countIndices } from '../../slurm/array.ts';
@@ -91,7 +91,7 @@ class OutputPrinter {
       return;
     }
     const open = (descriptor: number): LineWriter =>
-      new LineWriter(descriptor, this.alwaysLabel || isatty(descriptor) ? `${jobLabel(job)}: ` : '');
+      new LineWriter(descriptor, this.alwaysLabel || isTerminal(descriptor) ? `${jobLabel(job)}: ` : '');
     const writers = this.writers.get(job.id) ?? { stdout: open(DESCRIPTORS.stdout), stderr: open(DESCRIPTORS.stderr) };
     this.writers.set(job.id, writers);
     writers[stream].write(bytes);

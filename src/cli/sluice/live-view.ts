@@ -1,6 +1,6 @@
 import { WriteStream } from 'node:tty';
+import { canRedraw } from '../../platform/display.ts';
 import { writeAll } from '../../platform/stdio.ts';
-import { isTerminal } from '../../platform/streams.ts';
 
 const ERASE_BELOW = '\x1b[J';
 /** A long line is then cut by the terminal, which alone knows how wide its characters are. */
@@ -16,7 +16,7 @@ export class LiveView {
 
   /** Nothing unless the descriptor is a terminal that can move its cursor. */
   static on(descriptor: 1 | 2): LiveView | undefined {
-    return isTerminal(descriptor) && process.env.TERM !== 'dumb' ? new LiveView(descriptor) : undefined;
+    return canRedraw(descriptor) ? new LiveView(descriptor) : undefined;
   }
 
   /** Of more lines than fit, the first and the last ones are shown. */

@@ -1,8 +1,8 @@
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
-import { describeUnknown } from '../../slurm/nearest.ts';
-import { COMMANDS, type Group, type Leaf } from './commands.ts';
+import { COMMANDS, commandNamed, type Group, type Leaf } from './commands.ts';
+import { refuseMistypedSubcommand, unknownCommand } from './mistyped.ts';
 import { COMMON_FLAGS, CommandLine, USAGE_STATUS, usageError, type Verb } from './verb.ts';
 
 const GROUP_FLAGS: readonly DocumentedFlag[] = [
@@ -10,15 +10,15 @@ const GROUP_FLAGS: readonly DocumentedFlag[] = [
   { long: 'version', short: 'V', argument: 'none', help: 'show the version' },
 ];
 
-function groupHelp(program: string, { summary, commands }: Group): string {
+function groupHelp(program: string, { summary, examples, commands }: Group): string {
   const rows = Object.entries(commands).map(([name, command]) => `  ${name.padEnd(10)}${command.summary}\n`);
   const usage = `Usage: ${program} COMMAND [OPTION]...\n\n${summary}.\n\n${rows.join('')}`;
-  return `${formatHelp(usage, GROUP_FLAGS)}\n"${program} COMMAND --help" describes a command.\n`;
+  return `${formatHelp(usage, GROUP_FLAGS, examples)}\n"${program} COMMAND --help" describes a command.\n`;
 }
 
 function verbHelp(program: string, summary: string, verb: Verb, flags: readonly DocumentedFlag[]): string {
   const usage = `Usage: ${program} [OPTION]... ${verb.operands?.usage ?? ''}`.trimEnd();
-  const own = formatHelp(`${usage}\n\n${summary}.\n${verb.details ?? ''}`, flags);
+  const own = formatHelp(`${usage}\n\n${summary}.\n${verb.details ?? ''}`, flags, verb.examples);
   return verb.borrowed ? `${own}\n${verb.borrowed.help()}` : own;
 }
 
@@ -33,21 +33,18 @@ async function runLeaf(program: string, leaf: Leaf, args: readonly string[]): Pr
   const flags = [...(verb.flags ?? []), ...COMMON_FLAGS];
   const line = new CommandLine(program, args, [...flags, ...(verb.borrowed?.flags ?? [])], verb.stopAtOperand ?? false);
   const at = args.length - line.operands.length;
-  const [word, subcommand] = Object.entries(leaf.subcommands ?? {}).find(([name]) => name === line.operands[0]) ?? [];
-  if (subcommand && args[at - 1] !== '--') return runLeaf(`${program} ${word}`, subcommand, args.toSpliced(at, 1));
+  const [word] = line.operands;
+  if (leaf.subcommands && word !== undefined && args[at - 1] !== '--') {
+    const subcommand = Object.hasOwn(leaf.subcommands, word) ? leaf.subcommands[word] : undefined;
+    if (subcommand) return runLeaf(`${program} ${word}`, subcommand, args.toSpliced(at, 1));
+    refuseMistypedSubcommand(leaf.subcommands, word);
+  }
   if (line.has('help')) {
     print(verbHelp(program, leaf.summary, verb, flags));
     return 0;
   }
   checkOperands(line, verb);
   return verb.run(line);
-}
-
-function findCommand({ commands, aliases = {} }: Group, word: string): [name: string, command: Leaf | Group] {
-  const name = Object.hasOwn(aliases, word) ? aliases[word] : word;
-  const found = Object.entries(commands).find(([candidate]) => candidate === name);
-  if (!found) throw usageError(describeUnknown('command', word, Object.keys(commands)));
-  return found;
 }
 
 function runGroup(program: string, group: Group, args: readonly string[]): number | Promise<number> {
@@ -64,7 +61,9 @@ function runGroup(program: string, group: Group, args: readonly string[]): numbe
     (line.has('help') ? print : printError)(groupHelp(program, group));
     return line.has('help') ? 0 : USAGE_STATUS;
   }
-  const [name, command] = findCommand(group, word);
+  const found = commandNamed(group, word);
+  if (!found) throw unknownCommand(group, word);
+  const [name, command] = found;
   const next = [...options, ...rest];
   return 'commands' in command
     ? runGroup(`${program} ${name}`, command, next)

@@ -8,9 +8,8 @@ import { JSON_FLAG, say, type Verb } from './verb.ts';
 export const verb: Verb = {
   details: `
 It prints a link on this machine's loopback address, and serves until Ctrl-C. Whoever has the link
-can do all that you can. Jobs are submitted from the current folder, as by "sluice batch".
-
-Example: sluice portal --cluster team --files /data`,
+can do all that you can. Jobs are submitted from the current folder, as by "sluice batch".`,
+  examples: ['sluice portal --cluster team --files /data'],
   flags: [
     PORT_FLAG,
     {

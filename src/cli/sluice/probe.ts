@@ -99,9 +99,7 @@ export const verb: Verb = {
   ],
   details: `
 It is a line for a batch script, and works in a real Slurm's jobs too. With COMMAND it reports
-before and after that, on standard error, and exits with its status.
-
-Example:
-  sluice probe --require-same-spine -- srun python train.py`,
+before and after that, on standard error, and exits with its status.`,
+  examples: ['sluice probe --require-same-spine -- srun python train.py'],
   run,
 };

@@ -48,6 +48,7 @@ export const verb = submittingVerb({
   details: `
 The exit status is the job's, and Ctrl-C cancels it. Without --output no file is left here, and
 "sluice job logs" shows the output again.`,
+  examples: ['sluice run train.sh --epochs 3', 'sluice run --nodes 2 srun hostname'],
   flags: [
     LABEL_FLAG,
     {

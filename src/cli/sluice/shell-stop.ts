@@ -5,6 +5,7 @@ export const verb: Verb = {
   details: `
 Its sessions and background processes end, and its files are lost unless they are on storage.
 Jobs go on. On a local cluster a shell ends when you leave it, so there is nothing to stop.`,
+  examples: ['sluice shell stop --cluster team'],
   flags: [JSON_FLAG],
   async run(line) {
     const { cluster } = line;

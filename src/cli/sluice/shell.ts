@@ -9,6 +9,7 @@ export const verb: Verb = {
 It is like a login node: sbatch, srun and the rest act on the cluster, and the shell itself is not
 a job. The exit status is the shell's or the command's. On Kubernetes it runs in a pod of your
 own, with the storage, which stays until "sluice shell stop".`,
+  examples: ['sluice shell --cluster team', 'sluice shell -- squeue --me'],
   async run(line) {
     const settings = await readSettings();
     return withCluster(line.cluster, (cluster) =>

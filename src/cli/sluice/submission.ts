@@ -39,6 +39,7 @@ export interface PreparedJob extends BatchRequest {
 
 interface SubmittingVerb {
   details: string;
+  examples: readonly string[];
   flags: readonly DocumentedFlag[];
   /** What is run if the line names no script or command. */
   defaultScript?: (line: CommandLine) => Script;
@@ -121,6 +122,7 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
     operands: { usage: verb.defaultScript ? `[${OPERANDS}]` : OPERANDS, least: 0, most: Number.POSITIVE_INFINITY },
     stopAtOperand: true,
     details: `${verb.details}\n${SCRIPTS_AND_COMMANDS}`,
+    examples: verb.examples,
     flags: verb.flags,
     borrowed: {
       flags: withFormerNames(flagsOf('sluice')).filter(isBorrowed),

@@ -149,10 +149,10 @@ export const verb: Verb = {
   details: `
 It checks that each node starts a task, that names resolve, that storage is shared, that GPUs are
 visible and compute right, and runs all-reduces over NCCL and TCP. A failure is traced to its node.
-The exit status is 1 if a check failed or none could run.
-
-Example:
-  sluice validate --partition gpu --container-image nvcr.io/nvidia/pytorch:25.06-py3 \\
-    --export NCCL_DEBUG=WARN --min-bandwidth 100 --drain -- --mpi=pmix`,
+The exit status is 1 if a check failed or none could run.`,
+  examples: [
+    'sluice validate --partition gpu --min-bandwidth 100 --drain',
+    'sluice validate --container-image nvcr.io/nvidia/pytorch:25.06-py3 -- --mpi=pmix',
+  ],
   run,
 };

@@ -1,9 +1,8 @@
 import { currentCluster } from '../../clusters/home.ts';
 import { print, printError } from '../../platform/stdio.ts';
-import { CommandError } from '../../slurm/errors.ts';
+import { CommandError, Mistyped } from '../../slurm/errors.ts';
 import { type Flag, type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
-import { nearest } from '../../slurm/nearest.ts';
 import { harmless } from './views/text.ts';
 
 export const USAGE_STATUS = 2;
@@ -52,6 +51,8 @@ export interface Verb {
   borrowed?: { flags: readonly Flag[]; help(): string };
   /** Help that follows the summary. */
   details?: string;
+  /** Lines of shell, which end the help's introduction. */
+  examples: readonly string[];
   /** Gives the exit status. */
   run(line: CommandLine): number | Promise<number>;
 }
@@ -85,7 +86,7 @@ export class CommandLine {
       this.given = parsed.given;
       this.operands = parsed.operands;
     } catch (error) {
-      throw error instanceof CommandError ? withSuggestion(error, flags) : error;
+      throw error instanceof Mistyped ? withSuggestion(error) : error;
     }
   }
 
@@ -116,13 +117,6 @@ export class CommandLine {
   }
 }
 
-function withSuggestion(error: CommandError, flags: readonly Flag[]): CommandError {
-  const message = error.message.replace(/unrecognized option '--([^=']+).*/, (complaint: string, typed: string) => {
-    const meant = nearest(
-      typed,
-      flags.map((flag) => flag.long),
-    );
-    return meant === undefined ? complaint : `${complaint}: did you mean '--${meant}'?`;
-  });
-  return new CommandError(message, error.status, error.prefix);
+function withSuggestion({ message, meant, status, prefix }: Mistyped): CommandError {
+  return new CommandError(message.replace(/$/m, `: did you mean '${meant}'?`), status, prefix);
 }

@@ -1,8 +1,8 @@
 // The way that scontrol and sacctmgr take their commands.
 
+import { isTerminal } from '../../platform/display.ts';
 import { readLine } from '../../platform/read-text.ts';
 import { print, printError } from '../../platform/stdio.ts';
-import { isTerminal } from '../../platform/streams.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { splitWords } from '../../slurm/keywords.ts';
 import { describeFailure } from '../failure.ts';

@@ -1,9 +1,10 @@
 import { rejection } from '../../core/accounts/changes.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print } from '../../platform/stdio.ts';
+import { suggesting } from '../../slurm/errors.ts';
 import { parseArguments } from '../../slurm/getopt.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
-import { type KeywordTable, lookUp } from '../../slurm/keywords.ts';
+import { type KeywordTable, lookUp, nearestKeyword } from '../../slurm/keywords.ts';
 import { versionLine } from '../../slurm/version.ts';
 import { interpret, refuse } from './dialogue.ts';
 import { addAccount, addCluster, addQosLevel, addUser } from './sacctmgr/add.ts';
@@ -16,13 +17,15 @@ const USAGE = `Usage: sacctmgr [OPTION]... [COMMAND]
 
 Without a command, reads commands from standard input. Keywords may be abbreviated, in any letter case.
 ENTITY is account, user, qos or cluster; show also takes association and tres.
-Limits, such as MaxJobs, MaxWall and GrpTRES, are stored and shown but do not hold jobs back. -1 removes one.
+Limits, such as MaxJobs, MaxWall and GrpTRES, hold jobs back if the cluster file has sharing.limits. -1 removes one.
 
   add ENTITY NAME[,NAME]... [Key=value]...
   show ENTITY [NAME] [where Key=value...] [format=FIELD[%WIDTH],...] [withassoc] [tree]
   modify ENTITY [NAME] [where Key=value...] set Key=value...
   delete ENTITY [NAME] [where Key=value...]
   version, help, quit`;
+
+const EXAMPLES = ['sacctmgr --immediate add account physics', 'sacctmgr show associations'];
 
 type Verb = 'add' | 'list' | 'modify' | 'delete';
 
@@ -75,7 +78,7 @@ function setting(change: Partial<Session>): Action {
   return (session) => void Object.assign(session, change);
 }
 
-const printHelp: Action = () => print(formatHelp(USAGE, FLAGS));
+const printHelp: Action = () => print(formatHelp(USAGE, FLAGS, EXAMPLES));
 const printVersion: Action = () => print(`${versionLine(SLUICE_VERSION)}\n`);
 
 const COMMANDS: KeywordTable<Action> = {
@@ -121,7 +124,7 @@ const FLAGS: readonly (DocumentedFlag & { run?: Action })[] = [
 
 async function runCommand(session: Session, [word = '', ...words]: string[]): Promise<void> {
   const action = lookUp(COMMANDS, word);
-  if (!action) throw rejection(`invalid keyword: ${word}`);
+  if (!action) throw suggesting(rejection(`invalid keyword: ${word}`), nearestKeyword(COMMANDS, word));
   await action(session, words);
 }
 

@@ -15,6 +15,8 @@ const USAGE = `Usage: scancel [OPTION]... [JOB[_INDEX][.STEP]]...
 
 Cancels or signals the jobs that are named, or all that pass the filters.`;
 
+const EXAMPLES = ['scancel 7 8_3', 'scancel --me --state=PENDING'];
+
 /** What is said of a job that has ended, perhaps long ago. */
 const GONE: readonly RefusalCode[] = ['invalidJobId', 'alreadyDone', 'jobFinished'];
 
@@ -84,7 +86,7 @@ async function actOnSelection(controller: ControllerClient, options: Options, ta
 export async function main(args: string[]): Promise<number> {
   const { options, targets } = readCommandLine(args, readEnvironment());
   if (options.help || options.version) {
-    print(options.help ? formatHelp(USAGE, OPTIONS) : `${versionLine(SLUICE_VERSION)}\n`);
+    print(options.help ? formatHelp(USAGE, OPTIONS, EXAMPLES) : `${versionLine(SLUICE_VERSION)}\n`);
     return 0;
   }
   const isFiltered = filtersIn(options).length > 0;

@@ -1,9 +1,9 @@
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print } from '../../platform/stdio.ts';
-import { CommandError } from '../../slurm/errors.ts';
+import { CommandError, suggesting } from '../../slurm/errors.ts';
 import { parseArguments } from '../../slurm/getopt.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
-import { isKeyword, type KeywordTable, lookUp } from '../../slurm/keywords.ts';
+import { isKeyword, type KeywordTable, lookUp, nearestKeyword } from '../../slurm/keywords.ts';
 import { formatPing } from '../../slurm/records/config.ts';
 import { versionLine } from '../../slurm/version.ts';
 import { clusterAmong } from './cluster-option.ts';
@@ -31,6 +31,8 @@ Without a command, reads commands from standard input. Keywords may be abbreviat
   write batch_script ID [FILE|-]         save a job's script
   completing                             list the jobs whose processes are being ended
   ping, reconfigure, version, help, quit`;
+
+const EXAMPLES = ['scontrol show job 7', 'scontrol update JobId=7 TimeLimit=2:00:00'];
 
 interface Command {
   /** The least and the most arguments. Default: none. */
@@ -67,7 +69,7 @@ const COMMANDS: KeywordTable<Command> = {
   'pin[g]': { run: ping },
   'rec[onfigure]': { run: reconfigure },
   'vers[ion]': { run: () => print(`${versionLine(SLUICE_VERSION)}\n`) },
-  'he[lp]': { run: () => print(formatHelp(USAGE, FLAGS)) },
+  'he[lp]': { run: () => print(formatHelp(USAGE, FLAGS, EXAMPLES)) },
   'cl[uster]': { takes: [0, 1], run: (session, [name]) => session.useCluster(clusterAmong(name)) },
   'o[neliner]': setting({ oneLine: true }),
   'd[etails]': setting({ details: true }),
@@ -127,7 +129,8 @@ async function write(session: Session, [what = '', ...args]: string[]): Promise<
 
 async function runCommand(session: Session, [word = '', ...args]: string[]): Promise<void> {
   const command = lookUp(COMMANDS, word);
-  if (!command) throw new CommandError(`invalid keyword: ${word}`, 1, 'none');
+  if (!command)
+    throw suggesting(new CommandError(`invalid keyword: ${word}`, 1, 'none'), nearestKeyword(COMMANDS, word));
   const [least, most] = command.takes ?? [0, 0];
   if (args.length < least) return session.complain(`too few arguments for keyword:${word}`);
   if (args.length > most) return session.complain(`too many arguments for keyword:${word}`);

@@ -12,6 +12,7 @@ const SEFF = {
   name: 'seff',
   synopsis: '[options] <jobid>',
   purpose: 'Show how much of its CPUs and memory a job used.',
+  example: 'seff 7',
   hint: true,
   options: {
     clusters: { short: 'M', value: 'NAME', help: 'Ask this cluster' },

@@ -19,6 +19,7 @@ const SPRIO = {
   name: 'sprio',
   synopsis: '[options]',
   purpose: 'List what the priorities of the pending jobs are made of, on a cluster with fair share.',
+  example: 'sprio --jobs=7,8',
   hint: true,
   options: {
     jobs: { short: 'j', value: 'IDS', optional: true, help: 'Only these jobs' },

@@ -15,6 +15,7 @@ const SSHARE = {
   name: 'sshare',
   synopsis: '[options]',
   purpose: 'List the accounts and their users, with their shares.',
+  example: 'sshare --all',
   hint: true,
   options: {
     accounts: { short: 'A', value: 'NAMES', help: 'Only these accounts' },

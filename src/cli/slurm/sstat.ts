@@ -18,6 +18,7 @@ const SSTAT = {
   name: 'sstat',
   synopsis: '[options] -j <job(.stepid)>',
   purpose: 'Show what running steps have used so far.',
+  example: 'sstat --jobs=7.batch --format=JobID,MaxRSS',
   hint: false,
   options: {
     jobs: { short: 'j', value: 'IDS', help: 'These steps; a job stands for its first running step after the script' },

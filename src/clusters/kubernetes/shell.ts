@@ -1,9 +1,10 @@
 // The client's end of a session in the user's login pod.
 
 import { constants } from 'node:os';
+import { isTerminal } from '../../platform/display.ts';
 import { handleSignals } from '../../platform/foreground.ts';
 import { printError, SIGPIPE_STATUS } from '../../platform/stdio.ts';
-import { chunksOf, isTerminal, Writer } from '../../platform/streams.ts';
+import { chunksOf, Writer } from '../../platform/streams.ts';
 import { errorCode } from '../../platform/system-error.ts';
 import { Channel, Disconnected, type Wire } from '../../protocol/channel.ts';
 import { followProgress } from '../../protocol/progress.ts';

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, resolve } from 'node:path';
-import { isatty } from 'node:tty';
 import { MODULES_VARIABLE } from '../../core/modules/catalog.ts';
+import { isTerminal } from '../../platform/display.ts';
 import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { readEnvironment } from '../../platform/process-state.ts';
 import { findProgram } from '../../platform/program.ts';
@@ -42,7 +42,7 @@ export function runShell(cluster: string, request: ShellRequest): Promise<number
   const names = new SlurmNames(commandDirectory(), shellDirectory());
   // A job that opens a shell has the modules of its own cluster, which may be another.
   const { [MODULES_VARIABLE]: ofJob, ...own } = readEnvironment();
-  const env = { ...own, ...names.variables(own, isatty(0) || !request.command), ...slurmEnvironment(cluster) };
+  const env = { ...own, ...names.variables(own, isTerminal(0) || !request.command), ...slurmEnvironment(cluster) };
   const directory = resolve(cwd ?? '.');
   const found = findProgram(program, directory, env.PATH ?? '');
   const [file = program, ...words] = names.throughShell(found, args, directory) ?? [program, ...args];

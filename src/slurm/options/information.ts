@@ -9,18 +9,21 @@ import { type KnownOption, OPTIONS, optionsOf } from './table.ts';
 const USAGE_WIDTH = 80;
 const NAME_WIDTH = 20;
 
-const INTRODUCTIONS: Record<SlurmCommand, { operands: string; purpose: string }> = {
+const INTRODUCTIONS: Record<SlurmCommand, { operands: string; purpose: string; example: string }> = {
   sbatch: {
     operands: '[SCRIPT [ARGUMENT...]]',
     purpose: 'Queue a script, read from standard input if none is named. Its #SBATCH lines hold options too.',
+    example: 'sbatch --nodes=2 --time=1:00:00 train.sh',
   },
   srun: {
     operands: 'COMMAND [ARGUMENT...]',
     purpose: 'Run a command as parallel tasks: as a step of the current job, or else as a job of its own.',
+    example: 'srun --ntasks=4 --label hostname',
   },
   salloc: {
     operands: '[COMMAND [ARGUMENT...]]',
     purpose: 'Hold an allocation for as long as a command, or else a shell, runs here.',
+    example: 'salloc --cpus-per-task=4 --time=30',
   },
 };
 
@@ -36,9 +39,11 @@ export function documentedFlags(command: JobCommand, status: Treatment['status']
 }
 
 function fullHelp(command: SlurmCommand): string {
-  const { operands, purpose } = INTRODUCTIONS[command];
+  const { operands, purpose, example } = INTRODUCTIONS[command];
   return [
-    formatHelp(`Usage: ${command} [OPTION...] ${operands}\n${purpose}`, documentedFlags(command, 'honoured')),
+    formatHelp(`Usage: ${command} [OPTION...] ${operands}\n${purpose}`, documentedFlags(command, 'honoured'), [
+      example,
+    ]),
     formatHelp('Accepted, with no effect:', documentedFlags(command, 'recorded')),
     formatHelp('Refused:', documentedFlags(command, 'refused')),
   ].join('\n');

@@ -1,6 +1,6 @@
-import { isatty } from 'node:tty';
 import { timestamp } from '../../core/wording.ts';
 import { currentSecond } from '../../platform/clock.ts';
+import { isTerminal } from '../../platform/display.ts';
 import { type ForegroundProcess, handleSignals, runInForeground } from '../../platform/foreground.ts';
 import { currentDirectory } from '../../platform/process-state.ts';
 import { memoryOf, trafficOf } from '../../platform/processes/proc.ts';
@@ -35,7 +35,7 @@ function start(command: string[], { environment }: Allocation): ForegroundProces
 /** A terminal sends its own signals to the command too. */
 function passSignalsTo(child: ForegroundProcess): Disposable {
   const passing = (signal: number) => (): void => child.signal(signal);
-  const typed = (signal: number): (() => void) => (isatty(0) ? (): void => undefined : passing(signal));
+  const typed = (signal: number): (() => void) => (isTerminal(0) ? (): void => undefined : passing(signal));
   return handleSignals({
     SIGTERM: passing(SIGNALS.TERM),
     SIGHUP: passing(SIGNALS.HUP),

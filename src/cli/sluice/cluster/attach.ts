@@ -11,11 +11,12 @@ export const verb: Verb = {
   details: `
 You need a kubeconfig, and the role sluice-user in the cluster's namespace.
 With --project or --zone, your gcloud finds a GKE cluster, and sluice is installed there if need be.
-For a real Slurm you need only an account there, and your own ssh.
-
-  sluice cluster attach --cluster team --namespace team
-  sluice cluster attach --cluster lab --project ID --zone us-central1-a
-  sluice cluster attach --cluster uni --type slurm --host login.example.edu`,
+For a real Slurm you need only an account there, and your own ssh.`,
+  examples: [
+    'sluice cluster attach --cluster team --namespace team',
+    'sluice cluster attach --cluster lab --project ID --zone us-central1-a',
+    'sluice cluster attach --cluster uni --type slurm --host login.example.edu',
+  ],
   flags: [
     ...LOCATION_FLAGS,
     ...INSTALL_FLAGS,

@@ -46,9 +46,8 @@ export const verb: Verb = {
   operands: { usage: 'FILE', least: 1, most: 1 },
   details: `
 It holds the cluster's file, jobs, history and accounts, and the output and uploads that it keeps. Jobs go
-on meanwhile. It also holds every job's script and environment, so only you can read the file.
-
-  sluice cluster backup --cluster team team.backup`,
+on meanwhile. It also holds every job's script and environment, so only you can read the file.`,
+  examples: ['sluice cluster backup --cluster team team.backup'],
   flags: [{ long: 'force', short: 'f', argument: 'none', help: 'replace FILE if it exists' }, JSON_FLAG],
   async run(line) {
     const name = line.cluster;

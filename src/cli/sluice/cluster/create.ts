@@ -12,13 +12,14 @@ export const verb: Verb = {
   details: `
 A local cluster is this machine, where virtual nodes let multi-node scripts run. A Kubernetes cluster is
 installed into one namespace, and needs an administrator's kubeconfig. Repeating the command changes nothing.
-With a device type, your gcloud creates a GKE cluster, which costs money; repeating the command resumes.
-
-  sluice cluster create --cluster dev --num-nodes 4
-  sluice cluster create --cluster team --type kubernetes --namespace team --group researchers
-  sluice cluster create --cluster lab --project ID --zone us-central1-a --device-type l4-1 --num-nodes 2 --spot
-  sudo sluice cluster create --system
-  sluice cluster create --file cluster.yaml`,
+With a device type, your gcloud creates a GKE cluster, which costs money; repeating the command resumes.`,
+  examples: [
+    'sluice cluster create --cluster dev --num-nodes 4',
+    'sluice cluster create --cluster team --type kubernetes --namespace team --group researchers',
+    'sluice cluster create --cluster lab --project ID --zone us-central1-a --device-type l4-1 --num-nodes 2 --spot',
+    'sudo sluice cluster create --system',
+    'sluice cluster create --file cluster.yaml',
+  ],
   flags: [
     ...DEFINITION_FLAGS,
     { long: 'system', argument: 'none', help: 'local: one cluster for all users of this machine, as a service' },

@@ -41,6 +41,7 @@ The files that its jobs wrote stay, except for the output of "sluice run" that t
 Deleting "local" resets it. On Kubernetes the namespace and its storage stay; for a user who is not
 an administrator, so does the cluster, and only this machine forgets it.
 A GKE cluster that sluice created goes with its nodes, after a list and a question. Its Filestore stays.`,
+  examples: ['sluice cluster delete dev'],
   flags: [
     {
       long: 'force',

@@ -7,6 +7,7 @@ import { reportCluster } from './overview.ts';
 
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
+  examples: ['sluice cluster describe dev --yaml > cluster.yaml'],
   flags: [
     { long: 'yaml', argument: 'none', help: 'print its cluster file, to edit for "cluster update --file"' },
     JSON_FLAG,

@@ -33,6 +33,7 @@ function formatListings(listings: readonly Listing[]): string {
 export const verb: Verb = {
   details:
     '\nA star marks the current one. None of them is started.\nWith --project, the other GKE clusters of that project are listed too.',
+  examples: ['sluice cluster list'],
   flags: [JSON_FLAG],
   async run(line) {
     const listings = await Promise.all(clusterNames().map((name) => listing(name, line.cluster)));

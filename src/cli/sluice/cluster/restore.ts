@@ -29,9 +29,8 @@ export const verb: Verb = {
   details: `
 The backup's jobs, history and accounts take the place of the cluster's, which are kept in "replaced" in its
 state folder. Its settings stay; a cluster that does not exist is created with those of the backup. Jobs that
-were active in the backup may have run since, so they come back held: "scontrol release" lets them run.
-
-  sluice cluster restore --cluster team team.backup`,
+were active in the backup may have run since, so they come back held: "scontrol release" lets them run.`,
+  examples: ['sluice cluster restore --cluster team team.backup'],
   flags: [{ long: 'force', short: 'f', argument: 'none', help: "end the cluster's active jobs" }, JSON_FLAG],
   async run(line) {
     const name = line.cluster;

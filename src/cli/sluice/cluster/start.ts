@@ -6,6 +6,7 @@ import { reportCluster } from './overview.ts';
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
   details: '\nOn a local cluster, any command that needs the controller does this by itself.',
+  examples: ['sluice cluster start dev'],
   flags: [JSON_FLAG],
   async run(line) {
     const name = targetCluster(line);

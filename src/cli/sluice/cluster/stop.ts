@@ -7,6 +7,7 @@ export const verb: Verb = {
   details: `
 Waiting jobs do not start until "sluice cluster start" or, on a local cluster, any command that needs
 the controller.`,
+  examples: ['sluice cluster stop dev'],
   flags: [JSON_FLAG],
   async run(line) {
     const name = targetCluster(line);

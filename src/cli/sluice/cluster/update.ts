@@ -9,6 +9,7 @@ export const verb: Verb = {
   details: `
 Without options it installs this version of sluice on a Kubernetes cluster, and on a local one applies your
 edits to the file that "sluice cluster describe" names. A node or a partition that has jobs cannot be removed.`,
+  examples: ['sluice cluster update dev --num-nodes 8', 'sluice cluster update --file cluster.yaml'],
   flags: [...DEFINITION_FLAGS, JSON_FLAG],
   async run(line) {
     const { name, type, definition, provisioner } = await readDefinition(line);

@@ -4,6 +4,7 @@ import { namedCluster } from './naming.ts';
 
 export const verb: Verb = {
   operands: { usage: 'NAME', least: 0, most: 1 },
+  examples: ['sluice cluster use dev'],
   flags: [JSON_FLAG],
   run(line) {
     const name = namedCluster(line);

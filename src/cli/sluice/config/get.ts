@@ -6,6 +6,7 @@ import { KEYS_HELP, readKey } from './keys.ts';
 export const verb: Verb = {
   operands: { usage: 'KEY', least: 1, most: 1 },
   details: KEYS_HELP,
+  examples: ['sluice config get batch-image'],
   flags: [JSON_FLAG],
   async run(line) {
     const key = readKey(line.operands[0]);

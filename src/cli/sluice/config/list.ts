@@ -5,6 +5,7 @@ import { KEYS_HELP } from './keys.ts';
 
 export const verb: Verb = {
   details: KEYS_HELP,
+  examples: ['sluice config list --json'],
   flags: [JSON_FLAG],
   async run(line) {
     const settings = await readSettings();

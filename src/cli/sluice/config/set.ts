@@ -5,6 +5,7 @@ import { KEYS_HELP, readKey } from './keys.ts';
 export const verb: Verb = {
   operands: { usage: 'KEY VALUE', least: 2, most: 2 },
   details: `\nAn empty VALUE removes the setting.\n${KEYS_HELP}`,
+  examples: ['sluice config set batch-image python:3.12'],
   async run({ operands: [key, value = ''] }) {
     await writeSetting(readKey(key), value);
     return 0;

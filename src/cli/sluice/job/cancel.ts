@@ -27,6 +27,7 @@ export async function cancelJob(cluster: Cluster, ref: JobRef): Promise<boolean>
 export const verb: Verb = {
   operands: SOME_JOBS,
   details: `${NAMING_JOBS} Cancelling a job that has ended is not an error.`,
+  examples: ['sluice job cancel 7 8_3', 'sluice cancel train.sh'],
   flags: [JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

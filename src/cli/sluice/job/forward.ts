@@ -10,9 +10,8 @@ export const verb: Verb = {
   details: `${NAMING_JOBS}
 
 It waits until the job runs and something listens on PORT there, and then serves until Ctrl-C or
-the job's end. Only a job's owner can do this.
-
-Example: sluice job forward train 6006`,
+the job's end. Only a job's owner can do this.`,
+  examples: ['sluice job forward train 6006'],
   flags: [
     PORT_FLAG,
     { long: 'node', argument: 'required', valueName: 'NAME', help: "one of the job's nodes; default: the first" },

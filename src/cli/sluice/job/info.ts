@@ -11,6 +11,7 @@ import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 export const verb: Verb = {
   operands: ONE_JOB,
   details: NAMING_JOBS,
+  examples: ['sluice job info 7'],
   flags: [JSON_FLAG, EC2_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

@@ -7,6 +7,7 @@ import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 export const verb: Verb = {
   operands: ONE_JOB,
   details: NAMING_JOBS,
+  examples: ['sluice job logs --follow 7'],
   flags: [{ long: 'follow', short: 'f', argument: 'none', help: 'go on until the job has ended' }, LABEL_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

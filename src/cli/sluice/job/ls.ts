@@ -81,6 +81,7 @@ async function listEverywhere(line: CommandLine, query: JobQuery, most = query.l
 export const verb: Verb = {
   details: `\nThe table has the newest ${TABLE_ROWS}, unless an option says otherwise. JSON has them all.
 On a real Slurm it lists your own jobs, and --all adds other people's that are active.`,
+  examples: ['sluice job ls --active --watch'],
   flags: [
     { long: 'all', short: 'a', argument: 'none', help: 'every job that the cluster has a record of' },
     { long: 'active', argument: 'none', help: 'only jobs that wait or run' },

@@ -63,9 +63,8 @@ export const verb: Verb = {
   details: `${NAMING_JOBS}
 
 The new job has the script, variables and upload that the old one was submitted with. Of an
-array, it has the elements that ended without completing.
-
-Example: sluice job retry 7 --mem 16G --time 4:00:00`,
+array, it has the elements that ended without completing.`,
+  examples: ['sluice job retry 7 --mem 16G --time 4:00:00'],
   flags: [
     { long: 'all', argument: 'none', help: "also an array's elements that completed" },
     ...documentedFlags('sluice', 'honoured').filter(({ long }) => CHANGEABLE.some((name) => name === long)),

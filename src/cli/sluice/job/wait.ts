@@ -49,9 +49,8 @@ function formatEnding(job: JobSummary): string {
 export const verb: Verb = {
   operands: SOME_JOBS,
   details: `${NAMING_JOBS} The exit status is 0 if they all completed, and otherwise 1.
-Meanwhile, standard error shows how far each array has got.
-
-Example: sluice job wait 7 || sluice job retry 7`,
+Meanwhile, standard error shows how far each array has got.`,
+  examples: ['sluice job wait 7 || sluice job retry 7'],
   flags: [{ long: 'quiet', short: 'q', argument: 'none', help: 'show no progress' }, JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

@@ -13,7 +13,8 @@ function format({ summary, advice, context, errorLines }: Explanation): string {
 
 export const verb: Verb = {
   operands: ONE_JOB,
-  details: `${NAMING_JOBS}\n\nExample:\n  sluice job why 7`,
+  details: NAMING_JOBS,
+  examples: ['sluice job why 7'],
   flags: [JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

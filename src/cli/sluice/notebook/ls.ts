@@ -7,7 +7,8 @@ import { formatState, summarize } from '../views/job.ts';
 import { formatSpan, formatTable } from '../views/text.ts';
 
 export const verb: Verb = {
-  details: '\nIt shows no links: "sluice notebook open" makes one.\n\nExample: sluice notebook ls --cluster team',
+  details: '\nIt shows no links: "sluice notebook open" makes one.',
+  examples: ['sluice notebook ls --cluster team'],
   flags: [JSON_FLAG],
   async run(line) {
     const jobs = await withCluster(line.cluster, listNotebooks);

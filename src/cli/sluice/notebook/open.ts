@@ -6,9 +6,8 @@ import { AT_MOST_ONE_JOB, awaitNotebook, serve, theNotebook } from './session.ts
 export const verb: Verb = {
   operands: AT_MOST_ONE_JOB,
   details: `
-JOB is needed if you have several. It may also be any batch job of yours that has started Jupyter.
-
-Example: sluice notebook open 7 --port 8888`,
+JOB is needed if you have several. It may also be any batch job of yours that has started Jupyter.`,
+  examples: ['sluice notebook open 7 --port 8888'],
   flags: [PORT_FLAG, JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

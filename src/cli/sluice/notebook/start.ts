@@ -54,10 +54,8 @@ takes the place of sluice's own.
 
   sluice notebook ls           list your notebooks
   sluice notebook open [JOB]   connect again
-  sluice notebook stop [JOB]   end one
-
-Example: sluice notebook --gpus 1 --time 4:00:00 --venv ~/envs/torch
-`,
+  sluice notebook stop [JOB]   end one`,
+  examples: ['sluice notebook --gpus 1 --time 4:00:00 --venv ~/envs/torch'],
   flags: [
     PORT_FLAG,
     { long: 'module', argument: 'required', valueName: 'NAME', help: 'load this module first; may be repeated' },

@@ -9,9 +9,8 @@ import { AT_MOST_ONE_JOB, theNotebook } from './session.ts';
 export const verb: Verb = {
   operands: AT_MOST_ONE_JOB,
   details: `
-JOB is needed if you have several. The command returns once the job has ended.
-
-Example: sluice notebook stop 7`,
+JOB is needed if you have several. The command returns once the job has ended.`,
+  examples: ['sluice notebook stop 7'],
   flags: [{ long: 'all', argument: 'none', help: 'all of your notebooks' }, JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {

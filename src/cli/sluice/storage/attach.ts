@@ -50,6 +50,7 @@ export const verb: Verb = {
   details: `
 An administrator's storage is mounted for everyone, and a user's only in their own pods.
 A user can attach NFS, or a claim that they made with "sluice storage create".`,
+  examples: ['sluice storage attach data --nfs files.example.com:/export/data --readonly'],
   flags: [
     { long: 'claim', argument: 'required', valueName: 'NAME', help: "a volume claim in the cluster's namespace" },
     { long: 'nfs', argument: 'required', valueName: 'SERVER:/PATH', help: 'an NFS export' },

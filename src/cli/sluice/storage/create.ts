@@ -25,10 +25,11 @@ export const verb: Verb = {
   operands: NAME_OPERAND,
   details: `
 An administrator's storage is mounted for everyone, and a user's only in their own pods.
-Creating storage that was detached brings it back with its data.
-
-  sluice storage create data --size 100
-  sluice storage create home --type gcpfilestore --size 1024 --vol home --mount-point /home`,
+Creating storage that was detached brings it back with its data.`,
+  examples: [
+    'sluice storage create data --size 100',
+    'sluice storage create home --type gcpfilestore --size 1024 --vol home --mount-point /home',
+  ],
   flags: [
     { long: 'size', argument: 'required', valueName: 'SIZE', help: 'such as 500Mi, 2Ti, or 10 for 10Gi, the default' },
     { long: 'storage-class', argument: 'required', valueName: 'NAME', help: "default: the Kubernetes cluster's" },

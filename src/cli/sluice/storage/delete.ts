@@ -16,6 +16,7 @@ export const verb: Verb = {
   details: `
 It works only on storage that "sluice storage create" made, and not while a job or a shell uses it.
 Shells that mount it but are unused are stopped.`,
+  examples: ['sluice storage delete data'],
   flags: [
     { long: 'force', short: 'f', argument: 'none', help: 'do not ask' },
     { long: 'dry-run', argument: 'none', help: 'gcpfilestore: only print the plan' },

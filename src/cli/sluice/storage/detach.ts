@@ -5,6 +5,7 @@ import { changeStorage, NAME_OPERAND, storageName } from './common.ts';
 export const verb: Verb = {
   operands: NAME_OPERAND,
   details: '\nJobs and shells that are running keep it. A waiting job that names it with --storage fails.',
+  examples: ['sluice storage detach data'],
   flags: [JSON_FLAG],
   async run(line) {
     const name = storageName(line);

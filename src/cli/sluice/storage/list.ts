@@ -6,6 +6,7 @@ import { whyNoStorage } from './common.ts';
 
 export const verb: Verb = {
   details: "\nA user sees their own and everyone's storage, and an administrator sees all.",
+  examples: ['sluice storage list --cluster team'],
   flags: [JSON_FLAG],
   async run(line) {
     const reason = whyNoStorage(line.cluster);

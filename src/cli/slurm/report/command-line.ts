@@ -25,6 +25,7 @@ export interface ReportCommand<Name extends string> {
   /** What follows the name in the line of usage. */
   synopsis: string;
   purpose: string;
+  example: string;
   /** Whether a complaint about an option points to `--help`. */
   hint: boolean;
   /** By long name. */
@@ -120,7 +121,7 @@ export function readCommandLine<Name extends string>(
   const settings = { program: command.name, stopAtOperand: false, usageStatus: 1, hint: command.hint };
   const { given, operands } = parseArguments(args, flags, settings);
   const answers: Partial<Record<string, () => string>> = {
-    help: () => formatHelp(`${usageLine(command)}\n${command.purpose}`, flags),
+    help: () => formatHelp(`${usageLine(command)}\n${command.purpose}`, flags, [command.example]),
     usage: () => `${usageLine(command)}\n\tUse --help for help\n`,
     version: () => `${versionLine(SLUICE_VERSION)}\n`,
   };

@@ -51,6 +51,7 @@ export const SACCT: ReportCommand<keyof typeof OPTIONS> = {
   name: 'sacct',
   synopsis: '[options]',
   purpose: 'List jobs and their steps, past and present, with what they used.',
+  example: 'sacct --jobs=7 --format=JobID,State,Elapsed,MaxRSS',
   hint: false,
   options: OPTIONS,
 };

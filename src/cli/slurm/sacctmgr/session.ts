@@ -1,9 +1,9 @@
 import { ControllerClient } from '../../../clusters/controller-client.ts';
 import type { AccountBook } from '../../../core/accounts/book.ts';
 import { rejection } from '../../../core/accounts/changes.ts';
+import { isTerminal } from '../../../platform/display.ts';
 import { readLine } from '../../../platform/read-text.ts';
 import { print } from '../../../platform/stdio.ts';
-import { isTerminal } from '../../../platform/streams.ts';
 import type { TableStyle } from '../../../slurm/columns.ts';
 import { Refusal } from '../../../slurm/errors.ts';
 

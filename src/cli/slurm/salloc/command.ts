@@ -1,6 +1,6 @@
 import { slurmEnvironment } from '../../../clusters/local/shell.ts';
+import { isTerminal } from '../../../platform/display.ts';
 import { type ForegroundProcess, handleSignals, runInForeground } from '../../../platform/foreground.ts';
-import { isTerminal } from '../../../platform/streams.ts';
 import type { EndCause } from '../../../protocol/agent-api.ts';
 import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
 import { allocationEnvironment } from '../../../slurm/environment.ts';

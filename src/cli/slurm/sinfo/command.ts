@@ -27,6 +27,7 @@ export const SINFO: ReportCommand<keyof typeof OPTIONS> = {
   name: 'sinfo',
   synopsis: '[OPTIONS]',
   purpose: 'List the partitions and the state of their nodes.',
+  example: 'sinfo --Node --long',
   hint: true,
   options: OPTIONS,
 };

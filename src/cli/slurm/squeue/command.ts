@@ -56,6 +56,7 @@ export const SQUEUE: ReportCommand<keyof typeof OPTIONS> = {
   name: 'squeue',
   synopsis: '[OPTIONS]',
   purpose: 'List the jobs that wait or run.',
+  example: 'squeue --me --states=PENDING',
   hint: true,
   options: OPTIONS,
 };

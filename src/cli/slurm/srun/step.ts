@@ -1,6 +1,7 @@
+import { isTerminal } from '../../../platform/display.ts';
 import { handleSignals } from '../../../platform/foreground.ts';
 import { currentUmask } from '../../../platform/process-state.ts';
-import { chunksOf, isTerminal } from '../../../platform/streams.ts';
+import { chunksOf } from '../../../platform/streams.ts';
 import type * as TerminalModule from '../../../platform/terminal.ts';
 import { Disconnected } from '../../../protocol/channel.ts';
 import type { CreatedStep, StepLaunch } from '../../../protocol/step-api.ts';
