@@ -55,6 +55,17 @@ describe('a cluster that adapts', () => {
     expect(stderr).toMatch(/cluster "summit".*using "here"\n.*partition "x".*\n.*to start at/);
   });
 
+  test('suggests a rehearsal for a job that is too large, which a strict one does not', async () => {
+    const large = ['--gpus-per-node=8', 'true'];
+    for (const verb of ['run', 'batch']) {
+      const refused = await sandbox.run(['sluice', verb, ...large]);
+      expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('"sluice run --rehearse"') });
+    }
+    await sandbox.output(['sluice', 'cluster', 'create', 'terse', '--strict', '--gpus=1']);
+    const terse = await sandbox.run(['sluice', 'run', '--cluster=terse', ...large]);
+    expect(terse.stderr).toBe('sluice: error: Requested node configuration is not available\n');
+  });
+
   test('is not the judge of a job that goes to a strict one', async () => {
     await sandbox.output(['sluice', 'cluster', 'create', 'exact', '--strict']);
     const refusals = [

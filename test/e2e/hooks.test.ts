@@ -75,6 +75,10 @@ test('a failed prolog drains its node, and the job is requeued held without havi
   await until(async () => (await shown(job, '%T %r')) === 'PENDING launch failed requeued held');
   expect([await reasons(), sandbox.exists('ran')]).toEqual(['node2 Prolog error', false]);
   expect(trace(job, 'node2')).toEqual(['prolog.d/10-a node2', 'epilog.d/z node2 1:0']);
+  const why = await sandbox.output(['sluice', 'job', 'why', job]);
+  expect(why).toMatch(/Attempt 1 was requeued.*the prolog failed on node2/);
+  const logs = await sandbox.run(['sluice', 'job', 'logs', job]);
+  expect(logs.stderr).toContain('is waiting for "scontrol release", since it could not be started');
 
   rmSync(sandbox.path('orders'), { recursive: true });
   await sandbox.output(['scontrol', 'update', 'nodename=node2', 'state=resume']);

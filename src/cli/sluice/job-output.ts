@@ -31,6 +31,8 @@ const WAITING_FOR: Record<string, string> = {
   Priority: 'jobs that are ahead of it',
   Prolog: 'its pods to start',
   Resources: 'free resources',
+  'job requeued in held state': '"scontrol release"',
+  'launch failed requeued held': '"scontrol release", since it could not be started',
 };
 
 export function describeWait(reason: string): string {

@@ -2,11 +2,12 @@
 
 import type { BatchRequest, Cluster } from '../../clusters/cluster.ts';
 import { isRealSlurm } from '../../clusters/home.ts';
+import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
 import type { Forecast } from '../../protocol/controller-api.ts';
-import { CommandError } from '../../slurm/errors.ts';
+import { CommandError, Refusal } from '../../slurm/errors.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
 import type { Job } from '../../slurm/job.ts';
@@ -113,6 +114,13 @@ export async function submitJob(cluster: Cluster, { options, ...request }: Prepa
   return job;
 }
 
+/** Most scripts are too large for a laptop, and the refusal is the first thing that their owner sees of sluice. */
+async function suggestingRehearsal(error: unknown, cluster: string): Promise<unknown> {
+  const isTooLarge = error instanceof Refusal && error.code === 'nodeConfiguration';
+  if (!isTooLarge || isRemote(cluster) || (await isStrict(cluster))) return error;
+  return new Refusal(error.code, [...error.details, 'To try the job on pretend nodes, use "sluice run --rehearse"']);
+}
+
 /** A verb that takes a script or a command, with sbatch's options besides its own. */
 export function submittingVerb(verb: SubmittingVerb): Verb {
   const own = [...verb.flags, ...COMMON_FLAGS];
@@ -142,7 +150,13 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
         });
       const asked = await prepare(line, own, verb);
       if (line.has('rehearse')) return (await import('./rehearsal.ts')).rehearse(asked, runOn);
-      return runOn(line.value('cluster') ?? chosenCluster(asked.options), asked);
+      const name = line.value('cluster') ?? chosenCluster(asked.options);
+      try {
+        return await runOn(name, asked);
+      } catch (error) {
+        // What a verb supplies itself, such as a notebook, cannot be given to `run`.
+        throw verb.defaultScript ? error : await suggestingRehearsal(error, name);
+      }
     },
   };
 }

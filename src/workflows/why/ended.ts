@@ -146,7 +146,7 @@ export function explainEnding(record: JobWithSteps): Ending {
         advice: lost,
       };
     case 'REQUEUED':
-      return { cause: 'other', what: 'was requeued on request' };
+      return { cause: 'other', what: job.failure ? quoting(job, 'was requeued') : 'was requeued on request' };
     default:
       return { cause: 'other', what: quoting(job, `ended as ${job.state}`) };
   }
