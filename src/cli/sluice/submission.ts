@@ -118,7 +118,8 @@ export async function submitJob(cluster: Cluster, { options, ...request }: Prepa
 async function suggestingRehearsal(error: unknown, cluster: string): Promise<unknown> {
   const isTooLarge = error instanceof Refusal && error.code === 'nodeConfiguration';
   if (!isTooLarge || isRemote(cluster) || (await isStrict(cluster))) return error;
-  return new Refusal(error.code, [...error.details, 'To try the job on pretend nodes, use "sluice run --rehearse"']);
+  const advice = 'To try the job on pretend nodes, use "sluice run --rehearse"';
+  return new CommandError([...error.details, error.message, advice].join('\n'));
 }
 
 /** A verb that takes a script or a command, with sbatch's options besides its own. */
