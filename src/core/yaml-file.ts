@@ -140,9 +140,24 @@ export function mapping<Shape extends z.ZodRawShape>(
   return z.preprocess((value) => withoutEmptyValues(value, keys), object);
 }
 
-/** One value. `read` gives undefined for a text that is not `expected`, or throws to name a cause of its own. */
-export function scalar<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodType<Value> {
+/** For the JSON Schema, which cannot see into the functions that read values. */
+export const editorHints = z.registry<{
+  expected?: string;
+  choices?: readonly (string | boolean)[];
+  mayBeList?: boolean;
+}>();
+
+/**
+ * One value. `read` gives undefined for a text that is not `expected`, or throws to name a cause of its own.
+ * @param choices What an editor offers.
+ */
+export function scalar<Value>(
+  expected: string,
+  read: (text: string) => Value | undefined,
+  choices?: readonly (string | boolean)[],
+): z.ZodType<Value> {
   const text = z.string({ error: ({ input }) => `${input === undefined ? 'missing: ' : ''}expected ${expected}` });
+  editorHints.add(text, { expected, choices });
   return text.transform((input, context) => {
     let message = `expected ${expected}, not ${JSON.stringify(input)}`;
     try {
@@ -154,4 +169,9 @@ export function scalar<Value>(expected: string, read: (text: string) => Value | 
     context.addIssue({ code: 'custom', message });
     return z.NEVER;
   });
+}
+
+/** A value that may be written as one text or as a list, either of which `reshape` turns into what `schema` reads. */
+export function textOrList<Value>(reshape: (given: unknown) => unknown, schema: z.ZodType<Value>): z.ZodType<Value> {
+  return z.preprocess(reshape, schema).register(editorHints, { mayBeList: true });
 }

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import type { ModuleEntry } from '../../slurm/cluster.ts';
-import { mapping, scalar } from '../yaml-file.ts';
+import { mapping, scalar, textOrList } from '../yaml-file.ts';
 import { yesOrNo } from './values.ts';
 
 /** Jobs get the entries in one variable, and Linux limits that to 128 KiB. */
 const MAX_BYTES = 100_000;
 
 const text = z.string({ error: 'expected a text' }).regex(/^[^\0]*$/, { error: 'must not hold a NUL character' });
-const folders = z.preprocess((value) => (Array.isArray(value) ? value.join(':') : value), text);
+const folders = textOrList((value) => (Array.isArray(value) ? value.join(':') : value), text);
 
 function variables(value: z.ZodType<string>): z.ZodType<Record<string, string>> {
   return z.record(z.string().regex(/^[A-Za-z_]\w*$/), value, {

@@ -6,8 +6,10 @@ import { megabytes, wholeNumber } from './values.ts';
 const MAX_KEPT_LOGS = 1000;
 
 function keyOf<Table extends object>(table: Table): z.ZodType<keyof Table> {
-  return scalar(`one of ${Object.keys(table).join(', ')}`, (text) =>
-    Object.hasOwn(table, text) ? (text as keyof Table) : undefined,
+  return scalar(
+    `one of ${Object.keys(table).join(', ')}`,
+    (text) => (Object.hasOwn(table, text) ? (text as keyof Table) : undefined),
+    Object.keys(table),
   );
 }
 

@@ -30,7 +30,11 @@ const smtp = mapping(
   {
     host: line('a host name', /^[\w.:-]+$/),
     port: wholeNumber(1, 65_535).optional(),
-    tls: scalar(`one of ${TLS_MODES.join(', ')}`, (text) => TLS_MODES.find((mode) => mode === text)).optional(),
+    tls: scalar(
+      `one of ${TLS_MODES.join(', ')}`,
+      (text) => TLS_MODES.find((mode) => mode === text),
+      TLS_MODES,
+    ).optional(),
     caFile: file.optional(),
     user: line('a user name').optional(),
     passwordFile: file.optional(),

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BUILT_IN_EPILOGS, type FreeSpace, type HealthSettings, type HookSettings } from '../../slurm/upkeep.ts';
-import { mapping, scalar } from '../yaml-file.ts';
+import { mapping, scalar, textOrList } from '../yaml-file.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;
@@ -13,12 +13,16 @@ const path = scalar('an absolute path', (text) => ABSOLUTE_PATH.exec(text)?.[0])
 
 function oneOrMore<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   const list = z.array(item).max(MAX_ENTRIES, { error: `may have at most ${MAX_ENTRIES} entries` });
-  return z.preprocess((given): unknown => (Array.isArray(given) ? given : [given]), list);
+  return textOrList((given): unknown => (Array.isArray(given) ? given : [given]), list);
 }
 
 const paths = oneOrMore(path).optional();
 
-const builtIn = scalar(BUILT_IN_EPILOGS.join(' or '), (text) => BUILT_IN_EPILOGS.find((name) => name === text));
+const builtIn = scalar(
+  BUILT_IN_EPILOGS.join(' or '),
+  (text) => BUILT_IN_EPILOGS.find((name) => name === text),
+  BUILT_IN_EPILOGS,
+);
 
 export const hooks = mapping({
   prolog: paths,

@@ -1,9 +1,9 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { type ClusterConfig, clusterNameProblem, type PartitionState } from '../../slurm/cluster.ts';
 import { parseTimeLimit } from '../../slurm/duration.ts';
 import { expandHostlist } from '../../slurm/hostlist.ts';
 import { parseMegabytes } from '../../slurm/size.ts';
-import { scalar } from '../yaml-file.ts';
+import { scalar, textOrList } from '../yaml-file.ts';
 
 export const MAX_NODES = 1024;
 const MAX_CPUS_PER_NODE = 65_535;
@@ -16,7 +16,7 @@ const WORD = /^\w[\w.+-]{0,63}$/;
 export function commaList<Value>(expected: string, read: (text: string) => Value | undefined): z.ZodType<Value> {
   const isTextList = (value: unknown): value is string[] =>
     Array.isArray(value) && value.every((item) => typeof item === 'string');
-  return z.preprocess((value) => (isTextList(value) ? value.join(',') : value), scalar(expected, read));
+  return textOrList((value) => (isTextList(value) ? value.join(',') : value), scalar(expected, read));
 }
 
 export function items(text: string): string[] {
@@ -31,10 +31,14 @@ export function wholeNumber(least: number, most: number): z.ZodType<number> {
 
 export const cpus = wholeNumber(1, MAX_CPUS_PER_NODE);
 
-export const yesOrNo = scalar('true or false', (text) => {
-  if (/^(true|yes|on)$/i.test(text)) return true;
-  return /^(false|no|off)$/i.test(text) ? false : undefined;
-});
+export const yesOrNo = scalar(
+  'true or false',
+  (text) => {
+    if (/^(true|yes|on)$/i.test(text)) return true;
+    return /^(false|no|off)$/i.test(text) ? false : undefined;
+  },
+  [true, false],
+);
 
 export const clusterName = scalar('a name', (text) => {
   const problem = clusterNameProblem(text);
@@ -42,16 +46,20 @@ export const clusterName = scalar('a name', (text) => {
   return text;
 });
 
-export const clusterType = scalar('"local" or "kubernetes"', (text) =>
-  CLUSTER_TYPES.find((type) => type === text.toLowerCase()),
+export const clusterType = scalar(
+  '"local" or "kubernetes"',
+  (text) => CLUSTER_TYPES.find((type) => type === text.toLowerCase()),
+  CLUSTER_TYPES,
 );
 
 export const partitionName = scalar('a name of letters, digits, "-" and "_"', (text) => WORD.exec(text)?.[0]);
 
 export const aliasTarget = scalar('one name', (text) => /^[^\s,]+$/.exec(text)?.[0]);
 
-export const partitionState = scalar(`one of ${PARTITION_STATES.join(', ')}`, (text) =>
-  PARTITION_STATES.find((state) => state === text.toUpperCase()),
+export const partitionState = scalar(
+  `one of ${PARTITION_STATES.join(', ')}`,
+  (text) => PARTITION_STATES.find((state) => state === text.toUpperCase()),
+  PARTITION_STATES,
 );
 
 /** Slurm's units are binary, so `8 GiB` and Kubernetes's `8Gi` are its `8G`. */
