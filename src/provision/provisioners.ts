@@ -13,6 +13,8 @@ const PROVISIONERS: Record<ClusterType, () => Promise<{ provisioner: Provisioner
   gke: () => import('./gke/provisioner.ts'),
 };
 
+export const CLUSTER_TYPES = Object.keys(PROVISIONERS);
+
 /** Undefined for a cluster that is not on the user's list. */
 export function typeOfCluster(name: string): ClusterType | undefined {
   if (clusterPaths(name).system) return 'local';

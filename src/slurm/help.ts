@@ -3,6 +3,8 @@ import type { Flag } from './getopt.ts';
 export interface DocumentedFlag extends Flag {
   help: string;
   valueName?: string;
+  /** What Tab offers for its value, unless `valueName` lists that, as in `yes|no`. */
+  choices?: readonly string[];
 }
 
 const HELP_COLUMN = 32;

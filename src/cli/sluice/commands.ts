@@ -127,6 +127,10 @@ export const COMMANDS: Group = {
     config,
     cluster,
     storage,
+    completion: {
+      summary: 'Print the script that lets Tab complete commands',
+      load: () => import('./completion/verb.ts'),
+    },
   },
 };
 
@@ -134,4 +138,8 @@ export const COMMANDS: Group = {
 export function commandNamed({ commands, aliases = {} }: Group, word: string): [string, Leaf | Group] | undefined {
   const name = Object.hasOwn(aliases, word) ? aliases[word] : word;
   return Object.entries(commands).find(([candidate]) => candidate === name);
+}
+
+export function subcommandNamed({ subcommands = {} }: Leaf, word: string): Leaf | undefined {
+  return Object.hasOwn(subcommands, word) ? subcommands[word] : undefined;
 }

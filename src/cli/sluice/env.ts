@@ -18,7 +18,13 @@ export const verb: Verb = {
 They put sbatch, srun and the rest first on PATH, and direct them to the cluster.`,
   examples: ['eval "$(sluice env)"', 'sluice env --shell fish | source'],
   flags: [
-    { long: 'shell', argument: 'required', valueName: 'SHELL', help: 'sh (the default), bash, zsh or fish' },
+    {
+      long: 'shell',
+      argument: 'required',
+      valueName: 'SHELL',
+      choices: [...SHELLS.keys()],
+      help: 'sh (the default), bash, zsh or fish',
+    },
     JSON_FLAG,
   ],
   run(line) {

@@ -1,17 +1,12 @@
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print, printError } from '../../platform/stdio.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
-import { COMMANDS, commandNamed, type Group, type Leaf } from './commands.ts';
+import { COMMANDS, commandNamed, type Group, type Leaf, subcommandNamed } from './commands.ts';
 import { refuseMistypedSubcommand, unknownCommand } from './mistyped.ts';
-import { COMMON_FLAGS, CommandLine, USAGE_STATUS, usageError, type Verb } from './verb.ts';
-
-const GROUP_FLAGS: readonly DocumentedFlag[] = [
-  ...COMMON_FLAGS,
-  { long: 'version', short: 'V', argument: 'none', help: 'show the version' },
-];
+import { COMMON_FLAGS, CommandLine, GROUP_FLAGS, USAGE_STATUS, usageError, type Verb } from './verb.ts';
 
 function groupHelp(program: string, { summary, examples, commands }: Group): string {
-  const rows = Object.entries(commands).map(([name, command]) => `  ${name.padEnd(10)}${command.summary}\n`);
+  const rows = Object.entries(commands).map(([name, command]) => `  ${name.padEnd(12)}${command.summary}\n`);
   const usage = `Usage: ${program} COMMAND [OPTION]...\n\n${summary}.\n\n${rows.join('')}`;
   return `${formatHelp(usage, GROUP_FLAGS, examples)}\n"${program} COMMAND --help" describes a command.\n`;
 }
@@ -35,7 +30,7 @@ async function runLeaf(program: string, leaf: Leaf, args: readonly string[]): Pr
   const at = args.length - line.operands.length;
   const [word] = line.operands;
   if (leaf.subcommands && word !== undefined && args[at - 1] !== '--') {
-    const subcommand = Object.hasOwn(leaf.subcommands, word) ? leaf.subcommands[word] : undefined;
+    const subcommand = subcommandNamed(leaf, word);
     if (subcommand) return runLeaf(`${program} ${word}`, subcommand, args.toSpliced(at, 1));
     refuseMistypedSubcommand(leaf.subcommands, word);
   }
@@ -71,5 +66,7 @@ function runGroup(program: string, group: Group, args: readonly string[]): numbe
 }
 
 export async function main(args: string[]): Promise<number> {
-  return runGroup('sluice', COMMANDS, args);
+  if (args[0] !== '__complete') return runGroup('sluice', COMMANDS, args);
+  print(await (await import('./completion/candidates.ts')).complete(args.slice(1)));
+  return 0;
 }

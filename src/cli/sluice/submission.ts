@@ -127,6 +127,7 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
   const own = [...verb.flags, ...COMMON_FLAGS];
   const isBorrowed = ({ long }: { long: string }): boolean =>
     !NOT_BORROWED.includes(long) && !own.some((flag) => flag.long === long);
+  const listed = (): DocumentedFlag[] => documentedFlags('sluice', 'honoured').filter(isBorrowed);
   return {
     operands: { usage: verb.defaultScript ? `[${OPERANDS}]` : OPERANDS, least: 0, most: Number.POSITIVE_INFINITY },
     stopAtOperand: true,
@@ -135,7 +136,8 @@ export function submittingVerb(verb: SubmittingVerb): Verb {
     flags: verb.flags,
     borrowed: {
       flags: withFormerNames(flagsOf('sluice')).filter(isBorrowed),
-      help: () => formatHelp('Job options:', documentedFlags('sluice', 'honoured').filter(isBorrowed)),
+      listed,
+      help: () => formatHelp('Job options:', listed()),
     },
     async run(line) {
       const runOn = (name: string, prepared: PreparedJob): Promise<number> =>

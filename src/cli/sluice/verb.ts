@@ -19,6 +19,11 @@ export const COMMON_FLAGS: readonly DocumentedFlag[] = [
   { long: 'help', short: 'h', argument: 'none', help: 'show this help' },
 ];
 
+export const GROUP_FLAGS: readonly DocumentedFlag[] = [
+  ...COMMON_FLAGS,
+  { long: 'version', short: 'V', argument: 'none', help: 'show the version' },
+];
+
 export const JSON_FLAG: DocumentedFlag = { long: 'json', argument: 'none', help: 'print JSON, for programs' };
 
 const BOOLEAN = 'BOOL';
@@ -29,7 +34,7 @@ const TRUTH_VALUES = new Map([
 
 /** It takes `--flag`, `--flag=false` and, as in XPK, `--flag false`. */
 export function booleanFlag(long: string, help: string): DocumentedFlag {
-  return { long, argument: 'optional', valueName: BOOLEAN, help };
+  return { long, argument: 'optional', valueName: BOOLEAN, choices: [...TRUTH_VALUES.keys()], help };
 }
 
 /** An optional argument counts only when it is joined to its flag. */
@@ -40,15 +45,23 @@ function joinTruthValues(args: readonly string[], flags: readonly (Flag & { valu
   return args.flatMap((arg, at) => (isPair(at - 1) ? [] : [isPair(at) ? `${arg}=${args[at + 1]}` : arg]));
 }
 
+/** What follows the options, as the help shows it, and how many words that may be. */
+export interface Operands {
+  usage: string;
+  least: number;
+  most: number;
+  /** What Tab offers for the operand with this index. Default: files. */
+  choices?(at: number): readonly string[] | undefined;
+}
+
 /** A command of `sluice`. Its line has been read and checked by the time that `run` is called. */
 export interface Verb {
-  /** What follows the options, as the help shows it, and how many words that may be. */
-  operands?: { usage: string; least: number; most: number };
+  operands?: Operands;
   /** The first operand is a program, and all that follows belongs to it. */
   stopAtOperand?: boolean;
   flags?: readonly DocumentedFlag[];
-  /** Another program's options, which it takes too. */
-  borrowed?: { flags: readonly Flag[]; help(): string };
+  /** Another program's options, which it takes too. Tab offers those that are `listed`. */
+  borrowed?: { flags: readonly Flag[]; listed?(): readonly DocumentedFlag[]; help(): string };
   /** Help that follows the summary. */
   details?: string;
   /** Lines of shell, which end the help's introduction. */

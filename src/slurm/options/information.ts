@@ -28,7 +28,7 @@ const INTRODUCTIONS: Record<SlurmCommand, { operands: string; purpose: string; e
 };
 
 export function documentedFlag({ long, option: { short, value, help } }: KnownOption): DocumentedFlag {
-  return { long, short, help, argument: value.argument, valueName: value.name };
+  return { long, short, help, argument: value.argument, valueName: value.name, choices: value.choices };
 }
 
 /** The options that a command treats in this way, for its help. */

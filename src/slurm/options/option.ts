@@ -42,6 +42,8 @@ export interface Reading extends OptionContext {
 export interface Value<T> {
   argument: Flag['argument'];
   name?: string;
+  /** The words that it is made of, where `name` does not list them. */
+  choices?: readonly string[];
   /** An argument that is absent is read as an empty text. Throws Slurm's complaint. */
   read(text: string, reading: Reading): T;
   /** Without this, a repeated option's last value wins. */

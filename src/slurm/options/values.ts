@@ -140,5 +140,6 @@ export const mailTypes: Value<string[]> = {
     );
     return types.length > 0 ? types : undefined;
   }),
+  choices: ['ALL', 'NONE', ...MAIL_TYPES],
   merge: (earlier, later) => MAIL_TYPES.filter((type) => earlier.includes(type) || later.includes(type)),
 };

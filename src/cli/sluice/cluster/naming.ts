@@ -1,7 +1,8 @@
+import { clusterNames } from '../../../clusters/registry.ts';
 import { clusterNameProblem } from '../../../slurm/cluster.ts';
 import { type CommandLine, usageError } from '../verb.ts';
 
-export const CLUSTER_OPERAND = { usage: '[NAME]', least: 0, most: 1 };
+export const CLUSTER_OPERAND = { usage: '[NAME]', least: 0, most: 1, choices: clusterNames };
 
 /** The cluster that the command line names, with an operand or with `--cluster`. */
 export function namedCluster(line: CommandLine): string | undefined {

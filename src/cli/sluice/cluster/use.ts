@@ -1,9 +1,9 @@
-import { chooseCluster } from '../../../clusters/registry.ts';
+import { chooseCluster, clusterNames } from '../../../clusters/registry.ts';
 import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { namedCluster } from './naming.ts';
 
 export const verb: Verb = {
-  operands: { usage: 'NAME', least: 0, most: 1 },
+  operands: { usage: 'NAME', least: 0, most: 1, choices: clusterNames },
   examples: ['sluice cluster use dev'],
   flags: [JSON_FLAG],
   run(line) {

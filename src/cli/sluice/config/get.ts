@@ -1,10 +1,10 @@
-import { readSettings } from '../../../clusters/settings.ts';
+import { readSettings, SETTING_KEYS } from '../../../clusters/settings.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { KEYS_HELP, readKey } from './keys.ts';
 
 export const verb: Verb = {
-  operands: { usage: 'KEY', least: 1, most: 1 },
+  operands: { usage: 'KEY', least: 1, most: 1, choices: () => SETTING_KEYS },
   details: KEYS_HELP,
   examples: ['sluice config get batch-image'],
   flags: [JSON_FLAG],

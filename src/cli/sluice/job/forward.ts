@@ -6,7 +6,7 @@ import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { NAMING_JOBS, theJob } from './operands.ts';
 
 export const verb: Verb = {
-  operands: { usage: 'JOB PORT', least: 2, most: 2 },
+  operands: { usage: 'JOB PORT', least: 2, most: 2, choices: (): string[] => [] },
   details: `${NAMING_JOBS}
 
 It waits until the job runs and something listens on PORT there, and then serves until Ctrl-C or

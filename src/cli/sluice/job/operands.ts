@@ -1,10 +1,11 @@
 import type { Cluster } from '../../../clusters/cluster.ts';
 import { findJob } from '../../../clusters/submissions.ts';
 import type { JobRef } from '../../../slurm/job.ts';
-import type { CommandLine } from '../verb.ts';
+import type { CommandLine, Operands } from '../verb.ts';
 
-export const ONE_JOB = { usage: 'JOB', least: 1, most: 1 };
-export const SOME_JOBS = { usage: 'JOB...', least: 1, most: Number.POSITIVE_INFINITY };
+// Only a cluster knows its jobs, and Tab asks none.
+export const ONE_JOB: Operands = { usage: 'JOB', least: 1, most: 1, choices: () => [] };
+export const SOME_JOBS: Operands = { usage: 'JOB...', least: 1, most: Number.POSITIVE_INFINITY, choices: () => [] };
 
 export const NAMING_JOBS = `
 JOB is an id (7), elements of an array (7_3, 7_[1-4]), or a name that only one job has, or only

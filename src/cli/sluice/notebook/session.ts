@@ -7,7 +7,7 @@ import { listNotebooks, type OpenNotebook, openNotebook } from '../../../workflo
 import { localPort, narrator, untilJobEnds } from '../tunnel.ts';
 import { type CommandLine, say } from '../verb.ts';
 
-export const AT_MOST_ONE_JOB = { usage: '[JOB]', least: 0, most: 1 };
+export const AT_MOST_ONE_JOB = { usage: '[JOB]', least: 0, most: 1, choices: (): string[] => [] };
 
 /** The job that the line names, or else the caller's only notebook. */
 export async function theNotebook(cluster: Cluster, line: CommandLine): Promise<JobRef> {

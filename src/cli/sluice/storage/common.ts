@@ -19,7 +19,7 @@ import { describeUnknown } from '../../../slurm/nearest.ts';
 import { booleanFlag, type CommandLine, say, usageError } from '../verb.ts';
 import { storageView } from '../views/storage.ts';
 
-export const NAME_OPERAND = { usage: 'NAME', least: 1, most: 1 };
+export const NAME_OPERAND = { usage: 'NAME', least: 1, most: 1, choices: (): string[] => [] };
 
 export const MOUNT_FLAGS: readonly DocumentedFlag[] = [
   { long: 'mount-point', argument: 'required', valueName: 'PATH', help: 'where pods see it; default: /NAME' },

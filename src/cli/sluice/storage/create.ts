@@ -1,3 +1,4 @@
+import { ACCESS_MODES } from '../../../core/storage.ts';
 import type { NewVolume } from '../../../protocol/storage-api.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
@@ -37,6 +38,7 @@ Creating storage that was detached brings it back with its data.`,
       long: 'access-mode',
       argument: 'required',
       valueName: 'MODE',
+      choices: ACCESS_MODES,
       help: 'ReadWriteMany (the default), ReadWriteOnce for one node at a time, or ReadOnlyMany',
     },
     ...MOUNT_FLAGS,
@@ -44,6 +46,7 @@ Creating storage that was detached brings it back with its data.`,
       long: 'type',
       argument: 'required',
       valueName: 'TYPE',
+      choices: TYPES,
       help: 'storage-class, the default, or gcpfilestore on GKE',
     },
     ...GKE_CREATE_FLAGS,

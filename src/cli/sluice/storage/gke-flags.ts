@@ -1,5 +1,6 @@
 // The flags of the storage verbs for Google's storage. They are XPK's.
 
+import { TIERS } from '../../../provision/gke/storage/filestore.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
 
@@ -18,7 +19,10 @@ const SHARED_FLAGS: readonly DocumentedFlag[] = [
 ];
 
 export const GKE_CREATE_FLAGS: readonly DocumentedFlag[] = [
-  valued('tier', 'TIER', 'gcpfilestore: BASIC_HDD, BASIC_SSD, ZONAL, REGIONAL (the default) or ENTERPRISE'),
+  {
+    ...valued('tier', 'TIER', 'gcpfilestore: BASIC_HDD, BASIC_SSD, ZONAL, REGIONAL (the default) or ENTERPRISE'),
+    choices: Object.keys(TIERS),
+  },
   ...SHARED_FLAGS,
 ];
 

@@ -1,0 +1,105 @@
+// What may stand at the cursor, by the tables that commands are read with. No cluster is asked.
+
+import { clusterNames } from '../../../clusters/registry.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import type { Flag } from '../../../slurm/getopt.ts';
+import type { DocumentedFlag } from '../../../slurm/help.ts';
+import { COMMANDS, commandNamed, type Group, type Leaf, subcommandNamed } from '../commands.ts';
+import { COMMON_FLAGS, CommandLine, GROUP_FLAGS } from '../verb.ts';
+
+/** Stands for the word at the cursor while the line is read. No real argument can hold it. */
+const CURSOR = '\0';
+/** A value's name such as `append|truncate`. */
+const ALTERNATIVES = /^[a-z]+(\|[a-z]+)+$/;
+
+interface Candidate {
+  word: string;
+  description?: string;
+}
+
+type Offer = Candidate[] | 'files';
+
+/** What one command takes. */
+interface Grammar {
+  flags: readonly Flag[];
+  /** Those that its help shows. */
+  listed: readonly DocumentedFlag[];
+  stopAtOperand: boolean;
+  /** What the operand with this index may be. */
+  operand(at: number): Offer;
+}
+
+function plain(words: readonly string[] | undefined, prefix = ''): Offer {
+  return words?.map((word) => ({ word: prefix + word })) ?? 'files';
+}
+
+function described(commands: Record<string, Leaf | Group>): Candidate[] {
+  return Object.entries(commands).map(([word, { summary }]) => ({ word, description: summary }));
+}
+
+async function grammarOf(command: Leaf | Group, typed: string): Promise<Grammar> {
+  if ('commands' in command) {
+    return { flags: GROUP_FLAGS, listed: GROUP_FLAGS, stopAtOperand: true, operand: () => described(command.commands) };
+  }
+  const { flags = [], borrowed, operands, stopAtOperand = false } = (await command.load()).verb;
+  const subcommands = described(command.subcommands ?? {});
+  return {
+    flags: [...flags, ...COMMON_FLAGS, ...(borrowed?.flags ?? [])],
+    listed: [...flags, ...COMMON_FLAGS, ...(borrowed?.listed?.() ?? [])],
+    stopAtOperand,
+    operand(at) {
+      if (at === 0 && subcommands.some(({ word }) => word.startsWith(typed))) return subcommands;
+      return operands && at < operands.most ? plain(operands.choices?.(at)) : [];
+    },
+  };
+}
+
+async function valuesOf(flag: DocumentedFlag, path: readonly string[]): Promise<readonly string[] | undefined> {
+  const { long, choices, valueName = '' } = flag;
+  if (long === 'cluster' || long === 'clusters') return clusterNames();
+  if (long === 'type' && path[0] === 'cluster')
+    return (await import('../../../provision/provisioners.ts')).CLUSTER_TYPES;
+  return choices ?? (ALTERNATIVES.test(valueName) ? valueName.split('|') : undefined);
+}
+
+async function offer(command: Leaf | Group, path: string[], before: string[], typed: string): Promise<Offer> {
+  const grammar = await grammarOf(command, typed);
+  const { given, operands, args } = new CommandLine(
+    'sluice',
+    [...before, CURSOR],
+    grammar.flags,
+    grammar.stopAtOperand,
+  );
+  const values = async (long: string | undefined, prefix?: string): Promise<Offer> => {
+    const flag = grammar.listed.find((listed) => listed.long === long);
+    return plain(flag && (await valuesOf(flag, path)), prefix);
+  };
+
+  const waiting = given.find(({ value }) => value === CURSOR);
+  if (waiting) return values(waiting.flag.long);
+
+  const [first = CURSOR] = operands;
+  const next = 'commands' in command ? commandNamed(command, first)?.[1] : subcommandNamed(command, first);
+  if (next) return offer(next, [...path, first], before.toSpliced(args.length - operands.length, 1), typed);
+
+  const at = operands.length - 1;
+  if (grammar.stopAtOperand && (at > 0 || before.includes('--'))) return 'files';
+  if (!typed.startsWith('-') || before.includes('--')) return grammar.operand(at);
+  const [prefix, long] = /^--([^=]+)=/.exec(typed) ?? [];
+  if (prefix) return values(long, prefix);
+  return grammar.listed.map((flag) => ({ word: `--${flag.long}`, description: flag.help }));
+}
+
+/** The answer to a shell's script. The last of the words is the one at the cursor. */
+export async function complete(words: readonly string[]): Promise<string> {
+  const typed = words.at(-1) ?? '';
+  const offered = await offer(COMMANDS, [], words.slice(0, -1), typed).catch((error: unknown): Offer => {
+    if (error instanceof CommandError) return 'files';
+    throw error;
+  });
+  if (offered === 'files') return 'files\n';
+  const lines = offered
+    .filter(({ word }) => word.startsWith(typed))
+    .map(({ word, description }) => (description ? `${word}\t${description}\n` : `${word}\n`));
+  return `words\n${lines.join('')}`;
+}
