@@ -1,0 +1,55 @@
+// Turns the hosts of an inventory into a Slurm cluster, attaches it, and proves that it works.
+
+import { dirname } from 'node:path';
+import { withCluster } from '../../../clusters/open.ts';
+import { isRealSlurm, readSlurmLink } from '../../../clusters/slurm/link.ts';
+import { CommandError, messageOf } from '../../../slurm/errors.ts';
+import type { ValidationReport } from '../../../workflows/validate/report.ts';
+import { validate } from '../../../workflows/validate/validate.ts';
+import type { ManagedCluster, Progress } from '../../provisioner.ts';
+import { attachSlurm } from '../provisioner.ts';
+import { knownVariables, listInventory, type Outcome, type Plan, runPlaybook } from './ansible.ts';
+import { checkInventory, requireInventory } from './inventory.ts';
+import type { DeployRequest } from './request.ts';
+import { readSettings } from './settings.ts';
+
+const POLL_SECONDS = 2;
+const VALIDATION_MINUTES = 10;
+
+export interface Deployment {
+  plan: Plan;
+  /** What was changed, as `HOST: TASK`. */
+  changes: string[];
+  /** Absent after a dry run. */
+  cluster?: ManagedCluster;
+  /** Absent too if no node is idle. */
+  validation?: ValidationReport;
+}
+
+/** A cluster that is attached already keeps its folder, and all else that is not how to reach it. */
+async function attach({ name, user }: DeployRequest, login: Outcome['login']): Promise<ManagedCluster> {
+  const known = isRealSlurm(name) ? readSlurmLink(name) : undefined;
+  const host = [login.user ?? user, login.host].filter(Boolean).join('@');
+  const access = { pollInterval: POLL_SECONDS, ...known, host, sshArguments: login.sshArguments };
+  return attachSlurm(name, access, known && dirname(known.folder)).catch((error: unknown) => {
+    throw new CommandError(`Slurm is deployed, but cluster ${name} could not be attached: ${messageOf(error)}`);
+  });
+}
+
+export async function deploySlurm(request: DeployRequest, progress: Progress): Promise<Deployment> {
+  const { name, inventory, source, dryRun = false } = request;
+  // In base64, so that Ansible takes nothing in it for a template.
+  const settings = source ? Buffer.from(JSON.stringify(readSettings(source))).toString('base64') : '';
+  requireInventory(inventory);
+  checkInventory(inventory, await listInventory(inventory), knownVariables());
+  const variables = { sluice_cluster: name, sluice_given_settings: settings, sluice_dry_run: dryRun };
+  const { plan, login, changes } = await runPlaybook(request, variables, progress);
+  if (dryRun) return { plan, changes };
+
+  progress(`Attaching the cluster through ${login.host}`);
+  const cluster = await attach(request, login);
+  if (!cluster.nodes.some(isIdle)) return { plan, changes, cluster };
+  const checks = { minutes: VALIDATION_MINUTES, environment: {}, exported: {}, srunOptions: [], drain: false };
+  const validation = await withCluster(name, (opened) => validate(opened, { ...checks, progress }));
+  return { plan, changes, cluster, validation };
+}
