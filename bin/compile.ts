@@ -1,6 +1,16 @@
 /** The launcher's slow path: compiles the source into the build folder that is given as the argument. */
 import { execFileSync } from 'node:child_process';
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { dependencies } from '../package.json';
 import { PROGRAMS } from '../src/cli/programs.ts';
@@ -8,6 +18,7 @@ import { canRedraw } from '../src/platform/display.ts';
 import { JIT_RELUCTANCE } from '../src/platform/jit.ts';
 import { type Lock, tryLock } from '../src/platform/lock.ts';
 import { BUNDLE_FILE } from '../src/platform/runtime/layout.ts';
+import { sharedFiles } from '../src/platform/self.ts';
 import { printError } from '../src/platform/stdio.ts';
 import { errorCode } from '../src/platform/system-error.ts';
 import { messageOf } from '../src/slurm/errors.ts';
@@ -16,6 +27,7 @@ import { buildPortalAssets } from './portal-assets.ts';
 import { pruneBuilds } from './prune.ts';
 
 const ROOT = dirname(import.meta.dir);
+const SHARED_FOLDERS = ['ansible', 'monitoring'];
 const LOCK_RETRY_MS = 100;
 /** Smaller chunks are merged where that changes nothing, since each takes time to load. */
 const SMALL_CHUNK_BYTES = 32 * 1024;
@@ -86,6 +98,7 @@ async function compileInto(folder: string): Promise<void> {
   for (const name of Object.keys(PROGRAMS)) {
     if (name !== 'sluice') symlinkSync('sluice', join(folder, name));
   }
+  for (const name of SHARED_FOLDERS) cpSync(join(ROOT, name), join(sharedFiles(folder), name), { recursive: true });
   await Bun.write(join(folder, BUNDLE_FILE), await buildRuntimeBundle(ROOT));
 }
 

@@ -7,7 +7,7 @@ import type { Sandbox } from './sandbox.ts';
 /** Builds this checkout as its next release might be: one higher in protocol and store. Gives its `sluice`. */
 export function buildNextRelease(sandbox: Sandbox): string {
   const root = join(sandbox.root, 'next');
-  for (const name of ['bin', 'src', 'package.json', 'tsconfig.json']) {
+  for (const name of ['ansible', 'bin', 'monitoring', 'src', 'package.json', 'tsconfig.json']) {
     cpSync(join(REPOSITORY, name), join(root, name), { recursive: true });
   }
   symlinkSync(join(REPOSITORY, 'node_modules'), join(root, 'node_modules'));

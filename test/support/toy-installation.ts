@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { REPOSITORY } from './repository.ts';
 import type { Sandbox } from './sandbox.ts';
 
-const LAUNCHER_FILES = ['bin', 'package.json', 'tsconfig.json', 'src/platform', 'src/slurm'];
 const EMPTY_FILES = ['src/cli/install-runtime.ts', 'src/portal/page/main.tsx', 'src/portal/page/styles/main.css'];
+const LAUNCHER_FILES = ['ansible', 'bin', 'monitoring', 'package.json', 'tsconfig.json', 'src/platform', 'src/slurm'];
 
 /** The real launcher around a program that compiles in a moment and shows how it was started. */
 export class ToyInstallation {

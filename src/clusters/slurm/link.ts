@@ -7,6 +7,8 @@ import { clusterPaths } from '../home.ts';
 export interface SlurmAccess {
   /** As `ssh` takes it. Absent on the login node itself. */
   host?: string;
+  /** What ssh needs beside its configuration, as the inventory of a deployed cluster has it. */
+  sshArguments?: string[];
   /** One of a site's several, as for `--clusters`. */
   slurmCluster?: string;
   /** For how many seconds an answer of Slurm's is used before it is asked again. */
@@ -39,7 +41,7 @@ export function writeSlurmLink(name: string, slurm: SlurmLink): void {
 
 export function cannotDeploy(): CommandError {
   return new CommandError(
-    'sluice cannot deploy Slurm. To use one that exists, run "sluice cluster attach --type slurm --cluster NAME --host HOST"',
+    'to deploy Slurm, name its hosts with --inventory. To use one that exists, run "sluice cluster attach --type slurm --cluster NAME --host HOST"',
   );
 }
 

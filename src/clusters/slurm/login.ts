@@ -176,7 +176,8 @@ export class Login {
 
   /** Where the user's configuration has a setting, it stands. Nothing here concerns host keys. */
   private async sshOptions(host: string): Promise<string[]> {
-    const { stdout } = await promisify(execFile)('ssh', ['-G', '--', host]).catch((error: unknown) => {
+    const { sshArguments = [] } = this.access;
+    const { stdout } = await promisify(execFile)('ssh', ['-G', ...sshArguments, '--', host]).catch((error: unknown) => {
       const cause = errorCode(error) === 'ENOENT' ? 'ssh is not installed' : messageOf(error).trim();
       throw new CommandError(`cannot reach cluster ${this.name}: ${cause}`);
     });
@@ -188,12 +189,13 @@ export class Login {
       ConnectTimeout: '20',
     };
     const isSet = (key: string): boolean => new RegExp(`^${key} (?!(none|no|0)$)`, 'im').test(stdout);
-    return [
+    const ours = [
       ...Object.entries(defaults).flatMap(([key, value]) => (isSet(key) ? [] : `${key}=${value}`)),
       'ControlMaster=auto',
       'RemoteCommand=none',
       'ClearAllForwardings=yes',
       ...(this.isUnattended ? ['BatchMode=yes'] : []),
     ].flatMap((option) => ['-o', option]);
+    return [...sshArguments, ...ours];
   }
 }

@@ -1,8 +1,8 @@
-import { cannotDeploy } from '../../../clusters/slurm/link.ts';
 import { print } from '../../../platform/stdio.ts';
-import { JSON_FLAG, say, type Verb } from '../verb.ts';
+import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
+import { DEPLOY_FLAGS } from './deploy-flags.ts';
 import { GKE_FLAGS, UNLISTED_FLAGS } from './gke-flags.ts';
 import { CLUSTER_OPERAND } from './naming.ts';
 import { hintToShare, hintToUse, reportCluster } from './overview.ts';
@@ -12,11 +12,13 @@ export const verb: Verb = {
   details: `
 A local cluster is this machine, where virtual nodes let multi-node scripts run. A Kubernetes cluster is
 installed into one namespace, and needs an administrator's kubeconfig. Repeating the command changes nothing.
-With a device type, your gcloud creates a GKE cluster, which costs money; repeating the command resumes.`,
+With a device type, your gcloud creates a GKE cluster, which costs money; repeating the command resumes.
+With an inventory, your Ansible deploys a real Slurm on its hosts.`,
   examples: [
     'sluice cluster create --cluster dev --num-nodes 4',
     'sluice cluster create --cluster team --type kubernetes --namespace team --group researchers',
     'sluice cluster create --cluster lab --project ID --zone us-central1-a --device-type l4-1 --num-nodes 2 --spot',
+    'sluice cluster create --cluster rack --type slurm --inventory hosts.ini -u admin -K',
     'sudo sluice cluster create --system',
     'sluice cluster create --file cluster.yaml',
   ],
@@ -24,16 +26,20 @@ With a device type, your gcloud creates a GKE cluster, which costs money; repeat
     ...DEFINITION_FLAGS,
     { long: 'system', argument: 'none', help: 'local: one cluster for all users of this machine, as a service' },
     ...GKE_FLAGS,
-    { long: 'dry-run', argument: 'none', help: "only print the manifests, GKE's plan or a local cluster's file" },
+    ...DEPLOY_FLAGS,
+    { long: 'dry-run', argument: 'none', help: "only print the manifests, the plan or a local cluster's file" },
     JSON_FLAG,
   ],
   borrowed: {
-    flags: [...UNLISTED_FLAGS, { long: 'inventory', argument: 'required', inFullOnly: true }],
+    flags: UNLISTED_FLAGS,
     help: () => "XPK's other flags are accepted, or refused with a reason.\n",
   },
   async run(line) {
-    // Before the other flags, which would be refused one by one.
-    if (line.value('type')?.toLowerCase() === 'slurm' || line.has('inventory')) throw cannotDeploy();
+    if (line.value('type')?.toLowerCase() === 'slurm' || line.has('inventory')) {
+      return (await import('./deploy.ts')).createSlurm(line);
+    }
+    const stray = DEPLOY_FLAGS.find(({ long }) => line.has(long));
+    if (stray) throw usageError(`--${stray.long} needs a cluster of --type slurm`);
     const { name, type, definition, provisioner } = await readDefinition(line);
     if (line.has('dry-run') && type !== 'gke') {
       print(provisioner.plan(name, definition));

@@ -46,7 +46,7 @@ const clusterType = scalar(
 const { namespace, image, runtimeImage } = KUBERNETES_DEFAULTS;
 
 export const LOCATION_FLAGS: readonly SettingFlag[] = [
-  setting('type', 'TYPE', 'type', clusterType, 'local, kubernetes, gke or (to attach) slurm'),
+  setting('type', 'TYPE', 'type', clusterType, 'local, kubernetes, gke or slurm'),
   ...onlyFor('kubernetes', [
     setting('context', 'NAME', undefined, kubernetes.anyName, 'of your kubeconfig; default: the current one'),
     setting('namespace', 'NAME', 'namespace', kubernetes.namespace, `where the cluster is; default: ${namespace}`),
@@ -110,7 +110,7 @@ function readMembers(line: CommandLine): Member[] {
   );
 }
 
-function readClusterFile(path: string): string {
+export function readClusterFile(path: string): string {
   let text: string | undefined;
   try {
     text = readText(path, MAX_FILE_BYTES);

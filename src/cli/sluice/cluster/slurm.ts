@@ -31,6 +31,7 @@ export async function attachToSlurm(line: CommandLine, name: string): Promise<Ma
   const interval = checked(line, 'poll-interval', /^(?=.*[1-9])\d{1,5}(\.\d+)?$/, 'a number of seconds above zero');
   const access = {
     host: checked(line, 'host', /^\w[\w.@:/%+[\]-]*$/, 'a host such as me@login.example.edu') ?? known?.host,
+    sshArguments: line.has('host') ? undefined : known?.sshArguments,
     slurmCluster: checked(line, 'slurm-cluster', /^\w[\w.-]*$/, "one cluster's name") ?? known?.slurmCluster,
     pollInterval: Number(interval ?? known?.pollInterval ?? DEFAULT_POLL_SECONDS),
   };

@@ -20,9 +20,8 @@ export interface Deployment {
   plan: Plan;
   /** What was changed, as `HOST: TASK`. */
   changes: string[];
-  /** Absent after a dry run. */
+  /** These two are absent after a dry run. */
   cluster?: ManagedCluster;
-  /** Absent too if no node is idle. */
   validation?: ValidationReport;
 }
 
@@ -48,7 +47,6 @@ export async function deploySlurm(request: DeployRequest, progress: Progress): P
 
   progress(`Attaching the cluster through ${login.host}`);
   const cluster = await attach(request, login);
-  if (!cluster.nodes.some(isIdle)) return { plan, changes, cluster };
   const checks = { minutes: VALIDATION_MINUTES, environment: {}, exported: {}, srunOptions: [], drain: false };
   const validation = await withCluster(name, (opened) => validate(opened, { ...checks, progress }));
   return { plan, changes, cluster, validation };

@@ -1,0 +1,28 @@
+# One play, so that each step ends on every host before the next begins. `sluice cluster create` runs it.
+- name: Deploy Slurm
+  hosts: slurm-master:slurm-node:slurm-login:slurm-nfs:slurm-metric
+  become: true
+  gather_facts: false
+  any_errors_fatal: true
+  # A service whose file has changed is restarted even if a later task fails: the next run would not know of it.
+  force_handlers: true
+  roles:
+    - survey
+  tasks:
+    - name: End a dry run
+      ansible.builtin.meta: end_play
+      when: sluice_dry_run | bool
+
+    - ansible.builtin.import_role: {name: base}
+
+    - ansible.builtin.include_role: {name: "{{ role }}"}
+      loop: "{{ ['nfs', 'lmod', 'rsyslog', 'enroot', 'apptainer'] | select('in', parts) }}"
+      loop_control: {loop_var: role}
+
+    - ansible.builtin.import_role: {name: munge}
+    - ansible.builtin.import_role: {name: upkeep}
+    - ansible.builtin.import_role: {name: slurm}
+
+    - ansible.builtin.include_role: {name: "{{ role }}"}
+      loop: "{{ ['prometheus', 'grafana', 'ondemand'] | select('in', parts) }}"
+      loop_control: {loop_var: role}

@@ -1,0 +1,67 @@
+import { DEFAULT_CLUSTER } from '../../../clusters/home.ts';
+import { typeOfCluster } from '../../../provision/provisioners.ts';
+import { type Deployment, deploySlurm } from '../../../provision/slurm/deploy/deploy.ts';
+import type { DeployRequest } from '../../../provision/slurm/deploy/request.ts';
+import { readSettings } from '../../../provision/slurm/deploy/settings.ts';
+import { CommandError } from '../../../slurm/errors.ts';
+import { type CommandLine, say, usageError } from '../verb.ts';
+import { clusterView } from '../views/cluster.ts';
+import { formatDeployment } from '../views/deployment.ts';
+import { readClusterFile } from './definition.ts';
+import { DEPLOY_FLAGS } from './deploy-flags.ts';
+import { namedCluster } from './naming.ts';
+import { hintToUse } from './overview.ts';
+
+const TAKEN_FLAGS = ['type', 'cluster', 'file', 'user', 'dry-run', 'json', ...DEPLOY_FLAGS.map(({ long }) => long)];
+
+/** @param moreFlags Those that the caller reads itself. */
+function readDeployRequest(line: CommandLine, moreFlags: readonly string[] = []): Omit<DeployRequest, 'inventory'> {
+  const stray = line.given.find(({ flag }) => ![...TAKEN_FLAGS, ...moreFlags].includes(flag.long));
+  if (stray) throw usageError(`--${stray.flag.long} does not apply to deploying Slurm on these hosts`);
+  const fileName = line.value('file');
+  const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
+  const written = source && readSettings(source);
+  const name = namedCluster(line) ?? written?.name ?? DEFAULT_CLUSTER;
+  if (name === DEFAULT_CLUSTER) throw usageError('give the cluster a name, with --cluster');
+  // Slurm makes the names of its database tables from it.
+  if (!/^[a-z][a-z0-9_-]{0,39}$/.test(name)) {
+    throw usageError('the name of a Slurm cluster starts with a letter, and has up to 40 of a-z, 0-9, "-" and "_"');
+  }
+  const existing = typeOfCluster(name) ?? 'slurm';
+  if (existing !== 'slurm') {
+    throw new CommandError(`cluster ${name} is of type ${existing}: give one of type slurm another name with --cluster`);
+  }
+  return {
+    name,
+    source,
+    // Ansible's own long name for -u is --user.
+    user: line.value('ssh-user') ?? line.value('user'),
+    askPassword: line.has('ask-pass'),
+    askBecomePassword: line.has('ask-become-pass'),
+    extraVariables: line.given.flatMap(({ flag, value }) => (flag.long === 'extra-vars' ? (value ?? []) : [])),
+    dryRun: line.has('dry-run'),
+  };
+}
+
+/** Gives the exit status. */
+function reportDeployment(line: CommandLine, name: string, deployment: Deployment): number {
+  const { cluster, plan, validation } = deployment;
+  const view = { ...deployment, cluster: cluster && clusterView(cluster) };
+  line.report(view, () => formatDeployment(name, deployment) + (cluster ? hintToUse(name) : ''));
+  for (const { host, notices } of plan.hosts) for (const notice of notices) say(`${host}: ${notice}`);
+  if (!cluster || validation?.status === 'passed') return 0;
+  // A cluster that is busy is not at fault.
+  return validation?.status === 'skipped' && cluster.nodes.some(({ outage }) => !outage) ? 0 : 1;
+}
+
+export async function createSlurm(line: CommandLine): Promise<number> {
+  const inventory = line.value('inventory');
+  if ((line.value('type') ?? 'slurm').toLowerCase() !== 'slurm') {
+    throw usageError('--inventory needs a cluster of --type slurm');
+  }
+  if (!inventory) {
+    throw usageError('name the hosts with --inventory; to use a Slurm that exists, run "sluice cluster attach"');
+  }
+  const request = { ...readDeployRequest(line), inventory };
+  return reportDeployment(line, request.name, await deploySlurm(request, say));
+}
