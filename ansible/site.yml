@@ -6,6 +6,9 @@
   any_errors_fatal: true
   # A service whose file has changed is restarted even if a later task fails: the next run would not know of it.
   force_handlers: true
+  vars:
+    # Not in the user's home, which root cannot read once it is on NFS.
+    ansible_remote_tmp: /var/tmp
   roles:
     - survey
   tasks:

@@ -54,12 +54,16 @@ function run(...command: string[]): void {
 }
 
 /** Each file is replaced in one move, so that what runs keeps the old one. */
-function copyPrograms(target: string): void {
-  const source = commandDirectory();
+function copyPrograms(target: string, source = commandDirectory()): void {
   if (realpathSync(source) === realpathSync(target)) return;
   for (const entry of readdirSync(source, { withFileTypes: true })) {
     if (entry.name.startsWith('.')) continue;
     const [from, draft] = [join(source, entry.name), join(target, `.${entry.name}.new`)];
+    if (entry.isDirectory()) {
+      mkdirSync(join(target, entry.name), { recursive: true, mode: 0o755 });
+      copyPrograms(join(target, entry.name), from);
+      continue;
+    }
     rmSync(draft, { force: true });
     if (entry.isSymbolicLink()) symlinkSync(readlinkSync(from), draft);
     else {

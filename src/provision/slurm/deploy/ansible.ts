@@ -136,7 +136,7 @@ export async function runPlaybook(request: DeployRequest, variables: object, pro
   const { isOk, complaint } = await run('ansible-playbook', args, hear, askPassword || askBecomePassword);
   const { plan, login } = ending;
   if (isOk && failures.size === 0 && plan && login) return { plan, login, changes };
-  const causes = [...failures].map(([message, hosts]) => `${hosts.toSorted().join(', ')}: ${message}`);
+  const causes = [...failures].map(([message, hosts]) => [hosts.toSorted().join(', '), message].filter(Boolean).join(': '));
   const state = changes.length > 0 ? 'Repeat the command to go on from here.' : 'No host was changed.';
   throw new CommandError([...(causes.length > 0 ? causes : [complaint]), state].join('\n'));
 }

@@ -1,0 +1,125 @@
+"""Works out the cluster from what the survey found, and all that speaks against deploying it."""
+
+import ipaddress
+import re
+from collections import Counter
+
+OLDEST = {"debian": (12,), "ubuntu": (22, 4)}
+DEFAULT_PARTITION = {"name": "compute", "default": True, "state": "UP"}
+
+
+def is_address(text):
+    try:
+        return bool(ipaddress.IPv4Address(text))
+    except ValueError:
+        return False
+
+
+def host_problems(host, cluster):
+    version = tuple(int(part) for part in re.findall(r"\d+", host["version"]))
+    # Debian's testing has no number.
+    if host["distribution"] not in OLDEST or () < version < OLDEST[host["distribution"]]:
+        yield f"runs {host['system']}: Slurm is deployed only on Debian 12, Ubuntu 22.04 and their later releases"
+        return
+    if not host["has_systemd"]:
+        yield "does not run systemd"
+    if host["name"] == "localhost" or not re.fullmatch(r"[A-Za-z][\w-]*", host["name"]):
+        yield f"has the host name {host['name']!r}, which cannot name a node"
+    if not is_address(host["address"]):
+        yield "has no IPv4 address that the others could use: set sluice_address"
+    if host["has_foreign_slurm"]:
+        yield "has a /etc/slurm/slurm.conf that sluice did not write: move it away if it is to be replaced"
+    elif host["cluster"] not in ("", cluster):
+        yield f"belongs to the cluster {host['cluster']}, not to {cluster}"
+
+
+def home_problems(host, server):
+    """Mounting /home hides the keys with which the administrator logs in."""
+    mine, shared = host["administrator"], server["administrator"]
+    if not mine["home"].startswith("/home/"):
+        return
+    if (mine["uid"], mine["home"]) != (shared["uid"], shared["home"]):
+        yield f"cannot share /home: {mine['name']} has another uid or home than on {server['name']}"
+    elif not set(mine["keys"]) <= set(shared["keys"]):
+        yield f"cannot share /home: {mine['name']} has authorized_keys that would be lost, as {server['name']} lacks them"
+
+
+def site_problems(site, wishes):
+    hosts, names = site["hosts"], [node["name"] for node in site["nodes"]]
+    for host in hosts:
+        found = list(host_problems(host, wishes["cluster"]))
+        if "nfs" in wishes["parts"]:
+            found += home_problems(host, site["nfs"])
+        yield from (f"{host['host']} {problem}" for problem in found)
+    for key in ("name", "address"):
+        for value, count in Counter(host[key] for host in hosts).items():
+            if value and count > 1:
+                yield f"{count} hosts have the {key} {value}"
+    for partition in site["partitions"]:
+        for name in sorted(set(partition.get("nodes", [])) - set(names)):
+            yield f"partition {partition['name']} has the node {name}, which is not in slurm-node"
+    if "high_availability" in wishes["parts"]:
+        if len(site["controllers"]) < 2:
+            yield "high availability needs two hosts in slurm-master"
+        if not wishes["state_folder"] and ("nfs" not in wishes["parts"] or site["nfs"] in site["controllers"]):
+            yield (
+                "high availability needs a folder that outlives either master: "
+                "list another host in slurm-nfs, or set sluice_state_folder to one that both have mounted"
+            )
+    for name, release in wishes["releases"].items():
+        if release["part"] in wishes["parts"] and not re.fullmatch(r"[0-9a-fA-F]{64}", str(release["sha256"])):
+            yield f"set sluice_{name}_sha256 to the SHA-256 of {release['url']}"
+    if "grafana" in wishes["parts"] and "prometheus" not in wishes["parts"]:
+        yield "sluice_grafana needs sluice_prometheus"
+    if "ondemand" in wishes["parts"] and not wishes["portal"].get("auth"):
+        yield "Open OnDemand needs a way to log in: give sluice_ondemand_portal an auth"
+
+
+def why_unconfined(host):
+    if host["is_container"]:
+        return "it is a container"
+    if (host["distribution"], host["version"], host["has_cgroup2"]) == ("ubuntu", "22.04", True):
+        return "its Slurm does not know cgroup v2"
+    return None
+
+
+def notices(host):
+    if "node" in host["roles"] and host["has_nvidia_card"] and not host["gpus"]:
+        yield "has an NVIDIA card and no usable GPU: install its driver, and repeat the command"
+    if "node" in host["roles"] and why_unconfined(host):
+        yield f"jobs are not confined to their CPUs, memory and GPUs, since {why_unconfined(host)}"
+    if "spare" in host["roles"]:
+        yield "is no backup controller, since sluice_high_availability is off"
+
+
+def describe_site(names, hostvars, roles, wishes):
+    hosts = {}
+    for name in names:
+        host = dict(hostvars[name]["ansible_facts"]["here"], host=name)
+        host["roles"] = [role for role, members in roles.items() if name in members]
+        host["gres"] = [f"{kind}:{count}" for kind, count in Counter(gpu["type"] for gpu in host["gpus"]).items()]
+        hosts[name] = host
+    settings = hosts[roles["controller"][0]]["settings"]
+    nodes = [hosts[name] for name in roles["node"]]
+    site = {
+        "hosts": list(hosts.values()),
+        "controllers": [hosts[name] for name in roles["controller"] + roles["backup"]],
+        "nodes": nodes,
+        "nfs": hosts[roles["nfs"][0]] if roles["nfs"] else None,
+        "metric": hosts[roles["metric"][0]] if roles["metric"] else None,
+        "settings": settings,
+        "partitions": settings.get("partitions", [DEFAULT_PARTITION]),
+        "gpu_types": sorted({gpu["type"] for node in nodes for gpu in node["gpus"]}),
+        "can_confine": not any(why_unconfined(node) for node in nodes),
+    }
+    return dict(site, problems=list(site_problems(site, wishes)))
+
+
+def describe_host(host):
+    shown = {key: host[key] for key in ("host", "name", "address", "system", "roles", "cpus", "memory")}
+    return dict(shown, gpus=host["gres"], missingPackages=host["missing"], notices=list(notices(host)))
+
+
+class FilterModule:
+    def filters(self):
+        return {"sluice_site": describe_site, "sluice_host": describe_host}

@@ -1,0 +1,3 @@
+- ansible.builtin.include_role: {name: release}
+  vars: {release_names: [apptainer]}
+  when: is_node or inventory_hostname in members.login

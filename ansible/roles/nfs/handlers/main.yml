@@ -1,0 +1,2 @@
+- name: Reloading the exports
+  ansible.builtin.command: exportfs -ra
