@@ -86,7 +86,8 @@ def parse_gpus(report, listing, minors):
 
 
 def gpus():
-    if not shutil.which("nvidia-smi") or not os.path.exists("/proc/driver/nvidia"):
+    # A host without a card may have the tool all the same.
+    if not shutil.which("nvidia-smi") or not (has_nvidia_card() or os.path.exists("/dev/nvidia0")):
         return []
     report, listing = output("nvidia-smi", "-q", "-x", check=True), output("nvidia-smi", "-L", check=True)
     return parse_gpus(report, listing, read("/proc/driver/nvidia-caps/mig-minors"))

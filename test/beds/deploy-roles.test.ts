@@ -1,0 +1,49 @@
+// What the test hosts cannot run: GPUs, and the roles that need NFS or a download.
+
+import { expect, test } from 'bun:test';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { REPOSITORY } from '../support/repository.ts';
+import { useSandbox } from '../support/sandbox.ts';
+
+const sandbox = useSandbox();
+const ANSIBLE = join(REPOSITORY, 'ansible');
+const env = { PYTHONDONTWRITEBYTECODE: '1' };
+
+const card = (product: string, minor: number, mode: string, parts = '') =>
+  `<gpu><product_name>${product}</product_name><uuid>GPU-${minor}</uuid><minor_number>${minor}</minor_number>
+   <mig_mode><current_mig>${mode}</current_mig></mig_mode><mig_devices>${parts}</mig_devices></gpu>`;
+const part = (index: number, instance: number) =>
+  `<mig_device><index>${index}</index><gpu_instance_id>${instance}</gpu_instance_id><compute_instance_id>0</compute_instance_id></mig_device>`;
+
+test('whole GPUs and MIG devices get their types and device files', async () => {
+  const cards = [
+    card('NVIDIA A100-SXM4-40GB', 2, 'Enabled', part(0, 1) + part(1, 9)),
+    card('NVIDIA H100 80GB HBM3', 0, 'Disabled'),
+    card('NVIDIA GeForce RTX 4090', 1, 'N/A'),
+  ];
+  const listing = `GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-2)
+  MIG 3g.20gb     Device  0: (UUID: MIG-a)
+  MIG 1g.5gb      Device  1: (UUID: MIG-b)
+GPU 1: NVIDIA H100 80GB HBM3 (UUID: GPU-0)
+GPU 2: NVIDIA GeForce RTX 4090 (UUID: GPU-1)`;
+  const minors = 'gpu2/gi1/access 282\ngpu2/gi1/ci0/access 283\ngpu2/gi9/access 354\ngpu2/gi9/ci0/access 355';
+  const program = 'import json, sys, sluice_survey; print(json.dumps(sluice_survey.parse_gpus(*sys.argv[1:])))';
+  const command = ['/usr/bin/python3', '-c', program, `<log>${cards.join('')}</log>`, listing, minors];
+  const caps = (...numbers: number[]) => numbers.map((number) => `/dev/nvidia-caps/nvidia-cap${number}`);
+  expect(JSON.parse(await sandbox.output(command, { cwd: join(ANSIBLE, 'library'), env }))).toEqual([
+    { type: 'a100_3g.20gb', files: ['/dev/nvidia2', ...caps(282, 283)] },
+    { type: 'a100_1g.5gb', files: ['/dev/nvidia2', ...caps(354, 355)] },
+    { type: 'h100', files: ['/dev/nvidia0'] },
+    { type: 'rtx4090', files: ['/dev/nvidia1'] },
+  ]);
+});
+
+test('Ansible can read every role', async () => {
+  const roles = readdirSync(join(ANSIBLE, 'roles')).map((name) => join(ANSIBLE, 'roles', name));
+  sandbox.write('all.yml', JSON.stringify([{ hosts: 'all', roles }]));
+  const { stdout } = await sandbox.bash('ansible-playbook --syntax-check all.yml </dev/null 2>&1 | cat', {
+    env: { ...env, ANSIBLE_LIBRARY: join(ANSIBLE, 'library') },
+  });
+  expect(stdout).toEndWith('playbook: all.yml\n');
+});
