@@ -86,11 +86,11 @@ test('a host that does not answer is named, and no other is changed', async () =
 test('all that speaks against the hosts is said at once', async () => {
   writeInventory(['node1', 'node2']);
   await hosts.asRoot('node2', `cd /etc; mv os-release was; printf 'ID=rocky\\nPRETTY_NAME="Rocky Linux 9"' >os-release`);
-  const { status, stderr } = await deploy('-e', 'sluice_apptainer=true', '-e', 'sluice_state_folder=');
+  const { status, stderr } = await deploy('-e', 'sluice_grafana=true', '-e', 'sluice_state_folder=');
   await hosts.asRoot('node2', 'mv /etc/was /etc/os-release');
   expect(status).toBe(1);
   expect(stderr).toContain('node2 runs Rocky Linux 9');
-  expect(stderr).toContain('set sluice_apptainer_sha256');
+  expect(stderr).toContain('set sluice_grafana_sha256');
   expect(stderr).toContain('high availability needs a folder');
 });
 

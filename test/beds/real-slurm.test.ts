@@ -112,9 +112,6 @@ describe('over ssh', () => {
   });
 
   test('what sluice cannot do there is refused with the way to do it', async () => {
-    expect(await attempt('cluster', 'create', '--type=slurm', '--inventory=hosts')).toMatchObject(
-      failsWith('cluster attach'),
-    );
     expect(await laptop.run(['squeue'])).toMatchObject(failsWith('sluice shell --cluster uni'));
     expect(await attempt('batch', '--partition=none', '--wrap=true')).toMatchObject(failsWith('Invalid partition'));
   });

@@ -20,7 +20,7 @@
   ansible.builtin.shell: |
     set -e
     password=$(sed -n 's/^StoragePass=//p' /etc/slurm/slurmdbd.conf 2>/dev/null || true)
-    if [ -n "$password" ] && MYSQL_PWD=$password mariadb --no-defaults --user=slurm --execute= slurm_acct_db; then
+    if [ -n "$password" ] && MYSQL_PWD=$password mariadb --no-defaults --user=slurm --execute='DO 1' slurm_acct_db; then
       echo "$password"
       exit
     fi

@@ -29,7 +29,7 @@ sluice_enroot_caps_url: https://github.com/NVIDIA/enroot/releases/download/v3.5.
 sluice_enroot_caps_sha256: ""
 sluice_pyxis_url: https://github.com/NVIDIA/pyxis/archive/refs/tags/v0.24.0.tar.gz
 sluice_pyxis_sha256: 9c4cdb79a67301d8ea05951aa4d2c205f40cf6145e338214b0191add8b36d6c4
-sluice_apptainer_url: https://github.com/apptainer/apptainer/releases/download/v1.2.4/apptainer_1.2.4_{{ here.architecture }}.deb
-sluice_apptainer_sha256: ""
-sluice_ondemand_url: https://apt.osc.edu/ondemand/3.1/ondemand-release-web_3.1.1-{{ here.codename }}_all.deb
+sluice_apptainer_url: https://github.com/apptainer/apptainer/releases/download/v1.4.5/apptainer_1.4.5_amd64.deb
+sluice_apptainer_sha256: 70f19af846501acfbc2e42e7cfeee9ee11ddbbfa1c3502d0d99cde34e8e0af05
+sluice_ondemand_url: https://apt.osc.edu/ondemand/4.0/ondemand-release-web_4.0.0-{{ here.codename }}_all.deb
 sluice_ondemand_sha256: ""
