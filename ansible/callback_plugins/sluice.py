@@ -43,13 +43,22 @@ class CallbackModule(CallbackBase):
     CALLBACK_TYPE = "stdout"
     CALLBACK_NAME = "sluice"
 
-    def v2_playbook_on_task_start(self, task, is_conditional=False):
-        if task.name and not task.action.endswith(("set_fact", "set_stats", "meta")):
+    announced = None
+
+    def announce(self, task):
+        if task.name not in ("", self.announced) and not task.action.endswith(("set_fact", "set_stats", "meta")):
+            self.announced = task.name
             tell("step", name=task.name)
+
+    def v2_playbook_on_task_start(self, task, is_conditional=False):
+        # One that every host may skip is announced when the first has done it.
+        if not task.when or "slow" in task.tags:
+            self.announce(task)
 
     v2_playbook_on_handler_task_start = v2_playbook_on_task_start
 
     def v2_runner_on_ok(self, result):
+        self.announce(result._task)
         if result.is_changed():
             tell("changed", host=result._host.name, task=result._task.name)
 

@@ -1,4 +1,5 @@
-- name: Installing packages, which may take minutes
+- name: Installing any missing packages, which may take minutes
+  tags: slow
   ansible.builtin.apt:
     name: "{{ here.missing }}"
     update_cache: true

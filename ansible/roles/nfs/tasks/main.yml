@@ -16,6 +16,7 @@
 - ansible.builtin.meta: flush_handlers
 
 - name: Mounting the shared folders
+  tags: slow
   ansible.builtin.command:
     argv: [mount, -t, nfs4, -o, hard, "{{ site.nfs.address }}:{{ item.path }}", "{{ item.path }}"]
   loop: "{{ my_shares }}"

@@ -5,6 +5,7 @@
       vars: {release_names: [ondemand]}
 
     - name: Installing Open OnDemand
+      tags: slow
       ansible.builtin.apt: {name: ondemand, update_cache: true, lock_timeout: 600, policy_rc_d: 101}
 
     - name: Making Open OnDemand's folder of clusters

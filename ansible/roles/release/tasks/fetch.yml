@@ -2,6 +2,7 @@
   ansible.builtin.file: {path: /var/cache/sluice, state: directory, mode: "755"}
 
 - name: Fetching and verifying a release
+  tags: slow
   ansible.builtin.get_url:
     url: "{{ releases[item].url }}"
     checksum: sha256:{{ releases[item].sha256 }}

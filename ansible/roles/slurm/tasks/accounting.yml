@@ -48,4 +48,5 @@
 
 # A controller cannot start for the first time without it.
 - name: Waiting for accounting
+  tags: slow
   ansible.builtin.wait_for: {host: "{{ here.address }}", port: 6819, timeout: 120}

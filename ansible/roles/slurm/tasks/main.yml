@@ -17,6 +17,7 @@
   loop: "{{ (['slurmctld'] if is_controller else []) + (['slurmd'] if is_node else []) }}"
 
 - name: Waiting for the nodes to register
+  tags: slow
   ansible.builtin.shell: |
     deadline=$(($(date +%s) + 120))
     while [ "$(date +%s)" -lt "$deadline" ]; do
