@@ -47,3 +47,24 @@ test('Ansible can read every role', async () => {
   });
   expect(stdout).toEndWith('playbook: all.yml\n');
 });
+
+test('the file server exports to the other hosts only, and the queue to the controllers only', async () => {
+  const [files, ctl, node] = ['files', 'ctl', 'node'].map((host, index) => ({ host, address: `10.0.0.${index + 1}` }));
+  const vars = {
+    site: { hosts: [files, ctl, node], controllers: [ctl] },
+    banner: '#',
+    sluice_apps_folder: '/sw',
+    state_folder: '/queue',
+    state_is_on_nfs: true,
+  };
+  const template = { src: join(ANSIBLE, 'roles/nfs/templates/exports.j2'), dest: sandbox.path('exports') };
+  const play = { hosts: 'all', gather_facts: false, vars, vars_files: [join(ANSIBLE, 'roles/nfs/vars/main.yml')] };
+  sandbox.write('exports.yml', JSON.stringify([{ ...play, tasks: [{ template }] }]));
+  const options = '-i files, -c local -e ansible_python_interpreter=/usr/bin/python3 -e ansible_remote_tmp=$TMPDIR';
+  const { stdout } = await sandbox.bash(`ansible-playbook ${options} exports.yml </dev/null 2>&1 | cat`);
+  expect(stdout).toContain('failed=0');
+  const everyone = '10.0.0.2(rw,sync,no_subtree_check,root_squash) 10.0.0.3(rw,sync,no_subtree_check,root_squash)';
+  expect(sandbox.read('exports')).toBe(
+    `#\n"/home" ${everyone}\n"/sw" ${everyone}\n"/queue" 10.0.0.2(rw,sync,no_subtree_check,no_root_squash)\n`,
+  );
+});

@@ -77,6 +77,14 @@ beforeAll(() => {
   hosts.share('/sw/task', '#!/bin/sh\necho export FROM_PROLOG=yes\n');
 });
 
+// First, while Ansible has no connection that it could use again.
+test('a dry run, with a password in place of a key, shows the plan and installs nothing', async () => {
+  writeInventory(['node1']);
+  const { stdout } = await deploy('--dry-run', '-k', '-e', 'ansible_ssh_private_key_file=/dev/null');
+  expect(stdout).toMatch(/node1: munge slurm-client slurmd.*NodeName=node1 NodeAddr=10.77.0.13 CPUs=\d/s);
+  expect(await hosts.on('node1', 'ls /etc')).not.toContain('munge');
+});
+
 test('a host that does not answer is named, and no other is changed', async () => {
   writeInventory(['node1', 'absent']);
   const { status, stderr } = await deploy();
@@ -94,14 +102,8 @@ test('all that speaks against the hosts is said at once', async () => {
   expect(stderr).toContain('high availability needs a folder');
 });
 
-test('a dry run, with a password in place of a key, shows the plan and installs nothing', async () => {
-  writeInventory(['node1']);
-  const { stdout } = await deploy('--dry-run', '-k', '-e', 'ansible_ssh_private_key_file=/dev/null');
-  expect(stdout).toMatch(/node1: munge slurm-client slurmd.*NodeName=node1 NodeAddr=10.77.0.13 CPUs=\d/s);
-  expect(await hosts.on('node1', 'ls /etc')).not.toContain('munge');
-});
-
 test('it deploys, attaches and validates', async () => {
+  writeInventory(['node1']);
   const { validation } = await deployed('--file=cluster.yaml');
   expect(validation).toMatchObject({ status: 'passed', nodes: ['node1'] });
   const ran = await hosts.run(['sluice', 'run', '--cluster=rack', 'sh', '-c', 'echo $FROM_PROLOG $(hostname)']);
@@ -166,6 +168,6 @@ test('the backup controller takes over, with the queue', async () => {
   await eventually(() => hosts.asRoot('ctl2', 'grep -c later /shared/slurm/job_state | sed s/^[1-9].*/saved/'), 'saved');
   await hosts.stop('ctl1');
   await eventually(() => hosts.asRoot('ctl2', 'cat /var/log/slurm/slurmctld.log'), 'Running as primary controller');
-  await onLogin(`scontrol release ${job}`);
+  await eventually(() => onLogin(`scontrol release ${job} && echo released`), 'released');
   await eventually(() => onLogin('sort later'), 'node1\nnode2');
 });
