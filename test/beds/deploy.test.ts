@@ -66,7 +66,8 @@ async function eventually(ask: () => Promise<string>, wanted: string): Promise<v
 
 function query(expression: string): Promise<string> {
   const url = `http://127.0.0.1:9090/api/v1/query?query=${encodeURIComponent(expression)}`;
-  const program = 'import sys, json, urllib.request as r; print([x["value"][1] for x in json.load(r.urlopen(sys.argv[1]))["data"]["result"]])';
+  const program =
+    'import sys, json, urllib.request as r; print([x["value"][1] for x in json.load(r.urlopen(sys.argv[1]))["data"]["result"]])';
   return hosts.on('ctl1', `python3 -c '${program}' "${url}"`);
 }
 
@@ -93,7 +94,10 @@ test('a host that does not answer is named, and no other is changed', async () =
 
 test('all that speaks against the hosts is said at once', async () => {
   writeInventory(['node1', 'node2']);
-  await hosts.asRoot('node2', `cd /etc; mv os-release was; printf 'ID=rocky\\nPRETTY_NAME="Rocky Linux 9"' >os-release`);
+  await hosts.asRoot(
+    'node2',
+    `cd /etc; mv os-release was; printf 'ID=rocky\\nPRETTY_NAME="Rocky Linux 9"' >os-release`,
+  );
   const { status, stderr } = await deploy('-e', 'sluice_grafana=true', '-e', 'sluice_state_folder=');
   await hosts.asRoot('node2', 'mv /etc/was /etc/os-release');
   expect(status).toBe(1);
@@ -133,7 +137,7 @@ test('a module in the shared folder is there for logins and for jobs', async () 
   expect(await onLogin(`srun bash -c 'module load greeting; echo $GREETING'`)).toBe('hello');
 });
 
-test("an unhealthy node is drained, which Prometheus and the central log tell of, until it is well", async () => {
+test('an unhealthy node is drained, which Prometheus and the central log tell of, until it is well', async () => {
   await hosts.asRoot('node2', 'touch /run/broken');
   const reason = 'Health check failed: script /sw/health.d: the fan has stopped';
   await eventually(() => onLogin('sinfo -hRo "%N %T %E"'), `node2 drained ${reason}`);
@@ -165,7 +169,10 @@ test('a release with another checksum is not installed', async () => {
 
 test('the backup controller takes over, with the queue', async () => {
   const job = await onLogin('sbatch --parsable --hold -N2 -o later --wrap="srun hostname"');
-  await eventually(() => hosts.asRoot('ctl2', 'grep -c later /shared/slurm/job_state | sed s/^[1-9].*/saved/'), 'saved');
+  await eventually(
+    () => hosts.asRoot('ctl2', 'grep -c later /shared/slurm/job_state | sed s/^[1-9].*/saved/'),
+    'saved',
+  );
   await hosts.stop('ctl1');
   await eventually(() => hosts.asRoot('ctl2', 'cat /var/log/slurm/slurmctld.log'), 'Running as primary controller');
   await eventually(() => onLogin(`scontrol release ${job} && echo released`), 'released');

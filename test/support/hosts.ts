@@ -18,7 +18,13 @@ export class Hosts {
   private readonly base = mkdtempSync('/var/tmp/sluice-hosts-');
   private readonly folder = join(this.base, 'hosts');
   readonly key = join(this.folder, 'key');
-  readonly sshArguments = ['-F', '/dev/null', '-oIdentitiesOnly=yes', '-o', `UserKnownHostsFile=${this.folder}/known_hosts`];
+  readonly sshArguments = [
+    '-F',
+    '/dev/null',
+    '-oIdentitiesOnly=yes',
+    '-o',
+    `UserKnownHostsFile=${this.folder}/known_hosts`,
+  ];
 
   constructor(private readonly names: readonly string[]) {
     chmodSync(this.base, 0o755);

@@ -29,7 +29,9 @@ function readDeployRequest(line: CommandLine, moreFlags: readonly string[] = [])
   }
   const existing = typeOfCluster(name) ?? 'slurm';
   if (existing !== 'slurm') {
-    throw new CommandError(`cluster ${name} is of type ${existing}: give one of type slurm another name with --cluster`);
+    throw new CommandError(
+      `cluster ${name} is of type ${existing}: give one of type slurm another name with --cluster`,
+    );
   }
   return {
     name,

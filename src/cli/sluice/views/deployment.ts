@@ -21,7 +21,9 @@ export function formatDeployment(name: string, { plan, changes, cluster, validat
   if (!cluster) {
     const wanting = plan.hosts.filter(({ missingPackages }) => missingPackages.length > 0);
     const packages = wanting.map((host) => `${host.name}: ${host.missingPackages.join(' ')}\n`).join('');
-    return formatHosts(plan) + formatSection('Packages to install', packages) + formatSection('slurm.conf', plan.slurmConf);
+    return (
+      formatHosts(plan) + formatSection('Packages to install', packages) + formatSection('slurm.conf', plan.slurmConf)
+    );
   }
   const outcome =
     changes.length > 0

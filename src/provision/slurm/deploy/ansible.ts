@@ -106,7 +106,9 @@ export function knownVariables(): string[] {
 
 export async function listInventory(path: string): Promise<Listing> {
   const lines: string[] = [];
-  const { isOk, complaint } = await run('ansible-inventory', ['-i', resolve(path), '--list'], (line) => lines.push(line));
+  const { isOk, complaint } = await run('ansible-inventory', ['-i', resolve(path), '--list'], (line) =>
+    lines.push(line),
+  );
   if (!isOk) throw new CommandError(`${path} is not an inventory that Ansible can read:\n${complaint}`);
   return JSON.parse(lines.join('\n')) as Listing;
 }
@@ -136,7 +138,9 @@ export async function runPlaybook(request: DeployRequest, variables: object, pro
   const { isOk, complaint } = await run('ansible-playbook', args, hear, askPassword || askBecomePassword);
   const { plan, login } = ending;
   if (isOk && failures.size === 0 && plan && login) return { plan, login, changes };
-  const causes = [...failures].map(([message, hosts]) => [hosts.toSorted().join(', '), message].filter(Boolean).join(': '));
+  const causes = [...failures].map(([message, hosts]) =>
+    [hosts.toSorted().join(', '), message].filter(Boolean).join(': '),
+  );
   const state = changes.length > 0 ? 'Repeat the command to go on from here.' : 'No host was changed.';
   throw new CommandError([...(causes.length > 0 ? causes : [complaint]), state].join('\n'));
 }
