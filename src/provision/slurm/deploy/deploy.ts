@@ -1,8 +1,9 @@
 // Turns the hosts of an inventory into a Slurm cluster, attaches it, and proves that it works.
 
 import { dirname } from 'node:path';
+import { isRealSlurm } from '../../../clusters/home.ts';
 import { withCluster } from '../../../clusters/open.ts';
-import { isRealSlurm, readSlurmLink } from '../../../clusters/slurm/link.ts';
+import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import { CommandError, messageOf } from '../../../slurm/errors.ts';
 import type { ValidationReport } from '../../../workflows/validate/report.ts';
 import { validate } from '../../../workflows/validate/validate.ts';
