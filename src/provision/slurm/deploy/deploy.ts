@@ -9,7 +9,7 @@ import type { ValidationReport } from '../../../workflows/validate/report.ts';
 import { validate } from '../../../workflows/validate/validate.ts';
 import type { ManagedCluster, Progress } from '../../provisioner.ts';
 import { attachSlurm } from '../provisioner.ts';
-import { knownVariables, listInventory, type Outcome, type Plan, runPlaybook } from './ansible.ts';
+import { knownVariables, listInventory, type Outcome, type Plan, requireAnsible, runPlaybook } from './ansible.ts';
 import { checkInventory, requireInventory } from './inventory.ts';
 import type { DeployRequest } from './request.ts';
 import { readSettings } from './settings.ts';
@@ -41,6 +41,7 @@ export async function deploySlurm(request: DeployRequest, progress: Progress): P
   // In base64, so that Ansible takes nothing in it for a template.
   const settings = source ? Buffer.from(JSON.stringify(readSettings(source))).toString('base64') : '';
   requireInventory(inventory);
+  requireAnsible();
   checkInventory(inventory, await listInventory(inventory), knownVariables());
   const variables = { sluice_cluster: name, sluice_given_settings: settings, sluice_dry_run: dryRun };
   const { plan, login, changes } = await runPlaybook(request, variables, progress);
