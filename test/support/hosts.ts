@@ -29,6 +29,8 @@ export class Hosts {
   constructor(private readonly names: readonly string[]) {
     chmodSync(this.base, 0o755);
     this.laptop.env.TESTBED_DIR = this.base;
+    // On a busy machine, sudo may take longer to ask than Ansible usually waits.
+    this.laptop.env.ANSIBLE_TIMEOUT = '180';
   }
 
   address(name: string): string {

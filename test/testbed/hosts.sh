@@ -124,7 +124,7 @@ stop() {
   while read -r group; do
     for ((tries = 0; tries < 100; tries++)); do
       [[ -d $group ]] || break
-      find "$group" -name cgroup.procs -exec cat {} + 2>/dev/null | xargs -r kill -KILL 2>/dev/null || true
+      find "$group" -name cgroup.procs -exec xargs -r -a {} kill -KILL \; 2>/dev/null || true
       find "$group" -depth -type d -delete 2>/dev/null || sleep 0.2
     done
     [[ ! -d $group ]] || die "$1 does not stop"

@@ -1,9 +1,11 @@
 import { DEFAULT_CLUSTER } from '../../../clusters/home.ts';
+import { withCluster } from '../../../clusters/open.ts';
 import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { type Deployment, deploySlurm } from '../../../provision/slurm/deploy/deploy.ts';
 import type { DeployRequest } from '../../../provision/slurm/deploy/request.ts';
 import { readSettings } from '../../../provision/slurm/deploy/settings.ts';
 import { CommandError } from '../../../slurm/errors.ts';
+import { validate } from '../../../workflows/validate/validate.ts';
 import { type CommandLine, say, usageError } from '../verb.ts';
 import { clusterView } from '../views/cluster.ts';
 import { formatDeployment } from '../views/deployment.ts';
@@ -12,6 +14,7 @@ import { DEPLOY_FLAGS } from './deploy-flags.ts';
 import { namedCluster } from './naming.ts';
 import { hintToUse } from './overview.ts';
 
+const CHECKS = { minutes: 10, environment: {}, exported: {}, srunOptions: [], drain: false, progress: say };
 const TAKEN_FLAGS = ['type', 'cluster', 'file', 'user', 'dry-run', 'json', ...DEPLOY_FLAGS.map(({ long }) => long)];
 
 /** @param moreFlags Those that the caller reads itself. */
@@ -45,11 +48,12 @@ function readDeployRequest(line: CommandLine, moreFlags: readonly string[] = [])
   };
 }
 
-/** Gives the exit status. */
-function reportDeployment(line: CommandLine, name: string, deployment: Deployment): number {
-  const { cluster, plan, validation } = deployment;
-  const view = { ...deployment, cluster: cluster && clusterView(cluster) };
-  line.report(view, () => formatDeployment(name, deployment) + (cluster ? hintToUse(name) : ''));
+/** Validates the cluster first. Gives the exit status. */
+async function reportDeployment(line: CommandLine, name: string, deployment: Deployment): Promise<number> {
+  const { cluster, plan } = deployment;
+  const validation = cluster && (await withCluster(name, (opened) => validate(opened, CHECKS)));
+  const view = { ...deployment, cluster: cluster && clusterView(cluster), validation };
+  line.report(view, () => formatDeployment(name, deployment, validation) + (cluster ? hintToUse(name) : ''));
   for (const { host, notices } of plan.hosts) for (const notice of notices) say(`${host}: ${notice}`);
   if (!cluster || validation?.status === 'passed') return 0;
   // A cluster that is busy is not at fault.

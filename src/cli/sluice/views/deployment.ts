@@ -1,5 +1,6 @@
 import type { Plan } from '../../../provision/slurm/deploy/ansible.ts';
 import type { Deployment } from '../../../provision/slurm/deploy/deploy.ts';
+import type { ValidationReport } from '../../../workflows/validate/report.ts';
 import { describeNodes } from './cluster.ts';
 import { counted, formatMemory, formatSection, formatTable } from './text.ts';
 import { formatValidation } from './validation.ts';
@@ -17,7 +18,11 @@ function formatHosts({ hosts, parts }: Plan): string {
   return `${table}\nParts: ${['slurm', ...parts].join(', ')}\n`;
 }
 
-export function formatDeployment(name: string, { plan, changes, cluster, validation }: Deployment): string {
+export function formatDeployment(
+  name: string,
+  { plan, changes, cluster }: Deployment,
+  validation?: ValidationReport,
+): string {
   if (!cluster) {
     const wanting = plan.hosts.filter(({ missingPackages }) => missingPackages.length > 0);
     const packages = wanting.map((host) => `${host.name}: ${host.missingPackages.join(' ')}\n`).join('');

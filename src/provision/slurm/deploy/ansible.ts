@@ -84,7 +84,12 @@ function environment(): NodeJS.ProcessEnv {
 }
 
 /** @param isAsking It may read a password from this process's input. */
-function run(name: string, args: string[], onLine: (line: string) => void, isAsking = false) {
+function run(
+  name: string,
+  args: string[],
+  onLine: (line: string) => void,
+  isAsking = false,
+): Promise<{ isOk: boolean; complaint: string }> {
   const child = spawn(program(name), args, {
     env: environment(),
     stdio: [isAsking ? 'inherit' : 'ignore', 'pipe', 'pipe'],
@@ -92,7 +97,7 @@ function run(name: string, args: string[], onLine: (line: string) => void, isAsk
   let errors = '';
   child.stderr.on('data', (bytes: Buffer) => (errors += bytes.toString()));
   createInterface({ input: child.stdout }).on('line', onLine);
-  return new Promise<{ isOk: boolean; complaint: string }>((done) => {
+  return new Promise((done) => {
     child.on('error', (error) => done({ isOk: false, complaint: messageOf(error) }));
     child.on('close', (code, signal) =>
       done({ isOk: code === 0, complaint: errors.trim() || `${name} ended with ${signal ?? code}` }),

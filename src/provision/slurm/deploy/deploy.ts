@@ -1,12 +1,9 @@
-// Turns the hosts of an inventory into a Slurm cluster, attaches it, and proves that it works.
+// Turns the hosts of an inventory into a Slurm cluster, and attaches it.
 
 import { dirname } from 'node:path';
 import { isRealSlurm } from '../../../clusters/home.ts';
-import { withCluster } from '../../../clusters/open.ts';
 import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import { CommandError, messageOf } from '../../../slurm/errors.ts';
-import type { ValidationReport } from '../../../workflows/validate/report.ts';
-import { validate } from '../../../workflows/validate/validate.ts';
 import type { ManagedCluster, Progress } from '../../provisioner.ts';
 import { attachSlurm } from '../provisioner.ts';
 import { knownVariables, listInventory, type Outcome, type Plan, requireAnsible, runPlaybook } from './ansible.ts';
@@ -15,15 +12,13 @@ import type { DeployRequest } from './request.ts';
 import { readSettings } from './settings.ts';
 
 const POLL_SECONDS = 2;
-const VALIDATION_MINUTES = 10;
 
 export interface Deployment {
   plan: Plan;
   /** What was changed, as `HOST: TASK`. */
   changes: string[];
-  /** These two are absent after a dry run. */
+  /** Absent after a dry run. */
   cluster?: ManagedCluster;
-  validation?: ValidationReport;
 }
 
 /** A cluster that is attached already keeps its folder, and all else that is not how to reach it. */
@@ -48,8 +43,5 @@ export async function deploySlurm(request: DeployRequest, progress: Progress): P
   if (dryRun) return { plan, changes };
 
   progress(`Attaching the cluster through ${login.host}`);
-  const cluster = await attach(request, login);
-  const checks = { minutes: VALIDATION_MINUTES, environment: {}, exported: {}, srunOptions: [], drain: false };
-  const validation = await withCluster(name, (opened) => validate(opened, { ...checks, progress }));
-  return { plan, changes, cluster, validation };
+  return { plan, changes, cluster: await attach(request, login) };
 }
