@@ -39,12 +39,6 @@ export function writeSlurmLink(name: string, slurm: SlurmLink): void {
   writeAtomically(clusterPaths(name).link, `${JSON.stringify({ slurm }, undefined, 2)}\n`);
 }
 
-export function cannotDeploy(): CommandError {
-  return new CommandError(
-    'to deploy Slurm, name its hosts with --inventory. To use one that exists, run "sluice cluster attach --type slurm --cluster NAME --host HOST"',
-  );
-}
-
 export function noController(name: string): CommandError {
   return new CommandError(
     `cluster ${name} is a real Slurm, which has commands of its own: ` +

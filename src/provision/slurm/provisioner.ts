@@ -5,7 +5,7 @@ import { clusterPaths, isRealSlurm } from '../../clusters/home.ts';
 import { unchooseCluster } from '../../clusters/registry.ts';
 import { forgetAnswers } from '../../clusters/slurm/cache.ts';
 import { SlurmCluster } from '../../clusters/slurm/cluster.ts';
-import { cannotDeploy, readSlurmLink, type SlurmAccess, writeSlurmLink } from '../../clusters/slurm/link.ts';
+import { readSlurmLink, type SlurmAccess, writeSlurmLink } from '../../clusters/slurm/link.ts';
 import { Login } from '../../clusters/slurm/login.ts';
 import { Session } from '../../clusters/slurm/session.ts';
 import { settingOf } from '../../clusters/slurm/site.ts';
@@ -75,8 +75,11 @@ async function leave(name: string): Promise<Removal> {
   return { ...forget(name), notices: link ? [`its jobs go on, and your files stay in ${link.folder}`] : [] };
 }
 
-function refuseToDeploy(): never {
-  throw cannotDeploy();
+/** For a cluster file that says `type: slurm`, and is given without hosts. */
+function needsHosts(): never {
+  throw new CommandError(
+    'to deploy Slurm, name its hosts with --inventory. To use one that exists, run "sluice cluster attach --type slurm --cluster NAME --host HOST"',
+  );
 }
 
 function notOurs(name: string): never {
@@ -86,8 +89,8 @@ function notOurs(name: string): never {
 }
 
 export const provisioner: Provisioner = {
-  plan: refuseToDeploy,
-  create: refuseToDeploy,
+  plan: needsHosts,
+  create: needsHosts,
   attach: inspect,
   update: notOurs,
   start: inspect,
