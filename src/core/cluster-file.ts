@@ -3,7 +3,7 @@ import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
 import type { Gpu } from '../slurm/job.ts';
 import { CLUSTER_KEYS, numberGpus, resolvePartition, resolveSettings } from './cluster-file/common.ts';
 import { type ClusterFile, clusterFileSchema } from './cluster-file/schema.ts';
-import { parseYaml } from './yaml-file.ts';
+import { parseYaml, scalar } from './yaml-file.ts';
 
 export type { ClusterFile };
 
@@ -14,8 +14,13 @@ interface Machine {
   gpus: Gpu[];
 }
 
+/** A deployed Slurm's file has a schema of its own. */
+const anyType = scalar('"local", "kubernetes" or "slurm"', (text) =>
+  (['local', 'kubernetes', 'slurm'] as const).find((type) => type === text.toLowerCase()),
+);
+
 const heading = z.object(
-  { name: CLUSTER_KEYS.name.nullable(), type: CLUSTER_KEYS.type.nullable() },
+  { name: CLUSTER_KEYS.name.nullable(), type: anyType.nullish() },
   { error: 'expected lines of "key: value", with keys such as "name"' },
 );
 

@@ -93,7 +93,7 @@ describe('a launcher that cannot compile', () => {
   test('says how to update packages that are behind the source', async () => {
     await using sandbox = new Sandbox();
     const toy = new ToyInstallation(sandbox);
-    toy.write('package.json', '{ "dependencies": { "yaml": "99.0.0" } }');
+    toy.write('package.json', '{ "version": "1.0.0", "dependencies": { "yaml": "99.0.0" } }');
     const { stderr } = await sandbox.run([toy.launcher]);
     expect(stderr).toBe(`sluice: error: it needs the package yaml 99.0.0: run "npm ci" in ${toy.root}\n`);
   });
