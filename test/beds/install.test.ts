@@ -1,7 +1,7 @@
 /** Installs the package as its users do. This needs git and the npm registry. */
 import { beforeAll, expect, test } from 'bun:test';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { REPOSITORY } from '../support/repository.ts';
 import { Sandbox, useSandbox } from '../support/sandbox.ts';
@@ -97,4 +97,44 @@ test(
     }
   },
   INSTALL_TIMEOUT_MS,
+);
+
+/** The lines of shell before the README's first heading of a section. */
+function firstScreenCommands(): string[] {
+  const [screen = ''] = readFileSync(join(REPOSITORY, 'README.md'), 'utf8').split(/^## /m);
+  return Array.from(screen.matchAll(/^```sh\n(.*?)^```/gms), ([, block = '']) => block);
+}
+
+test(
+  "the commands of the README's first screen work in a fresh clone, for an ordinary user",
+  async () => {
+    await using sandbox = new Sandbox();
+    await sandbox.output(['git', 'clone', '--quiet', shelf.path('clone'), '.']);
+    // CI runs the whole of `npm test` by itself, so here it finds one file of each kind.
+    const kept = ['unit/start-up.test.ts', 'e2e/seff.test.ts'];
+    for (const file of readdirSync(sandbox.path('test'), { recursive: true, encoding: 'utf8' })) {
+      if (file.endsWith('.test.ts') && !kept.includes(file)) rmSync(sandbox.path(join('test', file)));
+    }
+    const become = await dropPrivileges(sandbox);
+    const prefix = join(sandbox.root, 'home/.local');
+    const npm = npmEnvironment();
+    const env = {
+      ...npm,
+      PATH: `${join(prefix, 'bin')}:${npm.PATH}`,
+      npm_config_prefix: prefix,
+      npm_config_audit: 'false',
+    };
+    let shown = '';
+    try {
+      for (const block of firstScreenCommands()) {
+        shown += await sandbox.output([...become, 'bash', '-ec', `exec 2>&1\n${block}`], { env });
+      }
+    } finally {
+      await sandbox.run([...become, 'bin/sluice', 'cluster', 'delete', '--cluster', 'local', '--force'], { env });
+    }
+    expect(shown).toContain('is 333833500');
+    expect(shown).toMatch(/^ *[1-9]\d* pass$/m);
+    await expectJobToRun(sandbox, become, prefix);
+  },
+  2 * INSTALL_TIMEOUT_MS,
 );

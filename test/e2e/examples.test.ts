@@ -1,6 +1,6 @@
 import { expect, test } from 'bun:test';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { REPOSITORY } from '../support/repository.ts';
 import { Sandbox, useSandbox } from '../support/sandbox.ts';
 
@@ -43,4 +43,15 @@ test('multi-node.sh spreads over the nodes of cluster.yaml', async () => {
   const output = await sandbox.output(['sluice', 'run', '--cluster', 'demo', example('multi-node.sh')]);
   const expected = [1, 1, 2, 2, 3, 3].map((node, rank) => `rank ${rank} of 6 on node${node} follows node1`);
   expect(output.split('\n').sort()).toEqual(expected);
+});
+
+test('every script in examples/ is run by a test, here or among the beds', () => {
+  const beds = readdirSync(join(REPOSITORY, 'test/beds')).filter((name) => name.endsWith('.test.ts'));
+  const files = [import.meta.path, ...beds.map((name) => join(REPOSITORY, 'test/beds', name))];
+  const tests = files.map((file) => readFileSync(file, 'utf8')).join('');
+  const scripts = readdirSync(example('.'), { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.sh'),
+  );
+  expect(scripts).not.toBeEmpty();
+  expect(scripts.filter((name) => !tests.includes(basename(name)))).toEqual([]);
 });
