@@ -2,6 +2,7 @@
 
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { timestamp } from '../core/wording.ts';
 import type { FileEntry, Place } from './api/schemas.ts';
 import { HttpError } from './http.ts';
 import type { RunningVerb, Wiring } from './verbs.ts';
@@ -80,7 +81,7 @@ function entriesIn(listing: string): FileEntry[] {
     name,
     kind: KINDS[Number.parseInt(mode, 16) >> 12] ?? 'other',
     bytes: Number(bytes),
-    modifiedAt: new Date(Number(seconds) * 1000).toISOString(),
+    modifiedAt: timestamp(Math.floor(Number(seconds))),
   }));
 }
 

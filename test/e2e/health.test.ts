@@ -89,6 +89,7 @@ test('checks that fail everywhere raise alarms, and drain nothing', async () => 
     const status = await health();
     return status.nodes.length === 2 && status;
   });
+  for (const time of [nodes[0]?.checkedAt, alarms[0]?.since]) expect(String(time)).toMatch(/^[\d-]+T[\d:]+Z$/);
   const passed = nodes[0]?.checks.filter(({ status }) => status === 'passed').map(({ name }) => name);
   expect(passed).toEqual(['start', 'memory', 'mount /proc', `disk ${work}`, `service 127.0.0.1:${server.port}`]);
   expect(Object.fromEntries(alarms.map(({ check, message }) => [check, message]))).toEqual({

@@ -20,6 +20,7 @@ describe('the command line', () => {
     ['run --time soon true', '--time'],
     ['cluster create dev --memory lots', '--memory: expected a size'],
     ['cluster create ../dev', 'is not a cluster name'],
+    ['cluster describe --yaml --json', 'either --yaml or --json'],
     ['config set shell-imgae x', 'did you mean "shell-image"?'],
   ])('"sluice %s" is wrong usage', async (words, message) => {
     const { status, stdout, stderr } = await sandbox.bash(`sluice ${words}`);
@@ -43,7 +44,8 @@ describe('config', () => {
       await user.output(['sluice', 'config', 'set', 'project', value]);
       expect(await user.output(['sluice', 'config', 'get', 'project'])).toBe(value);
     }
-    await user.output(['sluice', 'config', 'set', 'project', '']);
+    const removal = await user.output(['sluice', 'config', 'set', '--json', 'project', '']);
+    expect(JSON.parse(removal)).toEqual({ key: 'project', value: null });
     expect((await user.run(['sluice', 'config', 'get', 'project'])).status).toBe(1);
     expect(statSync(join(user.home, 'config')).mode & 0o777).toBe(0o700);
   });

@@ -52,6 +52,7 @@ test('a good cluster passes, without its busy node, and the result is saved', as
   expect([exit, report.leftOut]).toEqual([0, [{ node: 'cpu4', reason: 'busy' }]]);
   const tcp = report.checks.at(-1);
   expect(tcp?.bandwidth).toBeGreaterThan(0);
+  expect(report.checks[0]).toMatchObject({ bandwidth: null, jobs: expect.arrayContaining([expect.any(String)]) });
   expect(readFileSync(join(report.logs, `job-${tcp?.jobs[0]}.log`), 'utf8')).toContain('3 ranks');
   expect(readdirSync(sandbox.work)).toEqual(before);
   expect(JSON.parse(await sandbox.output(['sluice', 'validate', '--last', '--json']))).toEqual(report);

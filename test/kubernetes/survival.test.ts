@@ -67,7 +67,7 @@ test('a damaged store is reported, and a backup brings back history, output and 
   expect(await admin.run(cluster('start'))).toMatchObject({ status: 1, stderr: expect.stringContaining('is damaged') });
   expect((await alice.run(['squeue'])).stderr).toContain('is damaged');
 
-  expect(JSON.parse(await admin.output(cluster('restore', '--json', 'saved'))).held).toEqual([Number(waiting)]);
+  expect(JSON.parse(await admin.output(cluster('restore', '--json', 'saved'))).held).toEqual([waiting]);
   expect(await alice.output(['sluice', 'job', 'logs', ended])).toBe('kept');
   await alice.output(['scontrol', 'update', `JobId=${waiting}`, 'StartTime=now']);
   await alice.output(['scontrol', 'release', waiting]);

@@ -11,7 +11,7 @@ export function recordOfNodes(...attempts: { name: string; facts?: MachineFacts 
       state: 'RUNNING',
       startedAt: null,
       endedAt: null,
-      elapsedSeconds: null,
+      durationSeconds: null,
       nodes: nodes.map((node) => nodeRecord({ ...node, machine: node.name })),
       use: useRecord({}, 0, []),
     })),

@@ -22,6 +22,17 @@ function formatHealth({ nodes, alarms }: HealthStatus): string {
   return table + alarms.map((alarm) => `\nALARM: ${harmless(describeAlarm(alarm))}\n`).join('');
 }
 
+function healthView({ nodes, alarms }: HealthStatus): object {
+  return {
+    nodes: nodes.map((node) => ({
+      ...node,
+      checkedAt: timestamp(node.checkedAt),
+      checks: node.checks.map((check) => ({ ...check, message: check.message ?? null })),
+    })),
+    alarms: alarms.map((alarm) => ({ ...alarm, since: timestamp(alarm.since) })),
+  };
+}
+
 export const verb: Verb = {
   flags: [JSON_FLAG],
   details: `
@@ -31,7 +42,7 @@ status is 1 if a node failed its latest checks.`,
   async run(line) {
     const { health } = await withCluster(line.cluster, (cluster) => cluster.describe());
     if (!health) throw new CommandError(`cluster ${line.cluster} has no health checks: add "health" to its file`);
-    line.report({ nodes: health.nodes, alarms: health.alarms }, formatHealth);
+    line.report(healthView(health), () => formatHealth(health));
     return health.nodes.every(({ healthy }) => healthy) ? 0 : 1;
   },
 };

@@ -1,4 +1,5 @@
 import { withCluster } from '../../clusters/open.ts';
+import { timestamp } from '../../core/wording.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { formatMoment, parseMoment } from '../../slurm/moment.ts';
 import { type UsageReport, type Use, usageReport } from '../../workflows/usage.ts';
@@ -29,6 +30,6 @@ export async function reportUsage(line: CommandLine): Promise<void> {
     throw usageError(`--since takes a time such as 2025-01-31 or now-7days, not ${JSON.stringify(text)}`);
   }
   const attempts = await withCluster(line.cluster, (cluster) => cluster.jobs({ attemptsSince: since }));
-  const report = { since: new Date(since * 1000).toISOString(), ...usageReport(attempts, since, now) };
+  const report = { since: timestamp(since), ...usageReport(attempts, since, now) };
   line.report(report, () => formatUsage(report, since));
 }

@@ -47,8 +47,8 @@ function formatUse({ attempts }: JobRecord): string {
   return section + formatLustre(nodes);
 }
 
-function formatAfter(record: JobRecord, { exitStatus, elapsedSeconds, use }: CommandRecord): string {
-  const fields = { 'Exit status': exitStatus, Elapsed: formatSpan(elapsedSeconds), ...useFields(use) };
+function formatAfter(record: JobRecord, { exitStatus, durationSeconds, use }: CommandRecord): string {
+  const fields = { 'Exit status': exitStatus, Elapsed: formatSpan(durationSeconds), ...useFields(use) };
   return formatSection('The command, on this node', formatFields(fields)) + formatUse(record);
 }
 

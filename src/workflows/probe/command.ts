@@ -16,7 +16,7 @@ export interface CommandRecord {
   exitStatus: number;
   startedAt: string;
   endedAt: string;
-  elapsedSeconds: number;
+  durationSeconds: number;
   /** Of its processes on this node. The tasks of an `srun` are not among them. */
   use: UseRecord;
 }
@@ -71,7 +71,7 @@ export async function runMeasured(command: string[], allocation: Allocation): Pr
     exitStatus: signal ? 128 + signal : code,
     startedAt: timestamp(startTime),
     endedAt: timestamp(currentSecond()),
-    elapsedSeconds: Math.round(elapsed),
+    durationSeconds: Math.round(elapsed),
     use: useRecord({ cpus: Math.ceil(cpus / nodes) || undefined, memory: Math.ceil(memory / nodes) }, elapsed, [
       { usage },
     ]),

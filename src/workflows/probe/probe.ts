@@ -64,7 +64,7 @@ function recordFromVariables(
     state: 'RUNNING',
     startedAt: optionalTimestamp(start),
     endedAt: null,
-    elapsedSeconds: start ? Math.max(0, now - start) : null,
+    durationSeconds: start ? Math.max(0, now - start) : null,
     // A node's driver lists its GPUs whether or not the job was given any.
     nodes: survey.nodes.map((node) =>
       nodeRecord({ ...node, facts: { ...node.facts, ...(!requested.gpus && { gpuModel: undefined }) } }),

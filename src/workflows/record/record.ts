@@ -34,7 +34,7 @@ export interface AttemptRecord {
   state: string;
   startedAt: string | null;
   endedAt: string | null;
-  elapsedSeconds: number | null;
+  durationSeconds: number | null;
   nodes: NodeRecord[];
   topology: Topology;
   /** Compared with the attempt before, if that is known. */
@@ -118,7 +118,7 @@ function attemptOf({ job, steps }: JobWithSteps, use: JobUse | undefined, now: n
     state: job.state,
     startedAt: optionalTimestamp(job.startTime),
     endedAt: isActive(job) ? null : optionalTimestamp(job.endTime),
-    elapsedSeconds: elapsed,
+    durationSeconds: elapsed,
     nodes: job.nodes.map((node) => nodeRecord(node, seen.get(node.name))),
     use: useRecord(jobTotals(job), elapsed, steps, use),
   };

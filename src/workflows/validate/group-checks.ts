@@ -14,8 +14,11 @@ function namesOf(nodes: readonly NodeStatus[]): string[] {
   return nodes.map(({ name }) => name);
 }
 
-function jobsOf(trials: readonly Trial[]): number[] {
-  return trials.flatMap(({ jobId }) => jobId ?? []).sort((a, b) => a - b);
+function jobsOf(trials: readonly Trial[]): string[] {
+  return trials
+    .flatMap(({ jobId }) => jobId ?? [])
+    .sort((a, b) => a - b)
+    .map(String);
 }
 
 /** Lets every job end before a failure is passed on, so that none is left behind. */
@@ -47,7 +50,7 @@ export class GroupChecks {
     const started = this.reports.filter(({ status }) => status === 'passed');
     this.sound = this.sound.filter(({ name }) => started.some(({ nodes }) => nodes.includes(name)));
     const [firstJob] = started.flatMap(({ jobs }) => jobs);
-    const folders = firstJob === undefined ? [] : await sharedFolders(firstJob);
+    const folders = firstJob === undefined ? [] : await sharedFolders(Number(firstJob));
 
     await this.together('names', this.sound, () => experiments.names());
     if (folders.length === 0) this.skip('storage', this.sound, 'the jobs have no writable shared storage: see --path');
@@ -135,7 +138,14 @@ export class GroupChecks {
   }
 
   private add(check: CheckName, nodes: string[], verdict: Trial, culprits: string[], trials: readonly Trial[]): void {
-    this.reports.push({ check, ...verdict, nodes, culprits, jobs: jobsOf(trials) });
+    this.reports.push({
+      check,
+      ...verdict,
+      bandwidth: verdict.bandwidth ?? null,
+      nodes,
+      culprits,
+      jobs: jobsOf(trials),
+    });
     this.sound = this.sound.filter(({ name }) => !culprits.includes(name));
     this.request.progress(`${check}: ${verdict.status}${nodes.length > 0 ? ` on ${compressHostlist(nodes)}` : ''}`);
   }

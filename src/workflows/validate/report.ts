@@ -12,14 +12,15 @@ export interface Verdict {
   bandwidth?: number;
 }
 
-export interface CheckReport extends Verdict {
+export interface CheckReport extends Omit<Verdict, 'bandwidth'> {
   check: CheckName;
+  bandwidth: number | null;
   /** As `sinfo` names them. */
   nodes: string[];
   /** The nodes that a failure has been traced to. */
   culprits: string[];
   /** Those that found this out. The output of each is `job-ID.log` among the logs. */
-  jobs: number[];
+  jobs: string[];
 }
 
 export interface ValidationReport {

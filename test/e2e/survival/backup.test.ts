@@ -26,8 +26,9 @@ test('a deleted cluster comes back with its settings, history, accounts and outp
   expect(await sandbox.run(cluster('backup', 'saved'))).toMatchObject(refusal('--force replaces it'));
   await sandbox.output(cluster('delete', '--force'));
 
-  const { held } = JSON.parse(await sandbox.output(cluster('restore', '--json', 'saved')));
-  expect(held).toEqual([Number(running), Number(waiting)]);
+  const { madeAt, held } = JSON.parse(await sandbox.output(cluster('restore', '--json', 'saved')));
+  expect(held).toEqual([running, waiting]);
+  expect(madeAt).toMatch(/^[\d-]+T[\d:]+Z$/);
   expect(await sandbox.output(['sinfo', '-h', '-o', '%N %c'])).toBe('n1 2');
   expect(await attemptsOf(sandbox, '1')).toBe('FAILED|3:0');
   expect(await sandbox.output(['sluice', 'job', 'logs', '1'])).toBe('kept');

@@ -1,6 +1,6 @@
 import { print } from '../../../platform/stdio.ts';
 import { provisionerOf } from '../../../provision/provisioners.ts';
-import { JSON_FLAG, type Verb } from '../verb.ts';
+import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
 import { formatClusterView } from '../views/cluster.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 import { reportCluster } from './overview.ts';
@@ -13,6 +13,7 @@ export const verb: Verb = {
     JSON_FLAG,
   ],
   async run(line) {
+    if (line.has('yaml') && line.has('json')) throw usageError('give either --yaml or --json');
     const name = targetCluster(line);
     const provisioner = await provisionerOf(name);
     if (line.has('yaml')) print(await provisioner.clusterFile(name));

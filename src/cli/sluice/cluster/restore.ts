@@ -2,6 +2,7 @@ import { clusterExists } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
 import { readLabel } from '../../../controller/backup/archive.ts';
+import { timestamp } from '../../../core/wording.ts';
 import type { BackupLabel } from '../../../protocol/backup-api.ts';
 import { provisionerFor, provisionerOf } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
@@ -43,9 +44,9 @@ were active in the backup may have run since, so they come back held: "scontrol 
     }
     if (!line.has('force')) await checkNoJobIsLost(name);
     const { held } = await withProgress('Sending', (progress) => store.restore(file, progress));
-    const made = new Date(label.time * 1000).toISOString().replace('.000', '');
+    const madeAt = timestamp(label.time);
     const hint = held.length > 0 ? `${counted(held.length, 'job')} held: see "squeue", and "scontrol release"\n` : '';
-    line.report({ name, made, held }, () => `Restored cluster ${name} to ${made}\n${hint}`);
+    line.report({ name, madeAt, held: held.map(String) }, () => `Restored cluster ${name} to ${madeAt}\n${hint}`);
     return 0;
   },
 };

@@ -11,7 +11,7 @@ export const verb: Verb = {
   details: `
 JOB is needed if you have several. The command returns once the job has ended.`,
   examples: ['sluice notebook stop 7'],
-  flags: [{ long: 'all', argument: 'none', help: 'all of your notebooks' }, JSON_FLAG],
+  flags: [{ long: 'all', short: 'a', argument: 'none', help: 'all of your notebooks' }, JSON_FLAG],
   run: (line) =>
     withCluster(line.cluster, async (cluster) => {
       if (line.has('all') && line.operands.length > 0) throw usageError('give either JOB or --all');

@@ -15,7 +15,7 @@ const SHARED_FLAGS: readonly DocumentedFlag[] = [
   valued('vol', 'NAME', "gcpfilestore: the instance's share"),
   valued('mount-options', 'A,B', "gke: options for the driver's mount"),
   { long: 'dry-run', argument: 'none', help: 'gke: only print the plan' },
-  { long: 'force', argument: 'none', help: 'gke: enable APIs and pass warnings without asking' },
+  { long: 'force', short: 'f', argument: 'none', help: 'gke: enable APIs and pass warnings without asking' },
 ];
 
 export const GKE_CREATE_FLAGS: readonly DocumentedFlag[] = [

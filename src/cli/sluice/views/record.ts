@@ -123,11 +123,11 @@ export function formatPlacement({ attempts, warnings, notices }: JobRecord): str
   ].join('');
 }
 
-export function timeFields({ startedAt, endedAt, elapsedSeconds }: AttemptRecord): Record<string, string | null> {
+export function timeFields({ startedAt, endedAt, durationSeconds }: AttemptRecord): Record<string, string | null> {
   return {
     Started: localTime(startedAt) ?? UNKNOWN,
     Ended: localTime(endedAt),
-    Elapsed: known(elapsedSeconds, formatSpan),
+    Elapsed: known(durationSeconds, formatSpan),
   };
 }
 
