@@ -60,6 +60,11 @@ export class Gcloud {
     }
   }
 
+  /** Of a command that prints no JSON. */
+  async lastLine(words: Words): Promise<string> {
+    return (await this.run(words, READ_MS)).trim().split('\n').at(-1) ?? '';
+  }
+
   /** Answers once Google has finished. Google goes on even if `signal` stops the wait. */
   async change(words: Words, signal?: AbortSignal): Promise<void> {
     await this.run(words, CHANGE_MS, signal);

@@ -1,6 +1,6 @@
 import { type Api, checkIsNew, found, PROJECT, REGION, type Routes, ZONE } from './api.ts';
 
-const BASE = `https://www.googleapis.com/compute/v1/projects/${PROJECT}`;
+export const BASE = `https://www.googleapis.com/compute/v1/projects/${PROJECT}`;
 const ZONES = [ZONE, `${REGION}-b`, 'europe-west4-a'];
 const REGIONAL = '(routers|resourcePolicies)';
 /** CPUs, and memory in GiB. */
@@ -37,7 +37,11 @@ export class Compute implements Api {
       })),
     }),
     'GET projects/[^/]+/global/networks': () => ({
-      items: [{ name: 'default', autoCreateSubnetworks: true, selfLink: `${BASE}/global/networks/default` }],
+      items: ['default', 'research'].map((name) => ({
+        name,
+        autoCreateSubnetworks: true,
+        selfLink: `${BASE}/global/networks/${name}`,
+      })),
     }),
     'GET projects/[^/]+/zones/[^/]+/reservations/([^/]+)': ({ parts: [name] }) =>
       found(this.reservations.get(name), name),
@@ -63,6 +67,10 @@ export class Compute implements Api {
       found(this.operations.get(name), name),
   };
   private readonly operations = new Map();
+
+  constructor(more: Routes) {
+    Object.assign(this.routes, more);
+  }
 
   reserve(name: string, machineType: string, count: number): void {
     const specificReservation = { count: String(count), inUseCount: '0', instanceProperties: { machineType } };

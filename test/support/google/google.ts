@@ -10,10 +10,13 @@ import type { Sandbox } from '../sandbox.ts';
 import { condaTools } from '../tools.ts';
 import { until } from '../until.ts';
 import { type Api, ApiError, PROJECT } from './api.ts';
+import { answerBatch } from './batch.ts';
 import { Billing } from './billing.ts';
 import { Compute } from './compute.ts';
 import { Container } from './container.ts';
 import { Filestore } from './filestore.ts';
+import { Instances } from './instances.ts';
+import { OsLogin } from './os-login.ts';
 import { resourceManager } from './resource-manager.ts';
 import { ServiceUsage } from './service-usage.ts';
 import { Storage } from './storage.ts';
@@ -26,7 +29,9 @@ const PORT = 8080;
 export class Google {
   readonly billing = new Billing();
   readonly services = new ServiceUsage();
-  readonly compute = new Compute();
+  readonly instances = new Instances();
+  readonly compute = new Compute(this.instances.routes);
+  readonly osLogin = new OsLogin();
   readonly container = new Container();
   readonly filestore = new Filestore();
   readonly storage = new Storage();
@@ -39,6 +44,7 @@ export class Google {
     this.billing,
     this.services,
     this.compute,
+    this.osLogin,
     this.container,
     this.filestore,
     this.storage,
@@ -122,6 +128,7 @@ export class Google {
 
   private async answer(request: Request): Promise<Response> {
     const { pathname, searchParams: query } = new URL(request.url);
+    if (pathname.startsWith('/batch/')) return answerBatch(request, (part) => this.answer(part));
     const body = JSON.parse((await request.text()) || '{}');
     this.requests.push(`${request.method} ${pathname}`);
     const api = this.apis.find(({ name }) => pathname.startsWith(`/${name}/`));

@@ -4,7 +4,9 @@ const DONE = { name: 'operations/acf.enable', done: true, response: {} };
 
 export class ServiceUsage implements Api {
   readonly name = 'serviceusage';
-  readonly enabled = new Set(['compute', 'container', 'file', 'storage'].map((api) => `${api}.googleapis.com`));
+  readonly enabled = new Set(
+    ['compute', 'container', 'file', 'oslogin', 'storage'].map((api) => `${api}.googleapis.com`),
+  );
   readonly routes: Routes = {
     'GET v1/projects/[^/]+/services': () => ({ services: [...this.enabled].map((name) => this.describe(name)) }),
     'GET v1/projects/[^/]+/services/([^/]+)': ({ parts: [name] }) => this.describe(name),
