@@ -33,7 +33,7 @@ import { submissionId } from '../submissions.ts';
 import { AnswerCache } from './cache.ts';
 import { isReceiptOf, JobFinder } from './finder.ts';
 import { PrivateFolder } from './folder.ts';
-import { readSlurmLink, type SlurmLink } from './link.ts';
+import { readFinishedLink, type SlurmLink } from './link.ts';
 import { Login, words } from './login.ts';
 import { RemoteOutput } from './output.ts';
 import { RELAY_STEP, Relay } from './relay.ts';
@@ -61,7 +61,7 @@ export class SlurmCluster implements Cluster {
     readonly name: string,
     isUnattended = false,
   ) {
-    this.link = readSlurmLink(name);
+    this.link = readFinishedLink(name);
     this.session = new Session(new Login(name, this.link, isUnattended));
     this.folder = new PrivateFolder(this.session, this.link.folder);
     this.cache = new AnswerCache(name, this.link.pollInterval * 1000);

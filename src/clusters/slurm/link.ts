@@ -16,7 +16,7 @@ export interface SlurmAccess {
 }
 
 export interface SlurmLink extends SlurmAccess {
-  /** Absolute, and the user's alone. */
+  /** The user's alone. Absolute, except while the cluster's VMs are being made. */
   folder: string;
 }
 
@@ -33,6 +33,15 @@ export function readSlurmLink(name: string): SlurmLink {
   const { folder, pollInterval, ...rest } = parseLink(readIfPresent(path) ?? '') ?? {};
   if (folder && typeof pollInterval === 'number') return { ...rest, folder, pollInterval };
   throw new CommandError(`${path} is damaged: remove it, and run "sluice cluster attach --type slurm ${name}"`);
+}
+
+/** For those that go on to use the cluster. */
+export function readFinishedLink(name: string): SlurmLink {
+  const link = readSlurmLink(name);
+  if (link.folder.startsWith('/')) return link;
+  throw new CommandError(
+    `cluster ${name} is unfinished, and may be billed: repeat its "sluice cluster create", or run "sluice cluster delete --cluster ${name}"`,
+  );
 }
 
 export function writeSlurmLink(name: string, slurm: SlurmLink): void {

@@ -69,7 +69,7 @@ const SETTING_FLAGS: readonly SettingFlag[] = [
       'N',
       'nodeCount',
       value.wholeNumber(1, value.MAX_NODES),
-      'this many virtual nodes; gke: GPU nodes in each pool',
+      'this many virtual nodes; gke: GPU nodes in each pool; slurm: compute VMs',
     ),
     setting('cpus', 'N', 'cpus', value.cpus, "each virtual node's CPUs; default: as many as this machine has"),
     setting('memory', 'SIZE', 'memory', value.megabytes, "each virtual node's memory; default: as this machine"),

@@ -4,6 +4,7 @@ import { requireCluster } from '../../../clusters/registry.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
 import type { Provisioner, Removal } from '../../../provision/provisioner.ts';
 import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
+import { knownPlace } from '../../../provision/slurm/compute/site.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
@@ -22,10 +23,17 @@ async function checkJobsMayBeLost(name: string, provisioner: Provisioner): Promi
 
 async function remove(line: CommandLine, name: string): Promise<Removal | undefined> {
   const type = typeOfCluster(name);
+  const asked = line.value('type')?.toLowerCase();
+  if (asked !== undefined && !(type ? [type] : ['gke', 'slurm']).includes(asked)) {
+    throw usageError(type ? `cluster ${name} is of type ${type}` : '--type takes gke or slurm');
+  }
+  if (knownPlace(name) || (!type && asked === 'slurm' && !line.has('forget'))) {
+    return (await import('./compute.ts')).deleteOnCompute(line, name);
+  }
   // As in XPK, a project or a zone is enough to find a cluster that this machine has never used.
   const isInCloud = type ? type === 'gke' : line.has('project') || line.has('zone');
   if (isInCloud && !line.has('forget')) return (await import('./gke.ts')).deleteGke(line, name);
-  if (line.has('dry-run')) throw usageError('--dry-run is for deleting a GKE cluster');
+  if (line.has('dry-run')) throw usageError('--dry-run is for deleting a cluster in Google Cloud');
   // State whose file was removed by hand can be deleted too.
   if (!existsSync(clusterPaths(name).state)) requireCluster(name);
   const provisioner = await provisionerFor(type, name);
@@ -40,16 +48,23 @@ export const verb: Verb = {
 The files that its jobs wrote stay, except for the output of "sluice run" that the cluster kept.
 Deleting "local" resets it. On Kubernetes the namespace and its storage stay; for a user who is not
 an administrator, so does the cluster, and only this machine forgets it.
-A GKE cluster that sluice created goes with its nodes, after a list and a question. Its Filestore stays.`,
+A GKE cluster that sluice created goes with its nodes, after a list and a question. Its Filestore stays.
+A Slurm cluster that it created on Compute Engine goes likewise, with its VMs and the files on them.`,
   examples: ['sluice cluster delete dev'],
   flags: [
     {
       long: 'force',
       short: 'f',
       argument: 'none',
-      help: 'cancel active jobs, and delete a GKE cluster, without asking',
+      help: 'cancel active jobs, and delete a cluster in the cloud, without asking',
     },
-    { long: 'dry-run', argument: 'none', help: 'gke: only print the plan' },
+    { long: 'dry-run', argument: 'none', help: 'in the cloud: only print the plan' },
+    {
+      long: 'type',
+      argument: 'required',
+      valueName: 'TYPE',
+      help: 'of one that is not on your list: gke (default) or slurm',
+    },
     { long: 'forget', argument: 'none', help: 'only take a Kubernetes cluster off your list' },
     JSON_FLAG,
   ],

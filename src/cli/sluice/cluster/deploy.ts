@@ -18,7 +18,10 @@ const CHECKS = { minutes: 10, environment: {}, exported: {}, srunOptions: [], dr
 const TAKEN_FLAGS = ['type', 'cluster', 'file', 'user', 'dry-run', 'json', ...DEPLOY_FLAGS.map(({ long }) => long)];
 
 /** @param moreFlags Those that the caller reads itself. */
-function readDeployRequest(line: CommandLine, moreFlags: readonly string[] = []): Omit<DeployRequest, 'inventory'> {
+export function readDeployRequest(
+  line: CommandLine,
+  moreFlags: readonly string[] = [],
+): Omit<DeployRequest, 'inventory'> {
   const stray = line.given.find(({ flag }) => ![...TAKEN_FLAGS, ...moreFlags].includes(flag.long));
   if (stray) throw usageError(`--${stray.flag.long} does not apply to deploying Slurm on these hosts`);
   const fileName = line.value('file');
@@ -49,7 +52,7 @@ function readDeployRequest(line: CommandLine, moreFlags: readonly string[] = [])
 }
 
 /** Validates the cluster first. Gives the exit status. */
-async function reportDeployment(line: CommandLine, name: string, deployment: Deployment): Promise<number> {
+export async function reportDeployment(line: CommandLine, name: string, deployment: Deployment): Promise<number> {
   const { cluster, plan } = deployment;
   const validation = cluster && (await withCluster(name, (opened) => validate(opened, CHECKS)));
   const view = { ...deployment, cluster: cluster && clusterView(cluster), validation };
@@ -66,7 +69,9 @@ export async function createSlurm(line: CommandLine): Promise<number> {
     throw usageError('--inventory needs a cluster of --type slurm');
   }
   if (!inventory) {
-    throw usageError('name the hosts with --inventory; to use a Slurm that exists, run "sluice cluster attach"');
+    throw usageError(
+      'name the hosts with --inventory, or create them with --project and --zone; to use a Slurm that exists, run "sluice cluster attach"',
+    );
   }
   const request = { ...readDeployRequest(line), inventory };
   return reportDeployment(line, request.name, await deploySlurm(request, say));
