@@ -1,5 +1,5 @@
 // The life of a Slurm cluster's VMs, with the real gcloud, ssh and Ansible, and a stand-in for Google. Every VM is an
-// sshd that ssh starts on a pipe, and a script that only logs in takes the place of the playbook.
+// sshd that ssh starts on a pipe, in front of the Slurm bed, and a playbook that only logs in takes the place of ours.
 
 import { beforeAll, expect, setDefaultTimeout, test } from 'bun:test';
 import { execFileSync } from 'node:child_process';
@@ -8,23 +8,38 @@ import { join } from 'node:path';
 import { PROJECT, ZONE } from '../support/google/api.ts';
 import { useGoogle } from '../support/google/google.ts';
 import { ACCOUNT, POSIX_USER } from '../support/google/os-login.ts';
+import { REPOSITORY } from '../support/repository.ts';
 import { useSandbox } from '../support/sandbox.ts';
+import { useSlurm } from '../support/slurm.ts';
 
 const google = useGoogle();
+const slurm = useSlurm();
 const user = useSandbox();
 setDefaultTimeout(900_000);
-// Once the stand-in is gone, the sandbox's clean-up must not find a gcloud of the machine's own.
-user.write('tools/gcloud', '#!/bin/sh\nexit 1\n');
 Object.assign(user.env, { PATH: `${user.path('tools')}:${user.env.PATH}`, CLOUDSDK_CORE_ACCOUNT: ACCOUNT });
 google.signIn(user);
 const { instances } = google;
 
 const WHERE = ['--type', 'slurm', '--cluster', 'hpc', '--project', PROJECT, '--zone', ZONE];
-const SHAPE = '--num-nodes 2 --machine-type n2-standard-32 --network research'.split(' ');
+const SHAPE = '--num-nodes 2 --machine-type n2-standard-32 --network research --subnet research'.split(' ');
 const CREATE = ['sluice', 'cluster', 'create', ...WHERE, ...SHAPE];
 const NAMES = ['hpc-compute-0', 'hpc-compute-1', 'hpc-controller', 'hpc-login-0'];
 const SSH_CONFIG = join(user.home, 'state/clusters/hpc/compute/ssh_config');
 const userKey = join(user.env.HOME, '.ssh/google_compute_engine');
+/** Reports the inventory's groups as the plan's parts. */
+const PLAYBOOK = `- hosts: all
+  gather_facts: false
+  tasks:
+    - {name: Logging in, raw: "true"}
+    - run_once: true
+      set_stats:
+        aggregate: false
+        data:
+          plan:
+            hosts: []
+            parts: "{{ ['slurm-master', 'slurm-login', 'slurm-node'] | map('extract', groups) | map('join', ',') | list }}"
+          login: {host: hpc-login-0, user: "", port: "", key: "", arguments: "{{ ansible_ssh_common_args }}"}
+`;
 
 const existing = () => [...instances.machines.keys()].map(String).sort();
 
@@ -34,26 +49,24 @@ function makeHostKey(name: string): string {
 }
 
 function serveWith(hostKey: string): void {
-  const settings = [`HostKey ${user.path(hostKey)}`, `AuthorizedKeysFile ${userKey}.pub`, 'StrictModes no'];
-  user.write('sshd_config', `${settings.join('\n')}\nForceCommand echo logged in\n`);
+  const settings = [
+    `HostKey ${user.path(hostKey)}`,
+    `AuthorizedKeysFile ${userKey}.pub`,
+    'StrictModes no',
+    `SetEnv HOME=${user.path('vm')} SLURM_CONF=${slurm.slurmConf}`,
+  ];
+  user.write('sshd_config', `${settings.join('\n')}\n`);
 }
 
 beforeAll(() => {
-  mkdirSync('/run/sshd', { recursive: true });
+  for (const folder of ['/run/sshd', user.path('vm')]) mkdirSync(folder, { recursive: true });
   instances.hostKey = makeHostKey('host-key');
   serveWith('host-key');
   const proxy = `ProxyCommand=/usr/sbin/sshd -i -f ${user.path('sshd_config')}`;
   user.write('tools/ssh', `#!/bin/sh\nexec /usr/bin/ssh -l root -o '${proxy}' -o ControlPath=none "$@"\n`);
-  user.write(
-    'tools/ansible-playbook',
-    `#!/bin/sh
-unset ANSIBLE_STDOUT_CALLBACK
-ansible "$1" --list-hosts slurm-node >nodes
-ansible "$1" --one-line -m raw -a true all >logins
-echo 'the playbook is not run here' >&2
-exit 1
-`,
-  );
+  const callbacks = `ANSIBLE_CALLBACK_PLUGINS='${join(REPOSITORY, 'ansible/callback_plugins')}'`;
+  const playbook = user.write('log-in.yml', PLAYBOOK);
+  user.write('tools/ansible-playbook', `#!/bin/sh\n${callbacks} exec /usr/bin/ansible-playbook "$1" '${playbook}'\n`);
 });
 
 test('a dry run prints the commands, warns of a closed network, and changes nothing', async () => {
@@ -90,28 +103,31 @@ test('an interrupted creation says what is billed', async () => {
   expect([status, existing()]).toEqual([1, NAMES.slice(0, 2)]);
 });
 
-test('the same command resumes, and hands Ansible an inventory through which it can log in', async () => {
-  instances.machines.get('hpc-compute-0').status = 'TERMINATED';
+test('a VM that stops meanwhile is not waited for', async () => {
+  instances.onOrder = () => instances.stop('hpc-compute-0');
+  const { status, stderr } = await user.run([...CREATE, '--force']);
+  instances.onOrder = undefined;
+  expect(stderr).toContain('VM hpc-compute-0 has just been stopped');
+  expect([status, existing()]).toEqual([1, NAMES]);
+});
+
+test('the same command starts it, hands Ansible an inventory that lets it in, and attaches the cluster', async () => {
   instances.booting.add('hpc-login-0');
-  const { stderr } = await user.run([...CREATE, '--force']);
-  expect(stderr).toContain('cannot deploy Slurm: the playbook is not run here');
-  expect(existing()).toEqual(NAMES);
-  expect(user.read('nodes').match(/hpc-\S+/g)).toEqual(NAMES.slice(0, 2));
-  expect(
-    user
-      .read('logins')
-      .match(/^\S+(?=.*logged in)/gm)
-      .sort(),
-  ).toEqual(NAMES);
+  const { status, stdout, stderr } = await user.run([...CREATE, '--force', '--json']);
+  expect([status, stderr]).toEqual([0, expect.stringContaining('the VMs are billed until')]);
+  const { plan, changes, validation } = JSON.parse(stdout);
+  expect(plan.parts).toEqual(['hpc-controller', 'hpc-login-0', 'hpc-compute-0,hpc-compute-1']);
+  expect(changes.sort()).toEqual(NAMES.map((name) => `${name}: Logging in`));
+  expect(validation.status).toBe('passed');
   expect(google.osLogin.keys).toEqual([readFileSync(`${userKey}.pub`, 'utf8').trim()]);
 
-  const login = instances.machines.get('hpc-login-0');
-  expect(login.serviceAccounts ?? []).toEqual([]);
-  expect((await user.output(['/usr/bin/ssh', '-G', '-F', SSH_CONFIG, login.name])).split('\n')).toEqual(
+  const restarted = instances.machines.get('hpc-compute-0');
+  expect([restarted.status, restarted.serviceAccounts ?? []]).toEqual(['RUNNING', []]);
+  expect((await user.output(['/usr/bin/ssh', '-G', '-F', SSH_CONFIG, restarted.name])).split('\n')).toEqual(
     expect.arrayContaining([
       `user ${POSIX_USER}`,
-      `hostname ${login.networkInterfaces[0].accessConfigs[0].natIP}`,
-      `hostkeyalias compute.${login.id}`,
+      `hostname ${restarted.networkInterfaces[0].accessConfigs[0].natIP}`,
+      `hostkeyalias compute.${restarted.id}`,
       'stricthostkeychecking true',
     ]),
   );
@@ -124,11 +140,15 @@ test('a host key that has changed is refused, even if the VM now publishes it', 
   const { stderr } = await user.run([...CREATE, '--force']);
   expect(stderr).toContain('does not have the host key that it published');
   expect(google.changes).toHaveLength(changes);
+});
 
+test('Ansible refuses that key too, however it is configured', async () => {
+  const lax = '-o StrictHostKeyChecking=no';
+  const env = { ANSIBLE_HOST_KEY_CHECKING: 'false', ANSIBLE_SSH_ARGS: lax, ANSIBLE_SSH_EXTRA_ARGS: lax };
   const inventory = `--inventory=${join(SSH_CONFIG, '../inventory.yaml')}`;
-  await user.run(['ansible-playbook', inventory], { env: { ANSIBLE_HOST_KEY_CHECKING: 'false' } });
-  expect(user.read('logins')).toContain('Host key verification failed');
-  expect(user.read('logins')).not.toContain('logged in');
+  // Ansible refuses streams that do not block.
+  const { stdout } = await user.bash(`ansible ${inventory} -m raw -a true slurm-master </dev/null 2>&1 | cat`, { env });
+  expect(stdout).toMatch(/UNREACHABLE.*Host key verification failed/s);
 });
 
 test('deletion asks first, and spares what sluice did not create', async () => {

@@ -13,6 +13,13 @@ export interface MachineSize {
   megabytes: number;
 }
 
+export interface Network {
+  name: string;
+  autoCreateSubnetworks?: boolean;
+  /** As URLs. */
+  subnetworks?: string[];
+}
+
 interface Reservation {
   status: string;
   specificReservationRequired?: boolean;
@@ -48,11 +55,11 @@ export function checkOffered(type: string, offered: ReadonlyMap<string, MachineS
   );
 }
 
-export async function checkNetwork(gcloud: Gcloud, network: string): Promise<void> {
-  // One in another project is given by its path.
-  if (network.includes('/')) return;
-  const networks = await gcloud.read<{ name: string }[]>(['compute', 'networks', 'list']);
-  if (networks.some(({ name }) => name === network)) return;
+/** Gives nothing for one in another project, which is named by its path. */
+export async function checkNetwork(gcloud: Gcloud, network: string): Promise<Network | undefined> {
+  if (network.includes('/')) return undefined;
+  const found = (await gcloud.read<Network[]>(['compute', 'networks', 'list'])).find(({ name }) => name === network);
+  if (found) return found;
   throw new CommandError(
     `the project has no network "${network}": make it with "${gcloud.show(['compute', 'networks', 'create', network])}"`,
   );

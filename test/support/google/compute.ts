@@ -39,7 +39,8 @@ export class Compute implements Api {
     'GET projects/[^/]+/global/networks': () => ({
       items: ['default', 'research'].map((name) => ({
         name,
-        autoCreateSubnetworks: true,
+        autoCreateSubnetworks: name === 'default',
+        subnetworks: [`${BASE}/regions/${REGION}/subnetworks/${name}`],
         selfLink: `${BASE}/global/networks/${name}`,
       })),
     }),

@@ -54,7 +54,9 @@ export class Instances {
       return { queryPath: 'hostkeys/', queryValue: { items: [{ namespace: 'hostkeys', key, value }] } };
     },
     [`POST ${ZONAL}/instances/([^/]+)/start`]: ({ parts: [zone, name] }) => {
-      this.machine(name).status = 'RUNNING';
+      const machine = this.machine(name);
+      machine.status = 'RUNNING';
+      machine.networkInterfaces[0].accessConfigs[0].natIP = `192.0.2.${++this.made}`;
       return this.operation('start', `zones/${zone}`, `instances/${name}`);
     },
     [`POST ${ZONAL}/instances/([^/]+)/setDiskAutoDelete`]: ({ parts: [zone, name], query }) => {
@@ -108,6 +110,13 @@ export class Instances {
         accessConfigs: card.accessConfigs?.map((access) => ({ ...access, natIP: `192.0.2.${number}` })),
       })),
     });
+  }
+
+  /** It loses its external address, and gets another when it starts. */
+  stop(name: string): void {
+    const machine = this.machine(name);
+    machine.status = 'TERMINATED';
+    machine.networkInterfaces[0].accessConfigs[0].natIP = undefined;
   }
 
   private machine(name: string) {

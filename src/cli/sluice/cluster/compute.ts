@@ -38,12 +38,12 @@ export async function createOnCompute(line: CommandLine): Promise<number> {
     return 0;
   }
   requireAnsible();
-  let status = 1;
-  await createCluster(request, dialogueOf(line), async (inventory, progress) => {
-    status = await reportDeployment(line, name, await deploySlurm({ ...deployment, inventory }, progress));
-  });
+  const deployed = await createCluster(request, dialogueOf(line), (inventory, progress) =>
+    deploySlurm({ ...deployment, inventory }, progress),
+  );
+  // First, since validation can be long, and may be interrupted.
   say(`the VMs are billed until "sluice cluster delete --cluster ${name}" removes them`);
-  return status;
+  return reportDeployment(line, name, deployed);
 }
 
 /** Gives nothing after a dry run. */

@@ -27,12 +27,12 @@ async function remove(line: CommandLine, name: string): Promise<Removal | undefi
   if (asked !== undefined && !(type ? [type] : ['gke', 'slurm']).includes(asked)) {
     throw usageError(type ? `cluster ${name} is of type ${type}` : '--type takes gke or slurm');
   }
-  if (knownPlace(name) || (!type && asked === 'slurm' && !line.has('forget'))) {
+  // As in XPK, a project or a zone is enough to find a cluster that this machine has never used.
+  const isInCloud = !line.has('forget') && (type ? type === 'gke' : line.has('project') || line.has('zone'));
+  if (knownPlace(name) || (isInCloud && asked === 'slurm')) {
     return (await import('./compute.ts')).deleteOnCompute(line, name);
   }
-  // As in XPK, a project or a zone is enough to find a cluster that this machine has never used.
-  const isInCloud = type ? type === 'gke' : line.has('project') || line.has('zone');
-  if (isInCloud && !line.has('forget')) return (await import('./gke.ts')).deleteGke(line, name);
+  if (isInCloud) return (await import('./gke.ts')).deleteGke(line, name);
   if (line.has('dry-run')) throw usageError('--dry-run is for deleting a cluster in Google Cloud');
   // State whose file was removed by hand can be deleted too.
   if (!existsSync(clusterPaths(name).state)) requireCluster(name);
@@ -65,7 +65,7 @@ A Slurm cluster that it created on Compute Engine goes likewise, with its VMs an
       valueName: 'TYPE',
       help: 'of one that is not on your list: gke (default) or slurm',
     },
-    { long: 'forget', argument: 'none', help: 'only take a Kubernetes cluster off your list' },
+    { long: 'forget', argument: 'none', help: 'only take a Kubernetes or Slurm cluster off your list' },
     JSON_FLAG,
   ],
   async run(line) {

@@ -19,6 +19,7 @@ import {
   labelsFor,
   type Machine,
   machinesOf,
+  REVIVALS,
   ROLES,
   type Role,
   wantedNames,
@@ -26,8 +27,6 @@ import {
 } from './machines.ts';
 
 const HAS_GPUS = /^[ag]\d/;
-/** The gcloud verb that brings a VM back from each state. */
-const REVIVALS = { TERMINATED: 'start', SUSPENDED: 'resume' };
 
 export interface Findings {
   /** Of every zone. */

@@ -12,11 +12,12 @@ import { listRules } from './firewall.ts';
 import { type ComputeRequest, describeMachine, listInstances, listMachines, ROLES, wantedType } from './machines.ts';
 import { reachMachines } from './reach.ts';
 import { knownPlace, rememberPlace, siteFiles } from './site.ts';
+import { checkSubnet } from './subnet.ts';
 
 const APIS = [COMPUTE_API, 'oslogin.googleapis.com'];
 
 /** Puts Slurm on the hosts of an inventory. */
-type Install = (inventory: string, progress: Progress) => Promise<void>;
+type Install<Result = void> = (inventory: string, progress: Progress) => Promise<Result>;
 
 function checkNameIsFree({ name, ...where }: ComputeRequest): void {
   if (knownPlace(name, where) || !isRealSlurm(name)) return;
@@ -28,7 +29,7 @@ function checkNameIsFree({ name, ...where }: ComputeRequest): void {
 /** Everything that can be checked before the first call that costs money. Only reads. */
 async function examine(gcloud: Gcloud, request: ComputeRequest): Promise<Findings> {
   const { zone, network } = request;
-  const [, offered, , instances, rules] = await inOrder([
+  const [, offered, found, instances, rules] = await inOrder([
     checkZone(gcloud, zone),
     machineTypes(gcloud, zone),
     checkNetwork(gcloud, network),
@@ -37,6 +38,7 @@ async function examine(gcloud: Gcloud, request: ComputeRequest): Promise<Finding
     network.includes('/') ? undefined : listRules(gcloud),
   ]);
   for (const role of ROLES) checkOffered(wantedType(request, role), offered, zone);
+  if (found) checkSubnet(request, found);
   return { instances, rules };
 }
 
@@ -73,16 +75,25 @@ export async function planCreation(request: ComputeRequest): Promise<Plan> {
   }
 }
 
-export async function createCluster(request: ComputeRequest, dialogue: Dialogue, install: Install): Promise<void> {
+/** Gives what `install` gave. */
+export async function createCluster<Result>(
+  request: ComputeRequest,
+  dialogue: Dialogue,
+  install: Install<Result>,
+): Promise<Result> {
   const { name, project, zone } = request;
   checkNameIsFree(request);
   if (!findTool('ssh')) throw new CommandError('ssh is not installed, and the VMs could not be reached without it');
   const gcloud = new Gcloud(project);
   dialogue.progress(`checking project ${project} and zone ${zone}`);
   const { notices } = await prepareProject(gcloud, APIS, dialogue);
-  const plan = drawPlan(gcloud, request, await examine(gcloud, request), install);
+  const installed = Promise.withResolvers<Result>();
+  const plan = drawPlan(gcloud, request, await examine(gcloud, request), (inventory, progress) =>
+    install(inventory, progress).then(installed.resolve),
+  );
   await carryOut({ ...plan, notices: [...notices, ...plan.notices] }, dialogue, {
     undo: `sluice cluster delete --cluster ${name}`,
     onStart: () => rememberPlace(request),
   });
+  return installed.promise;
 }

@@ -5,6 +5,8 @@ import { ourDescription } from '../../google/ownership.ts';
 import type { ComputePlace, ComputeRequest } from './machines.ts';
 
 const SSH_PORT = 22;
+/** Private ranges, and that of Google's tunnels. No user's own ssh comes from them to an external address. */
+const INNER_RANGE = /^(10|192\.168|172\.(1[6-9]|2\d|3[01])|35\.235\.240)\./;
 
 export interface FirewallRule {
   name: string;
@@ -60,9 +62,8 @@ function coversSsh(range: string): boolean {
 }
 
 export function letsSshIn(request: ComputeRequest, rules: readonly FirewallRule[]): boolean {
-  const isPrivate = (range: string): boolean => /^(10|192\.168|172\.(1[6-9]|2\d|3[01]))\./.test(range);
   return rulesFor(request, rules)
-    .filter(({ sourceRanges = [] }) => !sourceRanges.every(isPrivate))
+    .filter(({ sourceRanges = [] }) => !sourceRanges.every((range) => INNER_RANGE.test(range)))
     .flatMap(({ allowed = [] }) => allowed)
     .some(({ IPProtocol, ports }) => ['tcp', '6', 'all'].includes(IPProtocol) && (ports?.some(coversSsh) ?? true));
 }

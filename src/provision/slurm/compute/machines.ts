@@ -9,6 +9,9 @@ export type Role = (typeof ROLES)[number];
 /** Of the controller and the login nodes. */
 const SERVICE_MACHINE_TYPE = 'e2-standard-4';
 
+/** For each state in which a VM stays until it is told otherwise, the gcloud verb that brings it back. */
+export const REVIVALS = { TERMINATED: 'start', SUSPENDED: 'resume' };
+
 export interface ComputePlace {
   name: string;
   project: string;
@@ -77,10 +80,13 @@ export async function listMachines(gcloud: Gcloud, { name, zone }: ComputePlace)
   return machinesOf(name, await listInstances(gcloud, zone));
 }
 
+export function describeState(status: string): string {
+  return status === 'TERMINATED' ? 'stopped' : status.toLowerCase();
+}
+
 export function describeMachine({ name, machineType, status, disks = [] }: Machine): string {
   const size = disks.find(({ boot }) => boot)?.diskSizeGb;
-  const state = status === 'TERMINATED' ? 'stopped' : status.toLowerCase();
-  return `VM ${name}: ${shortName(machineType)}${size ? ` with a disk of ${size} GB` : ''}, ${state}`;
+  return `VM ${name}: ${shortName(machineType)}${size ? ` with a disk of ${size} GB` : ''}, ${describeState(status)}`;
 }
 
 /** Such as `VM a` or `3 VMs, a to c`. */

@@ -8,7 +8,16 @@ import { isTrouble } from '../../google/errors.ts';
 import { flags, type Gcloud } from '../../google/gcloud.ts';
 import { inOrder } from '../../google/project.ts';
 import type { Progress } from '../../provisioner.ts';
-import { type ComputeRequest, controllerName, listMachines, type Machine, ROLES, wantedNames } from './machines.ts';
+import {
+  type ComputeRequest,
+  controllerName,
+  describeState,
+  listMachines,
+  type Machine,
+  REVIVALS,
+  ROLES,
+  wantedNames,
+} from './machines.ts';
 import { siteFiles } from './site.ts';
 import {
   formatInventory,
@@ -45,6 +54,9 @@ async function runningMachines(gcloud: Gcloud, request: ComputeRequest, signal: 
     machines = await listMachines(gcloud, request);
     const lost = wanted.find((name) => !machines.some((machine) => machine.name === name));
     if (lost) throw new CommandError(`VM ${lost} is gone: Google removes one that it could not start`);
+    // It was still on its way down when the plan was drawn.
+    const halted = machines.find(({ status }) => status in REVIVALS);
+    if (halted) throw new CommandError(`VM ${halted.name} has just been ${describeState(halted.status)}`);
     const late = machines.find(({ status }) => status !== 'RUNNING');
     return late && `VM ${late.name} is still ${late.status.toLowerCase()}`;
   }, signal);

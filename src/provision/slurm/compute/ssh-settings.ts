@@ -81,7 +81,12 @@ export function formatInventory(machines: readonly Machine[], sshConfig: string)
     ...(hasLogin && { 'slurm-login': group('login') }),
     'slurm-node': group('compute'),
   };
-  // The second outranks a configuration of Ansible's that turns the check off.
-  const vars = { ansible_ssh_common_args: `-F ${quote(sshConfig)}`, ansible_ssh_host_key_checking: true };
+  const vars = {
+    ansible_ssh_common_args: `-F ${quote(sshConfig)}`,
+    // These are Ansible's defaults. They outrank each setting by which an ansible.cfg could stop host keys being checked.
+    ansible_ssh_host_key_checking: true,
+    ansible_ssh_args: '-C -o ControlMaster=auto -o ControlPersist=60s',
+    ansible_ssh_extra_args: '',
+  };
   return stringify({ all: { vars, children } }, { nullStr: '', lineWidth: 0 });
 }

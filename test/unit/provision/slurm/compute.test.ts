@@ -5,6 +5,7 @@ import { CommandLine } from '../../../../src/cli/sluice/verb.ts';
 import { Gcloud } from '../../../../src/provision/google/gcloud.ts';
 import { planCloud } from '../../../../src/provision/slurm/compute/cloud-plan.ts';
 import { knownHostLines, parseSshCommand } from '../../../../src/provision/slurm/compute/ssh-settings.ts';
+import { checkSubnet } from '../../../../src/provision/slurm/compute/subnet.ts';
 
 const [project, zone] = ['lab-project', 'us-central1-a'];
 const FLAGS = [...COMPUTE_FLAGS, { long: 'num-nodes', argument: 'required' as const }];
@@ -57,8 +58,22 @@ test('the default network needs no rule, and no login node is made if none is as
   });
 });
 
-test('a rule for private addresses does not count as letting ssh in', () => {
-  expect(plan('', [], RULES.slice(0, 1)).warnings.join()).toContain('lets ssh in');
+test.each(['10.0.0.0/8', '35.235.240.0/20'])('a rule for %s does not count as letting ssh in', (range) => {
+  expect(plan('', [], [{ ...RULES[1], sourceRanges: [range] }]).warnings.join()).toContain('lets ssh in');
+});
+
+test('a network with custom subnets needs one of those in the region', () => {
+  const subnetworks = ['p/regions/us-central1/subnetworks/near', 'p/regions/europe-west4/subnetworks/far'];
+  const check = (flags: string) => () =>
+    checkSubnet(request(flags), { name: 'lab', autoCreateSubnetworks: false, subnetworks });
+  expect(check('')).toThrow('network lab needs a --subnet: in us-central1 it has near');
+  expect(check('--subnet far')).toThrow('has no subnet far');
+  expect(check('--subnet near')).not.toThrow();
+});
+
+test('VMs that were stopped or suspended are brought back', () => {
+  const { titles } = plan('', [node(0, { status: 'TERMINATED' }), node(1, { status: 'SUSPENDED' })]);
+  expect(titles.slice(-2)).toEqual(['start hpc-compute-0', 'resume hpc-compute-1']);
 });
 
 test('a smaller number of nodes removes none', () => {
