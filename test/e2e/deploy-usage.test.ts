@@ -18,3 +18,15 @@ test.each([
   const outcome = await sandbox.run(['sluice', 'cluster', 'create', ...args]);
   expect(outcome).toMatchObject({ status, stderr: expect.stringContaining(cause) });
 });
+
+test.each([
+  ['create --cluster=hpc --type=slurm --project=lab-project -K', '--ask-become-pass needs --inventory'],
+  ['create --cluster=hpc --type=slurm --project=lab-project --spot', '--spot does not apply'],
+  ['create --cluster=hpc --type=slurm --project=lab-project --zone=us-central1', 'is not a zone'],
+  ['create --cluster=hpc --login-nodes=1', '--login-nodes needs a cluster of --type slurm'],
+  ['delete hpc --type=local', '--type takes gke or slurm'],
+  ['delete absent --type=slurm', 'absent'],
+])('cluster %s is refused before Google is asked', async (args, cause) => {
+  const { status, stderr } = await sandbox.run(['sluice', 'cluster', ...args.split(' ')]);
+  expect([status === 0, stderr]).toEqual([false, expect.stringContaining(cause)]);
+});
