@@ -38,7 +38,9 @@ test.each([
     ${sluice} probe --require-same-spine -- srun sh -c 'echo task; exit 4'`;
   const output = await batch(script, '-N2', '--nodelist=node[1-2]', ...options);
   // Slurm's srun may report a task's end before it passes on its output.
-  expect(output).toMatch(/leaf2: node2\n\n(srun: [^\n]*\n)*task\n.*Exit status: +4\n.*CPUs: +[\d.]+ of \d.*status 4\n$/s);
+  expect(output).toMatch(
+    /leaf2: node2\n\n(srun: [^\n]*\n)*task\n.*Exit status: +4\n.*CPUs: +[\d.]+ of \d.*status 4\n$/s,
+  );
 });
 
 test('gives JSON with the commit, beside a step that holds the whole allocation', async () => {
