@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { kubernetesFileSchema } from '../src/core/cluster-file/kubernetes-schema.ts';
-import { editorHints } from '../src/core/yaml-file.ts';
+import { editorHints } from '../src/core/yaml-schema.ts';
 
 export const SCHEMA_FILE = new URL('../docs/cluster.schema.json', import.meta.url);
 

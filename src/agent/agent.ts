@@ -5,7 +5,14 @@ import { log } from '../platform/log.ts';
 import { peerUid } from '../platform/peer.ts';
 import { readEnvironment } from '../platform/process-state.ts';
 import { connect, type Listener } from '../platform/socket.ts';
-import type { AgentApi, AgentSettings, EndCause, Launch, RunId } from '../protocol/agent-api.ts';
+import {
+  type AgentApi,
+  type AgentSettings,
+  type EndCause,
+  type Launch,
+  type RunId,
+  runOf,
+} from '../protocol/agent-api.ts';
 import type { Handlers, Wire } from '../protocol/channel.ts';
 import { messageOf, Refusal } from '../slurm/errors.ts';
 import { SIGNALS } from '../slurm/signals.ts';
@@ -131,7 +138,7 @@ export class Agent {
     const find = (id: RunId): Run | undefined => this.runs.get(keyOf(id));
     return {
       launch: (launch) => this.launch(launch),
-      update: ({ job }) => find({ jobId: job.id, restarts: job.restarts })?.update(job),
+      update: ({ job }) => find(runOf(job))?.update(job),
       terminate: ({ run, cause }) => this.terminate(find(run), cause),
       signal: ({ run, signal, scope }) => find(run)?.signal(signal, scope),
       signalStep: ({ run, step, signal, by }) => {
@@ -149,7 +156,7 @@ export class Agent {
   }
 
   private launch(launch: Launch): Promise<void> | undefined {
-    const key = keyOf({ jobId: launch.job.id, restarts: launch.job.restarts });
+    const key = keyOf(runOf(launch.job));
     if (this.runs.has(key)) return this.runs.get(key)?.prepared;
     const run = new Run(this.host, launch, (report) => this.uplink.report(report));
     this.runs.set(key, run);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { editYaml, mapping, parseYaml } from '../core/yaml-file.ts';
+import { editYaml, parseYaml } from '../core/yaml-file.ts';
+import { mapping } from '../core/yaml-schema.ts';
 import { readIfPresent, withLock, writeAtomically } from './files.ts';
 import { SETTING_KEYS, type SettingKey, type Settings, settingsPath } from './settings.ts';
 

@@ -3,6 +3,7 @@ import { isNamedBy, narrowTo, type QueueFilter } from '../core/jobs/filter.ts';
 import type { Lifecycle, Selection } from '../core/jobs/lifecycle.ts';
 import type { Queue } from '../core/jobs/queue.ts';
 import { planUpdate } from '../core/jobs/update.ts';
+import { runOf } from '../protocol/agent-api.ts';
 import type { ActionResult, JobAction } from '../protocol/controller-api.ts';
 import { intersectRanges } from '../slurm/array.ts';
 import { Refusal } from '../slurm/errors.ts';
@@ -14,7 +15,7 @@ import type { StepId } from '../slurm/step.ts';
 import type { JobFinder } from './job-finder.ts';
 import { authorize } from './permissions.ts';
 import { manages, type Principal } from './principal.ts';
-import { type AgentChannel, type Runs, runOf } from './runs.ts';
+import type { AgentChannel, Runs } from './runs.ts';
 
 export interface ActionSetting {
   queue: Queue;

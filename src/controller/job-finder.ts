@@ -2,15 +2,12 @@ import { type Entry, familyOf } from '../core/jobs/entry.ts';
 import { type HistoryFilter, matchesHistory, matchesQueue, narrowTo, type QueueFilter } from '../core/jobs/filter.ts';
 import type { Queue } from '../core/jobs/queue.ts';
 import type { JobWithSteps } from '../protocol/controller-api.ts';
+import { firstIndexOf } from '../slurm/array.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
 import type { JobStore } from './store/job-store.ts';
 
-function firstTask({ array }: Job): number {
-  return array?.taskId ?? array?.folded?.[0]?.first ?? 0;
-}
-
 function inHistoryOrder(a: Job, b: Job): number {
-  return familyOf(a) - familyOf(b) || firstTask(a) - firstTask(b) || a.restarts - b.restarts;
+  return familyOf(a) - familyOf(b) || firstIndexOf(a) - firstIndexOf(b) || a.restarts - b.restarts;
 }
 
 /** Looks for jobs among the active ones, which are in memory, and the ended ones, which are only on disk. */

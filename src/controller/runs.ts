@@ -14,6 +14,7 @@ import {
   type Report,
   type RunId,
   readOwnersAgent,
+  runOf,
 } from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
@@ -39,10 +40,6 @@ export interface RunsSetting {
   launchContext(): Omit<Launch, 'job' | 'payload' | 'detached'>;
   /** A job's agents are ready for steps. */
   launched(entry: Entry): void;
-}
-
-export function runOf({ id, restarts }: Job): RunId {
-  return { jobId: id, restarts };
 }
 
 function agentsOf({ job }: Entry): string[] {

@@ -9,6 +9,7 @@ import type { Forecast, Submission } from '../protocol/controller-api.ts';
 import { Refusal, type RefusalCode } from '../slurm/errors.ts';
 import type { Job, User } from '../slurm/job.ts';
 import type { JobSpec } from '../slurm/request.ts';
+import { sumBy } from '../slurm/sum.ts';
 import type { Controller } from './controller.ts';
 import type { Principal } from './principal.ts';
 
@@ -85,7 +86,7 @@ export class Submissions {
     return {
       jobId: job.id,
       startTime: Math.max(prospect.booking.start, spec.begin ?? currentSecond()),
-      cpus: prospect.booking.shares.reduce((sum, node) => sum + node.cpus, 0),
+      cpus: sumBy(prospect.booking.shares, (node) => node.cpus),
       nodes: prospect.booking.shares.map((share) => share.machine),
       partition: prospect.venue.partition.name,
     };

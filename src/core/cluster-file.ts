@@ -3,7 +3,8 @@ import type { ClusterConfig, NodeConfig, Partition } from '../slurm/cluster.ts';
 import type { Gpu } from '../slurm/job.ts';
 import { CLUSTER_KEYS, numberGpus, resolvePartition, resolveSettings } from './cluster-file/common.ts';
 import { type ClusterFile, clusterFileSchema } from './cluster-file/schema.ts';
-import { parseYaml, scalar } from './yaml-file.ts';
+import { parseYaml } from './yaml-file.ts';
+import { scalar } from './yaml-schema.ts';
 
 export type { ClusterFile };
 

@@ -2,6 +2,7 @@ import { Refusal, type RefusalCode } from '../slurm/errors.ts';
 import type { Gpu, Job } from '../slurm/job.ts';
 import { LIMITS } from '../slurm/limits.ts';
 import type { StepNode, StepRequest } from '../slurm/step.ts';
+import { sumBy } from '../slurm/sum.ts';
 import { freeGpus, type GpuNeed, gpuNeed, leastGpus, shareGpus } from './step-placement/gpus.ts';
 import { dealRanks } from './step-placement/ranks.ts';
 import { type Room, type RunningStep, roomsOf } from './step-placement/room.ts';
@@ -65,10 +66,6 @@ function capacity(need: Need, room: Room): number {
   );
 }
 
-function sumOver(rooms: readonly Room[], amount: (room: Room) => number): number {
-  return rooms.reduce((sum, room) => sum + amount(room), 0);
-}
-
 /** The nodes that the step may use and that have room for a task. */
 function usableRooms(need: Need, rooms: Room[]): Room[] {
   const excluded = new Set(need.resources.excludedNodes);
@@ -97,15 +94,15 @@ function chooseRooms(need: Need, rooms: Room[]): Room[] {
     return usable.filter((room) => chosen.has(room));
   };
   const idlest = best((room) => Number(room.idle));
-  const suffices = sumOver(idlest, (room) => capacity(need, room)) >= (need.resources.tasks ?? idlest.length);
+  const suffices = sumBy(idlest, (room) => capacity(need, room)) >= (need.resources.tasks ?? idlest.length);
   return suffices ? idlest : best((room) => capacity(need, room));
 }
 
 /** Slurm compares only the totals, so on idle nodes tasks may end up sharing CPUs even without `--overcommit`. */
 function holdsTasks(need: Need, rooms: Room[], tasks: number): boolean {
-  if (need.resources.overcommit || sumOver(rooms, (room) => capacity(need, room)) >= tasks) return true;
+  if (need.resources.overcommit || sumBy(rooms, (room) => capacity(need, room)) >= tasks) return true;
   if (need.gpus !== 'all' && need.gpus.perTask) return false;
-  return rooms.every((room) => room.idle) && sumOver(rooms, (room) => room.cpus) >= tasks * need.cpusPerTask;
+  return rooms.every((room) => room.idle) && sumBy(rooms, (room) => room.cpus) >= tasks * need.cpusPerTask;
 }
 
 function spreadTasks(need: Need, rooms: Room[]): Share[] {

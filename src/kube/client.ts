@@ -38,14 +38,6 @@ interface DeleteOptions extends Scope {
   graceSeconds?: number;
 }
 
-interface LogOptions extends Scope {
-  container?: string;
-  tailLines?: number;
-  limitBytes?: number;
-  previous?: boolean;
-  signal?: AbortSignal;
-}
-
 export interface WatchEvent<T> {
   /** A bookmark's object holds only the version to resume from. */
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -231,13 +223,8 @@ export class KubeClient {
     await unlessMissing(this.request({ ...request, method: 'DELETE', body: deletion(options), repeatable: true }));
   }
 
-  async logs(pod: string, options: LogOptions = {}): Promise<string> {
-    return this.transport.text(this.logRequest(pod, options));
-  }
-
-  /** A container's output as it is written, until the container ends. */
-  followLogs(pod: string, options: LogOptions = {}): AsyncIterable<Uint8Array> {
-    return this.transport.stream(this.logRequest(pod, options, true));
+  async logs(pod: string): Promise<string> {
+    return this.transport.text({ path: `${this.pathOf(PODS, pod, {})}/log` });
   }
 
   /** Connects to a port on the pod's loopback address. The user needs `get` and `create` on `pods/portforward`. */
@@ -303,11 +290,5 @@ export class KubeClient {
         : labels;
     const path = collectionPath(resource, this.namespaceOf(selection));
     return { path, query: { labelSelector, fieldSelector, ...query }, signal };
-  }
-
-  private logRequest(pod: string, options: LogOptions, follow?: boolean): ApiRequest {
-    const { container, tailLines, limitBytes, previous, signal } = options;
-    const query = { container, tailLines, limitBytes, previous, follow };
-    return { path: `${this.pathOf(PODS, pod, options)}/log`, query, signal };
   }
 }

@@ -1,11 +1,7 @@
+import type { Receiver } from '../platform/socket.ts';
 import { type MessageSocket, openWebSocket, type Route } from '../platform/web.ts';
 import { connectionError, hasStatus, KubeError } from './errors.ts';
 import { type ApiRequest, TIMEOUT_MS, type Transport } from './transport.ts';
-
-interface Receiver {
-  data(chunk: Uint8Array): void;
-  closed(): void;
-}
 
 // Each message starts with its channel's number, and each channel starts with the port's.
 const PROTOCOL = 'v4.channel.k8s.io';

@@ -38,6 +38,14 @@ export interface Condition {
   lastTransitionTime?: string;
 }
 
+export function findCondition(
+  conditions: readonly Condition[] | undefined,
+  type: string,
+  status: Condition['status'],
+): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type && condition.status === status);
+}
+
 export interface Requirement {
   key: string;
   operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';

@@ -28,6 +28,9 @@ export const libc = dlopen('libc.so.6', {
 
 const errnoAddress = libc.__errno_location() as Pointer;
 
+/** The number of ENOENT. */
+export const NO_SUCH_FILE = 2;
+
 export class SystemError extends Error {
   constructor(readonly errno: number) {
     super(String(libc.strerror(errno)));

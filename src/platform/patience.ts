@@ -5,3 +5,13 @@ export function ifPrompt<Result>(promise: Promise<Result>, milliseconds: number)
   promise.then(resolve, () => resolve(undefined));
   return answer.finally(() => clearTimeout(timer));
 }
+
+/** Gives up waiting when the signal is aborted. The work itself goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  const { promise, resolve, reject } = Promise.withResolvers<Result>();
+  const abort = (): void => reject(signal.reason);
+  if (signal.aborted) abort();
+  signal.addEventListener('abort', abort);
+  void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  return promise;
+}

@@ -5,7 +5,7 @@ const CONNECT_PATIENCE_MS = 10_000;
 /** After this much quiet the kernel probes the other side, and ten seconds without an answer close the connection. */
 const KEEP_ALIVE_IDLE_MS = 15_000;
 
-interface Receiver {
+export interface Receiver {
   data(chunk: Uint8Array): void;
   closed(): void;
 }

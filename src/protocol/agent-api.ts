@@ -38,6 +38,10 @@ export interface RunId {
   restarts: number;
 }
 
+export function runOf({ id, restarts }: Job): RunId {
+  return { jobId: id, restarts };
+}
+
 export interface Launch {
   job: Job;
   /** Absent for `salloc` and `srun`: the run lasts until its holder lets go. */

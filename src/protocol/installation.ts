@@ -15,7 +15,7 @@ export const BUNDLE_VARIABLE = 'SLUICE_BUNDLE';
 /** The controller's variable that tells its pod from an earlier or later one of the same name. */
 export const POD_UID_VARIABLE = 'SLUICE_POD_UID';
 
-/** On all that sluice makes: `controller`, `job`, `shell`, `storage`, `first-mount`, `runtime` or `sign-in`. */
+/** On all that sluice makes: `controller`, `job`, `shell`, `storage`, `first-mount`, `health`, `runtime` or `sign-in`. */
 export const ROLE_LABEL = 'sluice/role';
 
 /**

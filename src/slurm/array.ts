@@ -1,5 +1,5 @@
 // Sets of array indices. A set is a list of ranges in which each ends before the next begins.
-import type { IndexRange } from './job.ts';
+import type { IndexRange, Job } from './job.ts';
 import { LIMITS } from './limits.ts';
 
 /** Slurm prints evenly spaced indices as `0-20:2` only when both their number and their span are above these. */
@@ -124,4 +124,14 @@ function formatEvenlySpaced(ranges: readonly IndexRange[]): string | undefined {
 function formatRuns(ranges: readonly IndexRange[]): string {
   const runs = unite(ranges.flatMap((range) => (range.step === 1 ? range : rangesOf(indicesOf([range])))));
   return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(',');
+}
+
+/** Each element of an array counts as a job. */
+export function jobsIn({ array }: Job): number {
+  return array?.folded ? countIndices(array.folded) : 1;
+}
+
+/** The lowest index that a job stands for. Zero outside an array. */
+export function firstIndexOf({ array }: Job): number {
+  return array?.taskId ?? array?.folded?.[0]?.first ?? 0;
 }

@@ -6,6 +6,7 @@ import { compressHostlist } from './hostlist.ts';
 import type { Job } from './job.ts';
 import type { Environment } from './request.ts';
 import type { StepLayout } from './step.ts';
+import { sum } from './sum.ts';
 
 /** The variables that a job or step sets only when they apply, and which therefore nothing would overwrite. */
 const DESCRIBES_ENCLOSING_JOB = new RegExp(
@@ -60,7 +61,7 @@ export function batchEnvironment(job: Job, clusterName: string, inherited: Envir
 
 function stepVariables({ id, nodes }: StepLayout): Variables {
   const counts = nodes.map((node) => node.tasks.length);
-  const tasks = counts.reduce((sum, count) => sum + count, 0);
+  const tasks = sum(counts);
   return {
     SLURM_STEP_ID: id,
     SLURM_STEPID: id,

@@ -21,3 +21,8 @@ export function exitText({ code, signal }: Exit): string {
 export function higherExit(a: Exit, b: Exit): Exit {
   return (b.code - a.code || b.signal - a.signal) > 0 ? b : a;
 }
+
+/** As `wait` reports it. */
+export function waitStatus({ code, signal }: Exit): number {
+  return code * 256 + signal;
+}

@@ -1,5 +1,6 @@
 import { CommandError } from './errors.ts';
 import { LIMITS } from './limits.ts';
+import { sumBy } from './sum.ts';
 
 interface NumberRange {
   first: number;
@@ -19,7 +20,7 @@ const RANGE = /^(\d{1,15})(?:-(\d{1,15}))?$/;
 export function expandHostlist(text: string): string[] {
   const patterns = parseHostlist(text);
   if (!patterns) throw new CommandError(`Invalid hostlist: ${text}`, 1, 'none');
-  if (patterns.reduce((sum, pattern) => sum + countNames(pattern), 0) > LIMITS.hostNames) {
+  if (sumBy(patterns, countNames) > LIMITS.hostNames) {
     throw new CommandError(`the host list ${text} has more than ${LIMITS.hostNames} names`);
   }
   return patterns.flatMap(expandPattern);

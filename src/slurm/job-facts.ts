@@ -1,5 +1,6 @@
 import { compressHostlist } from './hostlist.ts';
-import type { AllocatedNode, Job, Totals } from './job.ts';
+import type { Job, Totals } from './job.ts';
+import { sumBy } from './sum.ts';
 
 /** How long it has run, less the time for which it was suspended. */
 export function elapsedSeconds(job: Job, now: number): number {
@@ -19,14 +20,12 @@ export function expectedEnd(job: Job): number | undefined {
 /** What it was given, or until then what it asks for. */
 export function jobTotals({ nodes, requested }: Job): Totals {
   if (nodes.length === 0) return requested;
-  const sum = (amount: (node: AllocatedNode) => number): number =>
-    nodes.reduce((total, node) => total + amount(node), 0);
   return {
     nodes: nodes.length,
-    tasks: sum((node) => node.tasks),
-    cpus: sum((node) => node.cpus),
-    memory: sum((node) => node.memory),
-    gpus: sum((node) => node.gpus.length),
+    tasks: sumBy(nodes, (node) => node.tasks),
+    cpus: sumBy(nodes, (node) => node.cpus),
+    memory: sumBy(nodes, (node) => node.memory),
+    gpus: sumBy(nodes, (node) => node.gpus.length),
   };
 }
 

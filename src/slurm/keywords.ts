@@ -54,7 +54,7 @@ export function splitWords(line: string): string[] {
   return line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
 }
 
-/** Splits at the commas that are not in brackets, as in `7_[1,3],8`. */
+/** Splits at the commas that are not in brackets, as in `7_[1,3],8`. Empty entries are dropped. */
 export function splitList(text: string): string[] {
   return text.match(/(?:\[[^[\]]*\]|[^,])+/g) ?? [];
 }

@@ -2,8 +2,8 @@
 
 import type { Field, Fields } from './report/layout.ts';
 import type { JobPriority, PriorityWeights } from './sharing.ts';
+import { priorityFraction } from './squeue/job-values.ts';
 
-const HIGHEST_PRIORITY = 2 ** 32 - 1;
 const FACTOR_DECIMALS = 7;
 
 /** Without a job it is the line of `--weights`. */
@@ -41,7 +41,7 @@ export const PRIORITY_FIELDS: Fields<Column> = {
   QosName: ofJob('n', 'QOSNAME', (job) => job.spec.qos),
   Nice: ofJob('N', 'NICE', (job) => job.spec.nice ?? 0),
   Priority: ofJob('Y', 'PRIORITY', (job) => job.priority),
-  Fraction: ofJob('y', 'PRIORITY', (job) => (job.priority / HIGHEST_PRIORITY).toFixed(14)),
+  Fraction: ofJob('y', 'PRIORITY', priorityFraction),
   Site: { letter: 'S', title: 'SITE', value: ({ site = 1 }) => site },
   Tres: ofJob('T', 'TRES', () => ''),
   TresFactors: ofJob('t', 'TRES', () => ''),

@@ -7,6 +7,7 @@ import { toResources, type Warn } from './options/resources.ts';
 import type { OptionName } from './options/table.ts';
 import type { Resources } from './request.ts';
 import type { StepRequest } from './step.ts';
+import { sumBy } from './sum.ts';
 
 /** A step's request, but for what describes the command. */
 export type StepShape = Omit<StepRequest, 'name' | 'submitLine'>;
@@ -59,12 +60,11 @@ function isExact({ values }: JobOptions): boolean {
 function impliedTasks(options: JobOptions, resources: Resources, nodes: readonly AllocatedNode[]): number | undefined {
   const { gpus, tasksPerGpu, tasksPerNode, cpusPerTask } = resources;
   if (tasksPerNode) return undefined;
-  const sum = (amount: (node: AllocatedNode) => number): number => nodes.reduce((n, node) => n + amount(node), 0);
-  const gpuCount = gpus?.perJob ?? sum((node) => gpus?.perNode ?? node.gpus.length);
+  const gpuCount = gpus?.perJob ?? sumBy(nodes, (node) => gpus?.perNode ?? node.gpus.length);
   if (tasksPerGpu && gpuCount > 0) return gpuCount * tasksPerGpu;
   if (gpus?.perTask && (gpus.perJob ?? gpus.perNode)) return Math.max(1, Math.floor(gpuCount / gpus.perTask));
   if (!cpusPerTask || !choosesCpusPerTask(options) || gpus?.perTask) return undefined;
-  return sum((node) => Math.max(1, Math.floor(node.cpus / cpusPerTask)));
+  return sumBy(nodes, (node) => Math.max(1, Math.floor(node.cpus / cpusPerTask)));
 }
 
 function checkRelative(options: JobOptions, resources: Resources, job: Job): void {

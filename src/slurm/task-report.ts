@@ -1,5 +1,6 @@
 // How `srun` words what has become of its tasks.
 import { formatRanges } from './array.ts';
+import { isFailure } from './exit.ts';
 import type { Exit, IndexRange } from './job.ts';
 import { describeSignal } from './signals.ts';
 import type { StepLayout } from './step.ts';
@@ -40,7 +41,7 @@ function describeEnd({ exit, outOfMemory }: TaskEnd): string {
 }
 
 export function hasFailed({ exit }: TaskEnd): boolean {
-  return exit.code !== 0 || exit.signal !== 0;
+  return isFailure(exit);
 }
 
 /** One line for the tasks of a node that failed in the same way. */

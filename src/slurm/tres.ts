@@ -6,6 +6,7 @@ import { jobTotals } from './job-facts.ts';
 import type { Resources } from './request.ts';
 import { formatMegabytes } from './size.ts';
 import type { Step } from './step.ts';
+import { sumBy } from './sum.ts';
 
 export const TRES_IDS = {
   cpu: 1,
@@ -36,12 +37,11 @@ export function formatTres(amounts: Record<string, number>, style: TresStyle = {
 
 /** All that these nodes have. */
 export function capacityOf(nodes: readonly NodeConfig[]): Omit<Totals, 'tasks'> {
-  const sum = (amount: (node: NodeConfig) => number): number => nodes.reduce((total, node) => total + amount(node), 0);
   return {
     nodes: nodes.length,
-    cpus: sum((node) => node.cpus),
-    memory: sum((node) => node.memory),
-    gpus: sum((node) => node.gpus.length),
+    cpus: sumBy(nodes, (node) => node.cpus),
+    memory: sumBy(nodes, (node) => node.memory),
+    gpus: sumBy(nodes, (node) => node.gpus.length),
   };
 }
 

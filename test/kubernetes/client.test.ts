@@ -158,11 +158,6 @@ describe('objects', () => {
     expect(await admin.groupVersions('absent.example.com')).toEqual([]);
   });
 
-  test('logs can be followed', async () => {
-    const first = await admin.followLogs('server')[Symbol.asyncIterator]().next();
-    expect(Buffer.from(first.value).toString()).toStartWith('listening');
-  });
-
   test('an informer catches up after the API server was out of reach', async () => {
     using proxy = await TunnelProxy.start(admin.server);
     const labels = { followed: 'yes' };

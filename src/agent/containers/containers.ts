@@ -42,13 +42,3 @@ export function checkName({ name, nameMode, image }: ContainerRequest, isKnown: 
   if (isKnown || (image && nameMode !== 'exec')) return;
   throw new Error(`this job has no container named "${name}" on this node: make it with --container-image first`);
 }
-
-/** Gives up waiting when the signal is aborted. The work itself goes on. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  const { promise, resolve, reject } = Promise.withResolvers<Result>();
-  const abort = (): void => reject(signal.reason);
-  if (signal.aborted) abort();
-  signal.addEventListener('abort', abort);
-  void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  return promise;
-}

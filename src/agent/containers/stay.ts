@@ -1,5 +1,6 @@
 import { closeSync } from 'node:fs';
 import { duplicate } from '../../platform/descriptor-mail.ts';
+import { unlessAborted } from '../../platform/patience.ts';
 import type { Reach } from '../../platform/processes/supervisor.ts';
 import { Disconnected } from '../../protocol/channel.ts';
 import type { TaskAddress } from '../../protocol/guest-api.ts';
@@ -11,7 +12,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { Usage } from '../../slurm/step.ts';
 import type { TaskStdio } from '../node/step-stdio.ts';
 import type { Resident, RunningTask, TaskPlan } from '../node/task.ts';
-import { type Admission, type Admit, unlessAborted } from './containers.ts';
+import type { Admission, Admit } from './containers.ts';
 import type { GuestLink } from './guest-link.ts';
 
 const CANNOT_START: Exit = { code: 1, signal: 0 };

@@ -6,6 +6,7 @@ import { createConnection } from 'node:net';
 import { formatMemory } from '../../core/wording.ts';
 import { countHardware } from '../../platform/hardware.ts';
 import { ifPrompt } from '../../platform/patience.ts';
+import { unescapeMountPoint } from '../../platform/processes/proc.ts';
 import type { Supervisor } from '../../platform/processes/supervisor.ts';
 import { findTool } from '../../platform/run-tool.ts';
 import { describeSystemError } from '../../platform/system-error.ts';
@@ -32,9 +33,7 @@ async function checkMount(path: string): Promise<string | undefined> {
   // Also wakes an automounter, and finds a stale or hung server.
   await statfs(`${real}/.`);
   const points = (await readFile('/proc/self/mounts', 'utf8')).split('\n').map((line) => line.split(' ')[1] ?? '');
-  const plain = (point: string): string =>
-    point.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
-  return points.map(plain).includes(real) ? undefined : 'nothing is mounted there';
+  return points.map(unescapeMountPoint).includes(real) ? undefined : 'nothing is mounted there';
 }
 
 async function checkDisk(path: string, least: FreeSpace): Promise<string | undefined> {

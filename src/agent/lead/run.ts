@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
 import { connect } from '../../platform/socket.ts';
-import type { EndCause, Launch, Report, RunId } from '../../protocol/agent-api.ts';
+import { type EndCause, type Launch, type Report, type RunId, runOf } from '../../protocol/agent-api.ts';
 import type { Wire } from '../../protocol/channel.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -72,7 +72,7 @@ export class Run {
     private readonly report: (report: Report) => void,
   ) {
     const { job, cluster } = settings;
-    this.id = { jobId: job.id, restarts: job.restarts };
+    this.id = runOf(job);
     this.job = job;
     this.killWait = cluster.killWait;
     this.clock = new JobClock(job);

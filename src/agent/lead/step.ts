@@ -1,4 +1,3 @@
-import { sumBy } from '../../core/sum.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import type { EndCause } from '../../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../../protocol/channel.ts';
@@ -10,6 +9,7 @@ import { KILLED, SUCCESS, worseExit } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest, TaskFailure } from '../../slurm/step.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import { combineUsage } from '../usage.ts';
 import { Barriers } from './barriers.ts';
 import { cancellationNotice, LAUNCH_FAILURE_EXIT, stepOutcome } from './endings.ts';
@@ -102,7 +102,7 @@ export class LeadStep {
     const outcomes = results.flatMap((result) => (result.status === 'fulfilled' && result.value) || []);
     const failure = results.find((result) => result.status === 'rejected');
     const exit = failure ? LAUNCH_FAILURE_EXIT : [...this.exits.values()].reduce(worseExit, SUCCESS);
-    const oomKills = outcomes.reduce((sum, outcome) => sum + outcome.oomKills, 0);
+    const oomKills = sumBy(outcomes, (outcome) => outcome.oomKills);
     this.finish({
       ...stepOutcome(exit, oomKills),
       firstFailure: this.firstFailure,

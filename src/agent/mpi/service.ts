@@ -1,5 +1,6 @@
 import type { World } from '../../protocol/mpi.ts';
 import type { Environment } from '../../slurm/request.ts';
+import { sumBy } from '../../slurm/sum.ts';
 
 /** What leads a rank to its MPI service. */
 export interface RankAccess {
@@ -17,7 +18,7 @@ export interface MpiService {
 }
 
 export function worldSize({ nodes }: World): number {
-  return nodes.reduce((count, { tasks }) => count + tasks.length, 0);
+  return sumBy(nodes, ({ tasks }) => tasks.length);
 }
 
 export function localRanks({ nodes, nodeIndex }: World): number[] {

@@ -1,6 +1,7 @@
 import { heldMemoryOf } from '../../platform/processes/proc.ts';
 import { sendSignal } from '../../platform/processes/supervisor.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import type { Resident } from './task.ts';
 
 const FIRST_PAUSE_MS = 50;
@@ -24,7 +25,7 @@ interface Suspect extends Resident {
 }
 
 export function totalOf(suspects: readonly Resident[]): number {
-  return suspects.reduce((sum, { bytes }) => sum + bytes, 0);
+  return sumBy(suspects, ({ bytes }) => bytes);
 }
 
 /** As the kernel would, kills the largest process if together they hold too much. Gives the bytes left. */

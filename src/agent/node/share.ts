@@ -10,6 +10,7 @@ import type { AllocatedNode, Job } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { StepId, StepLayout } from '../../slurm/step.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import type { JobContainers } from '../containers/containers.ts';
 import { Stay } from '../containers/stay.ts';
 import { hasJobHooks, JobHooks } from '../hooks/job-hooks.ts';
@@ -155,7 +156,7 @@ export class Share {
       }),
       stdio: {
         ...launch,
-        taskCount: nodes.reduce((count, each) => count + each.tasks.length, 0),
+        taskCount: sumBy(nodes, (each) => each.tasks.length),
         locate: (pattern, task) =>
           within(launch.directory, expandFilePattern(pattern, { job, step, node, nodeIndex, task })),
         deliver: (task, stream, bytes) => this.events.taskOutput({ step, task, stream }, bytes),

@@ -5,6 +5,7 @@ import type { TaskExit } from '../../protocol/step-api.ts';
 import { isFailure } from '../../slurm/exit.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Usage } from '../../slurm/step.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import type { Stay } from '../containers/stay.ts';
 import { combineUsage } from '../usage.ts';
 import type { Host } from './host.ts';
@@ -98,7 +99,7 @@ export class TaskGroup implements Sampled {
 
   /** The bytes that its tasks have in memory, those in containers too. */
   held(): number {
-    return this.tasks.reduce((sum, task) => sum + (task.containedBytes ?? totalOf(task.sample())), 0);
+    return sumBy(this.tasks, (task) => task.containedBytes ?? totalOf(task.sample()));
   }
 
   measure(): Usage {

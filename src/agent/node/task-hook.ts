@@ -22,7 +22,7 @@ async function collect(source: Source): Promise<string> {
   return decodeText(Buffer.concat(chunks));
 }
 
-/** A `--task-prolog` or `--task-epilog`, whose standard output is kept from the task's. */
+/** A program whose standard output is collected: a task's prolog or epilog, an administrator's script, a query. */
 export class TaskHook {
   readonly family: Family;
   private readonly output: Promise<string>;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { SystemError } from '../../platform/libc.ts';
+import { NO_SUCH_FILE, SystemError } from '../../platform/libc.ts';
 import { memoryOf, statusOf, trafficOf } from '../../platform/processes/proc.ts';
 import type { ProcessSpec } from '../../platform/processes/spawn.ts';
 import type { Family, Reach } from '../../platform/processes/supervisor.ts';
@@ -15,13 +15,12 @@ import { isFailure, KILLED } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Peak, Usage } from '../../slurm/step.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import { obeyTaskProlog } from '../../slurm/task-prolog.ts';
 import { scriptsAt } from '../hooks/scripts.ts';
 import type { Host } from './host.ts';
 import type { TaskStdio } from './step-stdio.ts';
 import { TaskHook } from './task-hook.ts';
-
-const NO_SUCH_FILE = 2;
 
 export interface TaskPlan {
   node: string;
@@ -133,8 +132,8 @@ export class Task {
     // All that is known of a small task which ended before the first sample is how many pages it touched.
     const rss = Math.max(this.peaks.rss, spent.peakResident) || spent.touched;
     return {
-      userSeconds: times.reduce((sum, time) => sum + time.userSeconds, 0),
-      systemSeconds: times.reduce((sum, time) => sum + time.systemSeconds, 0),
+      userSeconds: sumBy(times, (time) => time.userSeconds),
+      systemSeconds: sumBy(times, (time) => time.systemSeconds),
       rss: peak(rss),
       virtualMemory: peak(Math.max(rss, this.peaks.virtualMemory)),
       // Samples miss a task's last moments, and the kernel's totals miss what caches and networks served.

@@ -2,7 +2,7 @@ import { closeSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shortHash } from '../../platform/hash.ts';
-import { SystemError } from '../../platform/libc.ts';
+import { NO_SUCH_FILE, SystemError } from '../../platform/libc.ts';
 import { pipeFromChild, pipeToChild, type Sink, type Source } from '../../platform/pipes.ts';
 import type { Family, Supervisor } from '../../platform/processes/supervisor.ts';
 import { findProgram, within } from '../../platform/program.ts';
@@ -16,7 +16,6 @@ import { SendWindow } from '../../protocol/window.ts';
 import type { Environment } from '../../slurm/request.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 
-const NO_SUCH_FILE = 2;
 const UMASK = 0o022;
 const SIGNAL_STATUS_BASE = 128;
 /**

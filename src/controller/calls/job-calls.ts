@@ -1,5 +1,6 @@
 import { CALLER, narrowTo } from '../../core/jobs/filter.ts';
 import { ifPrompt } from '../../platform/patience.ts';
+import { runOf } from '../../protocol/agent-api.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { ControllerApi, JobFilter, JobWithSteps } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
@@ -9,7 +10,6 @@ import type { BatchPayload } from '../../slurm/request.ts';
 import type { Controller } from '../controller.ts';
 import { visibleJob, visibleRecord } from '../permissions.ts';
 import { manages, type Principal, requireThat } from '../principal.ts';
-import { runOf } from '../runs.ts';
 
 const AGENT_PATIENCE_MS = 5000;
 

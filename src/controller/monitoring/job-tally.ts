@@ -1,5 +1,5 @@
 import { type Entry, familyOf } from '../../core/jobs/entry.ts';
-import { countIndices } from '../../slurm/array.ts';
+import { jobsIn } from '../../slurm/array.ts';
 import type { Job } from '../../slurm/job.ts';
 import { isActive, SHOWN_STATES, type ShownState } from '../../slurm/states.ts';
 import { counter, Distribution, gauge, histogram, type Metric } from './exposition.ts';
@@ -19,11 +19,6 @@ class PartitionCounts {
   add(state: ShownState, count: number): void {
     this.jobs.set(state, (this.jobs.get(state) ?? 0) + count);
   }
-}
-
-/** Each element of an array counts as a job. */
-export function jobsIn({ array }: Job): number {
-  return array?.folded ? countIndices(array.folded) : 1;
 }
 
 export function waitOf({ startTime = 0, eligibleTime = startTime }: Job): number {

@@ -2,11 +2,11 @@
 
 import { statfsSync } from 'node:fs';
 import { nodeStatuses } from '../../core/node-status.ts';
-import { sumBy } from '../../core/sum.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import type { NodeStatus } from '../../slurm/cluster.ts';
 import { NODE_STATE_ABBREVIATIONS, nodeState } from '../../slurm/node-state.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import type { Controller } from '../controller.ts';
 import { counter, gauge, type Metric } from './exposition.ts';
 

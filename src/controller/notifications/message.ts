@@ -1,4 +1,5 @@
-import { countIndices } from '../../slurm/array.ts';
+import { timestamp } from '../../core/wording.ts';
+import { jobsIn } from '../../slurm/array.ts';
 import type { Job } from '../../slurm/job.ts';
 import { elapsedSeconds, nodeList } from '../../slurm/job-facts.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
@@ -35,8 +36,9 @@ const UNKNOWN = { state: null, exitCode: null, signal: null, nodes: null, runSec
 
 export function summarizeEnding(elements: Iterable<Job>): ArrayEnding {
   const ending: ArrayEnding = { count: 0, completed: 0, cancelled: 0, hasRequeued: false };
-  for (const { array, state, exit, restarts } of elements) {
-    const count = array?.folded ? countIndices(array.folded) : 1;
+  for (const element of elements) {
+    const { state, exit, restarts } = element;
+    const count = jobsIn(element);
     ending.count += count;
     if (state === 'COMPLETED') ending.completed += count;
     if (state === 'CANCELLED') ending.cancelled += count;
@@ -83,7 +85,7 @@ export function composeMessage(
   return {
     id: crypto.randomUUID(),
     event,
-    time: new Date(now * 1000).toISOString().replace('.000', ''),
+    time: timestamp(now),
     cluster,
     subject: subject.toWellFormed().replace(/\p{Cc}/gu, ' '),
     to: job.spec.mailUser || job.user.name,

@@ -3,11 +3,11 @@ import type { Entry } from '../../core/jobs/entry.ts';
 import type { Demand } from '../../core/jobs/queue.ts';
 import type { Terms } from '../../core/sharing/policy.ts';
 import { chooseVictims } from '../../core/sharing/victims.ts';
+import { runOf } from '../../protocol/agent-api.ts';
 import type { Job } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Controller } from '../controller.ts';
-import { runOf } from '../runs.ts';
 
 /** For how many waiting jobs a pass looks for victims. */
 const MAX_ATTEMPTS = 16;

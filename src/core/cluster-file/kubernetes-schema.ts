@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { GATEWAY_PORT } from '../kubernetes-config.ts';
-import { mapping, scalar } from '../yaml-file.ts';
+import { mapping, scalar } from '../yaml-schema.ts';
 import {
   CLUSTER_KEYS,
   type Conflict,

@@ -1,15 +1,10 @@
 import * as z from 'zod';
-import { scalar } from '../yaml-file.ts';
-import { commaList, items, wholeNumber } from './values.ts';
+import { commaList, items, matching, wholeNumber } from './values.ts';
 
 /** Kubernetes takes no larger id. */
 const MAX_ID = 2 ** 31 - 1;
 
 export const OBJECT_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
-
-function matching(expected: string, pattern: RegExp): z.ZodType<string> {
-  return scalar(expected, (text) => pattern.exec(text)?.[0]);
-}
 
 export const anyName = matching('a name', /^\P{Cc}+$/u);
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type MonitoringSettings, SYSLOG_FACILITIES, SYSLOG_PORTS } from '../../slurm/monitoring.ts';
-import { mapping, scalar } from '../yaml-file.ts';
+import { mapping, scalar } from '../yaml-schema.ts';
 import { megabytes, wholeNumber } from './values.ts';
 
 const MAX_KEPT_LOGS = 1000;

@@ -1,15 +1,12 @@
 import type * as z from 'zod';
-import { mapping, scalar } from '../yaml-file.ts';
+import { mapping, scalar } from '../yaml-schema.ts';
 import { objectName } from './kubernetes-values.ts';
-import { wholeNumber } from './values.ts';
+import { matching, wholeNumber } from './values.ts';
 
 const TLS_MODES = ['starttls', 'implicit', 'none'] as const;
+const ONE_LINE = /^\P{Cc}+$/u;
 
-function line(expected: string, pattern = /^\P{Cc}+$/u): z.ZodType<string> {
-  return scalar(expected, (text) => pattern.exec(text)?.[0]);
-}
-
-const file = line('the name of a file');
+const file = matching('the name of a file', ONE_LINE);
 
 /** A cluster file is shared and printed, so it holds only the names of the files that hold credentials. */
 function keptInFile(key: string): string | undefined {
@@ -28,7 +25,7 @@ const url = scalar('an address', (text) => {
 
 const smtp = mapping(
   {
-    host: line('a host name', /^[\w.:-]+$/),
+    host: matching('a host name', /^[\w.:-]+$/),
     port: wholeNumber(1, 65_535).optional(),
     tls: scalar(
       `one of ${TLS_MODES.join(', ')}`,
@@ -36,7 +33,7 @@ const smtp = mapping(
       TLS_MODES,
     ).optional(),
     caFile: file.optional(),
-    user: line('a user name').optional(),
+    user: matching('a user name', ONE_LINE).optional(),
     passwordFile: file.optional(),
   },
   keptInFile,
@@ -49,9 +46,9 @@ const webhook = mapping(
 
 export const notifications = mapping({
   smtp: smtp.optional(),
-  sendmail: line('an absolute path such as /usr/sbin/sendmail', /^\/\P{Cc}+$/u).optional(),
-  from: line('a mail address', /^\P{Cc}+@\P{Cc}+$/u).optional(),
-  domain: line('a domain such as example.com', /^[\w.-]+$/).optional(),
+  sendmail: matching('an absolute path such as /usr/sbin/sendmail', /^\/\P{Cc}+$/u).optional(),
+  from: matching('a mail address', /^\P{Cc}+@\P{Cc}+$/u).optional(),
+  domain: matching('a domain such as example.com', /^[\w.-]+$/).optional(),
   webhook: webhook.optional(),
   secret: objectName.optional(),
 })

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { mapping } from '../yaml-file.ts';
+import { mapping } from '../yaml-schema.ts';
 import {
   CLUSTER_KEYS,
   entries,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BUILT_IN_EPILOGS, type FreeSpace, type HealthSettings, type HookSettings } from '../../slurm/upkeep.ts';
-import { mapping, scalar, textOrList } from '../yaml-file.ts';
+import { mapping, scalar, textOrList } from '../yaml-schema.ts';
 import * as value from './values.ts';
 
 const MAX_SECONDS = 86_400;

@@ -3,7 +3,7 @@ import { type ClusterConfig, clusterNameProblem, type PartitionState } from '../
 import { parseTimeLimit } from '../../slurm/duration.ts';
 import { expandHostlist } from '../../slurm/hostlist.ts';
 import { parseMegabytes } from '../../slurm/size.ts';
-import { scalar, textOrList } from '../yaml-file.ts';
+import { scalar, textOrList } from '../yaml-schema.ts';
 
 export const MAX_NODES = 1024;
 const MAX_CPUS_PER_NODE = 65_535;
@@ -95,3 +95,7 @@ export const gpus = commaList('a count, or a type and a count such as a100:2', (
   }
   return found;
 });
+
+export function matching(expected: string, pattern: RegExp): z.ZodType<string> {
+  return scalar(expected, (text) => pattern.exec(text)?.[0]);
+}

@@ -2,7 +2,7 @@
 // returns. A pending job is in `ready` exactly when only resources keep it from starting. All changes go through
 // `change`, which keeps those true and lets the jobs that depend on the changed one react.
 
-import { hasIndex } from '../../slurm/array.ts';
+import { firstIndexOf, hasIndex } from '../../slurm/array.ts';
 import type { Partition } from '../../slurm/cluster.ts';
 import type { IndexRange, Job } from '../../slurm/job.ts';
 import { isActive } from '../../slurm/states.ts';
@@ -48,8 +48,7 @@ interface Alarm {
 }
 
 export function byPriority({ job: a }: Demand, { job: b }: Demand): number {
-  const task = (job: Job): number => job.array?.taskId ?? job.array?.folded?.[0]?.first ?? 0;
-  return b.priority - a.priority || familyOf(a) - familyOf(b) || task(a) - task(b);
+  return b.priority - a.priority || familyOf(a) - familyOf(b) || firstIndexOf(a) - firstIndexOf(b);
 }
 
 /** The active jobs, and which of them may start. */

@@ -1,6 +1,7 @@
 import type { NodeConfig } from '../../slurm/cluster.ts';
 import { Refusal } from '../../slurm/errors.ts';
 import type { Resources } from '../../slurm/request.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import { parseConstraint } from './constraint.ts';
 import { emptyNode, fit } from './fit.ts';
 import { needsOnNode, requestedTotals, type Shape, shapeOf } from './shape.ts';
@@ -63,6 +64,6 @@ export function checkFeasible(resources: Resources, partitions: readonly NodeCon
 
   const wanted = requestedTotals(resources, candidates);
   const outgrows = (nodes: readonly NodeConfig[]): boolean =>
-    wanted.nodes > nodes.length || wanted.cpus > nodes.reduce((sum, node) => sum + node.cpus, 0);
+    wanted.nodes > nodes.length || wanted.cpus > sumBy(nodes, (node) => node.cpus);
   if (shortfall.length > 0 || !partitions.some(outgrows)) throw new Refusal('nodeConfiguration', shortfall);
 }

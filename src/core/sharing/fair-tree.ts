@@ -1,7 +1,7 @@
 // Slurm's Fair Tree: if one account has used less of its share than its sibling, all its users rank above the sibling's.
 
+import { sum } from '../../slurm/sum.ts';
 import type { Association } from '../accounts/book.ts';
-import { sum } from '../sum.ts';
 
 interface Standing {
   association: Association;

@@ -1,6 +1,6 @@
 // Counts what the jobs under each limit hold, change by change, so that judging a job never means going through them.
 
-import { countIndices } from '../../slurm/array.ts';
+import { jobsIn } from '../../slurm/array.ts';
 import type { Job } from '../../slurm/job.ts';
 import { expectedEnd } from '../../slurm/job-facts.ts';
 import { memoize } from '../../slurm/memoize.ts';
@@ -102,7 +102,7 @@ export class Limiter {
             machines: job.nodes.map(({ machine }) => machine),
             end: expectedEnd(job),
           };
-    const submitted = job.array?.folded ? countIndices(job.array.folded) : 1;
+    const submitted = jobsIn(job);
     const contribution = { scopes: this.policy.termsOf(job).scopes, submitted, holding };
     this.counted.set(job, contribution);
     this.apply(contribution, 1);

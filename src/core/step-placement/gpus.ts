@@ -1,6 +1,7 @@
 import { Refusal } from '../../slurm/errors.ts';
 import type { Gpu, Job } from '../../slurm/job.ts';
 import type { GpuRequest } from '../../slurm/request.ts';
+import { sum } from '../../slurm/sum.ts';
 import type { Room } from './room.ts';
 
 /** `all` is every GPU that the job has on the step's nodes. */
@@ -56,7 +57,7 @@ export function leastGpus(room: Room, need: GpuNeed, tasks: number): number {
 export function shareGpus(shares: readonly { room: Room; ranks: number[] }[], need: GpuNeed): Gpu[][] {
   const least = shares.map(({ room, ranks }) => leastGpus(room, need, ranks.length));
   const total = need === 'all' || need.perTask ? 0 : (need.perJob ?? 0);
-  let extra = Math.max(0, total - least.reduce((sum, count) => sum + count, 0));
+  let extra = Math.max(0, total - sum(least));
   const picked = shares.map(({ room }, index) => {
     const count = least[index] ?? 0;
     const gpus = freeGpus(room, need).slice(0, count + extra);

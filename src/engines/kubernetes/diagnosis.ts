@@ -1,7 +1,7 @@
 // What the objects of a lease say about it, in Slurm's words. Pure, so that any state once seen can be a test.
 
 import type { EndCause } from '../../core/jobs/entry.ts';
-import type { Condition } from '../../kube/resource.ts';
+import { type Condition, findCondition } from '../../kube/resource.ts';
 import type { ContainerStatus } from '../../kube/resources/container.ts';
 import type { Job as KubeJob } from '../../kube/resources/job.ts';
 import type { Pod } from '../../kube/resources/pod.ts';
@@ -61,14 +61,6 @@ export const THROTTLED_PULL_MESSAGE = /QPS exceeded|too ?many ?requests/i;
 const NEVER_FITS_MESSAGE = /maximum capacity|unavailable in ClusterQueue/;
 const FINAL_PULL_MESSAGE = /not found|manifest unknown|unauthorized|denied|does not exist|no match for platform/i;
 
-function find(
-  conditions: readonly Condition[] | undefined,
-  type: string,
-  status: Condition['status'],
-): Condition | undefined {
-  return conditions?.find((condition) => condition.type === type && condition.status === status);
-}
-
 export function containersOf({ status }: Pod): ContainerStatus[] {
   return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
 }
@@ -79,7 +71,7 @@ export function hasEnded(pod: Pod): boolean {
 
 function podLoss(pod: Pod, { isMachineDown }: Observation): Omit<Loss, 'leadIsGone'> | undefined {
   const { nodeName = '' } = pod.spec;
-  const disruption = find(pod.status?.conditions, 'DisruptionTarget', 'True');
+  const disruption = findCondition(pod.status?.conditions, 'DisruptionTarget', 'True');
   const ending = containersOf(pod).findLast(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
   if (nodeName && isMachineDown(nodeName))
     return { cause: 'nodeFailure', message: `node ${nodeName} is not responding` };
@@ -101,7 +93,7 @@ function podLoss(pod: Pod, { isMachineDown }: Observation): Omit<Loss, 'leadIsGo
 function jobLoss({ job, workload }: Observation): Omit<Loss, 'leadIsGone'> | undefined {
   if (!job || job.metadata.deletionTimestamp)
     return { cause: 'nodeFailure', message: 'its Kubernetes Job was deleted' };
-  const eviction = find(workload, 'Evicted', 'True');
+  const eviction = findCondition(workload, 'Evicted', 'True');
   if (!eviction && !job.spec.suspend) return undefined;
   const cause = eviction?.reason === 'NodeFailures' ? 'nodeFailure' : 'preempted';
   return { cause, message: eviction?.message ?? 'its Kubernetes Job was suspended' };
@@ -120,7 +112,7 @@ export function diagnoseLoss(seen: Observation): Loss | undefined {
 }
 
 function admission(workload: readonly Condition[]): Progress {
-  const obstacle = find(workload, 'QuotaReserved', 'False') ?? find(workload, 'Admitted', 'False');
+  const obstacle = findCondition(workload, 'QuotaReserved', 'False') ?? findCondition(workload, 'Admitted', 'False');
   if (!obstacle) return { kind: 'waiting', reason: workload.length > 0 ? STARTING_REASON : 'Priority' };
   const { reason, message = '' } = obstacle;
   // Of several flavors, one may be too small while another is only busy.
@@ -157,13 +149,16 @@ export function diagnoseStart(seen: Observation): Progress {
   if (seen.job.spec.suspend) {
     if (pods.length === 0) return admission(seen.workload);
     // Each kind has a watch of its own, so we may hear of the pods before we hear that their Job was admitted.
-    const isEvicted = pods.some((pod) => pod.metadata.deletionTimestamp) || find(seen.workload, 'Evicted', 'True');
+    const isEvicted =
+      pods.some((pod) => pod.metadata.deletionTimestamp) || findCondition(seen.workload, 'Evicted', 'True');
     return isEvicted ? { kind: 'lost' } : { kind: 'waiting', reason: STARTING_REASON };
   }
 
   const isDisturbed = (pod: Pod): boolean =>
     Boolean(
-      pod.metadata.deletionTimestamp ?? pod.status?.reason ?? find(pod.status?.conditions, 'DisruptionTarget', 'True'),
+      pod.metadata.deletionTimestamp ??
+        pod.status?.reason ??
+        findCondition(pod.status?.conditions, 'DisruptionTarget', 'True'),
     );
   const troubles = pods
     .filter((pod) => !isDisturbed(pod))
@@ -174,7 +169,7 @@ export function diagnoseStart(seen: Observation): Progress {
   if (loss || seen.job.status?.failed)
     return { kind: 'lost', wait: { reason: STARTING_REASON, message: loss?.message } };
 
-  const unschedulable = pods.map((pod) => find(pod.status?.conditions, 'PodScheduled', 'False')).find(Boolean);
+  const unschedulable = pods.map((pod) => findCondition(pod.status?.conditions, 'PodScheduled', 'False')).find(Boolean);
   if (!unschedulable) return { kind: 'waiting', reason: STARTING_REASON };
   return { kind: 'unplaced', reason: 'Resources', message: unschedulable.message ?? 'no node has room' };
 }

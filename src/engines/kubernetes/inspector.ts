@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../../kube/client.ts';
 import { KubeError } from '../../kube/errors.ts';
 import { mergePodTemplate } from '../../kube/pod-template.ts';
+import { findCondition } from '../../kube/resource.ts';
+import { literal } from '../../kube/resources/container.ts';
 import { PODS, type Pod } from '../../kube/resources/pod.ts';
 import { RUNTIME_COMMANDS, runtimeParts } from '../../kube/runtime-pod.ts';
 import { shortHash } from '../../platform/hash.ts';
@@ -37,7 +39,7 @@ function stateOf({ status }: Pod): { isRunning: boolean; isOver: boolean; words:
 function hasRoom(pod: Pod): boolean | undefined {
   const { isRunning, isOver } = stateOf(pod);
   if (isRunning || isOver) return true;
-  const isRefused = pod.status?.conditions?.some(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  const isRefused = findCondition(pod.status?.conditions, 'PodScheduled', 'False');
   return isRefused || pod.status?.reason?.startsWith('OutOf') ? false : undefined;
 }
 
@@ -94,7 +96,7 @@ export class Inspector {
     const container = {
       name: USER_CONTAINER,
       image: config.image,
-      command: [`${RUNTIME_COMMANDS}/${HEALTH_PROGRAM}`, ...words.map((word) => word.replaceAll('$', '$$$$'))],
+      command: [`${RUNTIME_COMMANDS}/${HEALTH_PROGRAM}`, ...words.map(literal)],
       env: gpus ? [] : [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }],
       resources: { requests: { cpu: '0', memory: '0', ...gpus }, limits: gpus },
       securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },

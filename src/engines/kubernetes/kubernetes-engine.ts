@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Informer } from '../../kube/informer.ts';
+import { findCondition } from '../../kube/resource.ts';
 import { NODES, type Node } from '../../kube/resources/node.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
@@ -177,7 +178,7 @@ export class KubernetesEngine implements Engine {
   }
 
   private isMachineDown(name: string): boolean {
-    return !this.nodes.get(name)?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+    return !findCondition(this.nodes.get(name)?.status?.conditions, 'Ready', 'True');
   }
 
   private observe(name: string, podCount: number): Observation {

@@ -2,8 +2,9 @@ import { MultiMap } from '../../core/multi-map.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { hasStatus, KubeError } from '../../kube/errors.ts';
 import { type Change, Informer } from '../../kube/informer.ts';
+import { findCondition } from '../../kube/resource.ts';
 import { EVENTS } from '../../kube/resources/event.ts';
-import { JOBS, type Job as KubeJob } from '../../kube/resources/job.ts';
+import { COMPLETION_INDEX, JOBS, type Job as KubeJob } from '../../kube/resources/job.ts';
 import { PODS, type Pod } from '../../kube/resources/pod.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { log } from '../../platform/log.ts';
@@ -11,7 +12,6 @@ import { ROLE_LABEL } from '../../protocol/installation.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import { EXCLUSIVE_LABEL, LEASE_LABEL, type Lease, PLAN_ANNOTATION, type Plan } from './lease.ts';
 
-const INDEX_ANNOTATION = 'batch.kubernetes.io/job-completion-index';
 /** The Job controller says why it made no pods only in events, so after this long we ask for ourselves. */
 const PODLESS_SECONDS = 3;
 /** So does a kubelet, of a pod that it cannot set up. */
@@ -71,7 +71,7 @@ export class Leases {
   podsOf(name: string, count: number): (Pod | undefined)[] {
     const pods = [...this.podNames.get(name)].flatMap((pod) => this.pods.get(pod) ?? []);
     const byIndex = new Map(
-      pods.toReversed().map((pod) => [Number(pod.metadata.annotations?.[INDEX_ANNOTATION]), pod]),
+      pods.toReversed().map((pod) => [Number(pod.metadata.annotations?.[COMPLETION_INDEX]), pod]),
     );
     return Array.from({ length: count }, (_, index) => byIndex.get(index));
   }
@@ -133,7 +133,7 @@ export class Leases {
   private latePodOf({ name, plan, used, since }: Lease): Pod | undefined {
     if (used || currentSecond() - since < SETUP_SECONDS) return undefined;
     return this.podsOf(name, plan.shares.length).find((pod) =>
-      pod?.status?.conditions?.some(({ type, status }) => type === 'PodReadyToStartContainers' && status === 'False'),
+      findCondition(pod?.status?.conditions, 'PodReadyToStartContainers', 'False'),
     );
   }
 

@@ -1,5 +1,6 @@
 // Why a pod that someone is waiting for has not started. Pure, so that any state once seen can be a test.
 
+import { findCondition } from '../../kube/resource.ts';
 import type { Event } from '../../kube/resources/event.ts';
 import type { Pod } from '../../kube/resources/pod.ts';
 import type { PersistentVolumeClaim } from '../../kube/resources/storage.ts';
@@ -39,7 +40,7 @@ function claimDelay(events: readonly Event[]): Delay {
 }
 
 function nodeDelay({ status }: Pod, events: readonly Event[]): Delay | undefined {
-  const unscheduled = status?.conditions?.find((one) => one.type === 'PodScheduled' && one.status === 'False');
+  const unscheduled = findCondition(status?.conditions, 'PodScheduled', 'False');
   if (!unscheduled) return undefined;
   const cause = unscheduled.message ?? 'no node has room';
   if (lastOf(events, 'TriggeredScaleUp', 'Nominated')) return { awaited: 'a new node', cause, patience: PATIENCE.long };

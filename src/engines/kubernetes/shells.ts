@@ -1,5 +1,6 @@
 import type { KubeClient } from '../../kube/client.ts';
 import { Informer } from '../../kube/informer.ts';
+import { findCondition } from '../../kube/resource.ts';
 import { PODS, type Pod } from '../../kube/resources/pod.ts';
 import { log } from '../../platform/log.ts';
 import { connect, tcpAddress } from '../../platform/socket.ts';
@@ -135,7 +136,7 @@ export class Shells {
   /** On a node that is down, a pod still reads as running, but is neither ready nor in reach. */
   private async isDead(pod: Pod): Promise<boolean> {
     if (hasEnded(pod) || pod.metadata.deletionTimestamp) return true;
-    const isReady = pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+    const isReady = findCondition(pod.status?.conditions, 'Ready', 'True');
     return !isReady && addressOf(pod) !== undefined && (await this.askIfInUse(pod)) === undefined;
   }
 

@@ -1,12 +1,13 @@
 // A TPU slice is a node pool of its own, and all its hosts must run the same job.
 
 import type { PodTemplateOverlay } from '../../kube/pod-template.ts';
+import { COMPLETION_INDEX } from '../../kube/resources/job.ts';
 import type { PodAffinityTerm } from '../../kube/resources/scheduling.ts';
 import { LEASE_LABEL } from './lease.ts';
 import { USER_CONTAINER } from './user-pod.ts';
 
 const POOL_LABEL = 'cloud.google.com/gke-nodepool';
-const INDEX_FIELD = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
+const INDEX_FIELD = `metadata.annotations['${COMPLETION_INDEX}']`;
 
 function inPoolWith(operator: 'In' | 'NotIn', lease: string): PodAffinityTerm[] {
   const matchExpressions = [

@@ -2,6 +2,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { type Change, Informer } from '../../kube/informer.ts';
 import type { ContainerStatus } from '../../kube/resources/container.ts';
 import { EVENTS, type Event } from '../../kube/resources/event.ts';
+import { COMPLETION_INDEX } from '../../kube/resources/job.ts';
 import { PODS, type Pod } from '../../kube/resources/pod.ts';
 import type { Handlers } from '../../protocol/channel.ts';
 import type { StepImageApi } from '../../protocol/guest-api.ts';
@@ -10,7 +11,6 @@ import { THROTTLED_PULL_MESSAGE } from './diagnosis.ts';
 import { LEASE_LABEL } from './lease.ts';
 import { STEP_CONTAINER, STEP_IMAGE_ANNOTATION } from './step-sidecar.ts';
 
-const INDEX_LABEL = 'batch.kubernetes.io/job-completion-index';
 const HISTORY_ANNOTATION = 'sluice/step-image-history';
 const HARMLESS_WAITS = new Set(['PodInitializing', 'ContainerCreating', 'CrashLoopBackOff']);
 const PULL_FAILURES = new Set(['Failed', 'InspectFailed', 'ErrImageNeverPull']);
@@ -128,7 +128,7 @@ export function stepImageCalls(
   return {
     changeStepImage: ({ index, image }) => {
       if (lease === undefined) throw new Refusal('accessDenied');
-      return change(client, { [LEASE_LABEL]: lease, [INDEX_LABEL]: String(index) }, image, closed);
+      return change(client, { [LEASE_LABEL]: lease, [COMPLETION_INDEX]: String(index) }, image, closed);
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { KubernetesConfig } from '../../core/kubernetes-config.ts';
-import type { SecurityContext, VolumeMount } from '../../kube/resources/container.ts';
+import { literal, type SecurityContext, type VolumeMount } from '../../kube/resources/container.ts';
 import type { PodSecurityContext, PodTemplate } from '../../kube/resources/pod.ts';
 import type { Volume } from '../../kube/resources/storage.ts';
 import { RUNTIME_COMMANDS, runtimeParts } from '../../kube/runtime-pod.ts';
@@ -91,7 +91,7 @@ export function userPod(setting: PodSetting, request: PodRequest): PodTemplate {
           image: image ?? config.image,
           command: [`${RUNTIME_COMMANDS}/sluice-pod`, role === 'job' ? 'agent' : 'shell'],
           env: [
-            { name: POD_VARIABLE, value: JSON.stringify(settings).replaceAll('$', '$$$$') },
+            { name: POD_VARIABLE, value: literal(JSON.stringify(settings)) },
             { name: POD_IP_VARIABLE, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
           ],
           securityContext: containerSecurity(user),

@@ -92,3 +92,8 @@ export interface ContainerStatus {
   state?: ContainerState;
   lastState?: ContainerState;
 }
+
+/** Kubernetes would expand `$(NAME)` in a container's command and variables. */
+export function literal(text: string): string {
+  return text.replaceAll('$', '$$$$');
+}

@@ -34,3 +34,6 @@ export interface Job extends KubeObject {
 }
 
 export const JOBS = namespaced<Job>('batch/v1', 'Job', 'jobs');
+
+/** Both a label and an annotation of each pod of an Indexed Job. */
+export const COMPLETION_INDEX = 'batch.kubernetes.io/job-completion-index';

@@ -94,3 +94,8 @@ export function trafficOf(pid: number): { read: number; written: number } {
   const text = readProc(pid, 'io');
   return { read: field(text, 'rchar'), written: field(text, 'wchar') };
 }
+
+/** The kernel writes a space or a backslash in a mount point as an octal number. */
+export function unescapeMountPoint(text: string): string {
+  return text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
+}

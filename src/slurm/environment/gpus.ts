@@ -1,5 +1,6 @@
 import type { Gpu } from '../job.ts';
 import type { Resources } from '../request.ts';
+import { sumBy } from '../sum.ts';
 import type { Variables } from './variables.ts';
 
 /** Picks a task's GPUs from those that its step has on the node. */
@@ -11,7 +12,7 @@ function listEntry(list: string, localId: number): string {
     const [value = '', repeats = '1'] = entry.split('*');
     return { value, repeats: Number(repeats) };
   });
-  let position = localId % entries.reduce((sum, entry) => sum + entry.repeats, 0);
+  let position = localId % sumBy(entries, (entry) => entry.repeats);
   for (const { value, repeats } of entries) {
     if (position < repeats) return value;
     position -= repeats;

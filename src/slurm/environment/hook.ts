@@ -1,3 +1,4 @@
+import { exitText, waitStatus } from '../exit.ts';
 import type { AllocatedNode, Exit, Job } from '../job.ts';
 import type { Environment } from '../request.ts';
 import type { JobHook } from '../upkeep.ts';
@@ -25,8 +26,8 @@ export function hookEnvironment(
       SLURM_JOB_RESTART_COUNT: job.restarts,
       SLURM_JOB_GPUS: hasGpus ? node.gpus.map(({ index }) => index).join() : undefined,
       CUDA_VISIBLE_DEVICES: hasGpus ? node.gpus.map(({ device }) => device).join() : undefined,
-      SLURM_JOB_EXIT_CODE: exit && (exit.code << 8) + exit.signal,
-      SLURM_JOB_EXIT_CODE2: exit && `${exit.code}:${exit.signal}`,
+      SLURM_JOB_EXIT_CODE: exit && waitStatus(exit),
+      SLURM_JOB_EXIT_CODE2: exit && exitText(exit),
       SLURMD_NODENAME: node.name,
       SLUICE_MACHINE: node.machine,
     },

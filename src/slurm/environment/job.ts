@@ -1,6 +1,7 @@
 import type { Job } from '../job.ts';
 import { expectedEnd, nodeList } from '../job-facts.ts';
 import type { MemoryRequest, Resources } from '../request.ts';
+import { sumBy } from '../sum.ts';
 import { compressCounts, type Variables } from './variables.ts';
 
 /** Whether the user's options fix the number of tasks. Tools take SLURM_NTASKS to mean that they did. */
@@ -78,7 +79,7 @@ function memoryVariables(memory: MemoryRequest | undefined): Variables {
 export function requestVariables({ spec, nodes }: Job): Variables {
   const { resources, recorded } = spec;
   const { gpus } = resources;
-  const tasks = countsTasks(resources) ? nodes.reduce((sum, node) => sum + node.tasks, 0) : undefined;
+  const tasks = countsTasks(resources) ? sumBy(nodes, (node) => node.tasks) : undefined;
   const typed = (count: number | undefined): string | number | undefined =>
     count !== undefined && gpus?.type ? `${gpus.type}:${count}` : count;
   return {

@@ -7,7 +7,7 @@ import type { Variables } from './variables.ts';
 /** Carries `--preserve-env` to the nodes. Tasks do not see it. */
 export const PRESERVE_VARIABLE = 'SLUICE_PRESERVE_ENV';
 
-/** `srun` runs on the machine that its job's nodes are on. */
+/** Tasks never connect to `srun`: their streams go through the agents. */
 const LAUNCH_ADDRESS = '127.0.0.1';
 
 /** What tasks learn from the `srun` that starts them, rather than from their place in the step. */

@@ -1,4 +1,5 @@
 import { CommandError } from '../errors.ts';
+import { unquote } from '../keywords.ts';
 import { LIMITS } from '../limits.ts';
 import type { Environment } from '../request.ts';
 import type { JobOptions } from './job-options.ts';
@@ -53,9 +54,7 @@ export function namedVariables({ values }: JobOptions, exported: Environment): E
 /** The variables that a list of `--export` sets, or names among the caller's. */
 export function variablesNamedBy(list: string, caller: Environment): Environment {
   const entries: string[] = list.match(LIST_ENTRY) ?? [];
-  const unquoted = assignments(entries).map(
-    ([name, value]): Variable => [name, value.replace(/^(["'])(.*)\1$/s, '$2')],
-  );
+  const unquoted = assignments(entries).map(([name, value]): Variable => [name, unquote(value)]);
   return Object.fromEntries([...Object.entries(caller).filter(([name]) => entries.includes(name)), ...unquoted]);
 }
 

@@ -27,7 +27,7 @@ export function toResources(options: JobOptions, warn: Warn): Resources {
     requiredNodes: unlessEmpty(values.nodelist ?? values.nodefile),
     excludedNodes: unlessEmpty(values.exclude),
     constraint: values.constraint || undefined,
-    // Every job on a cluster is its owner's, so the narrower kinds of exclusion hold already.
+    // Nodes are not kept apart by user or by security label, so `user` and `mcs` change nothing.
     exclusive: values.exclusive === 'job' || values.exclusive === 'topo' || undefined,
     oversubscribe: values.oversubscribe,
     overcommit: values.overcommit,

@@ -9,7 +9,15 @@ import { elapsedSeconds, expectedEnd, jobTotals, nodeList } from '../job-facts.t
 import { momentText, NULL } from '../report/view.ts';
 import type { MemoryRequest, Resources } from '../request.ts';
 import { formatMegabytes } from '../size.ts';
-import { batchHost, isRequeueable, minCpusPerNode, namedNodes, startOf, temporaryDisk } from '../squeue/job-values.ts';
+import {
+  batchHost,
+  isRequeueable,
+  minCpusPerNode,
+  namedNodes,
+  oversubscription,
+  startOf,
+  temporaryDisk,
+} from '../squeue/job-values.ts';
 import { shownState } from '../states.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
 import { fillLines, joinLines, type Line, minutesText, type View } from './layout.ts';
@@ -111,7 +119,7 @@ const REQUEST: Line<Subject>[] = [
   { Features: ({ resources }) => resources.constraint || NULL, DelayBoot: '00:00:00' },
   { Prefer: ({ job }) => job.spec.recorded?.prefer || undefined },
   {
-    OverSubscribe: ({ resources }) => (resources.exclusive ? 'NO' : resources.oversubscribe ? 'YES' : 'OK'),
+    OverSubscribe: ({ job }) => oversubscription(job),
     Contiguous: ({ resources }) => Number(resources.contiguous ?? false),
     Licenses: ({ job }) => job.spec.licenses || NULL,
     Network: ({ recorded }) => recorded('network', NULL),

@@ -12,11 +12,6 @@ export interface Selection {
   step?: string;
 }
 
-/** Splits at commas outside brackets, so that `7_[1,3]` stays whole. Empty entries are dropped. */
-export function splitList(text: string): string[] {
-  return text.match(/(?:\[[^[\]]*\]|[^,])+/g) ?? [];
-}
-
 /** As in Slurm, whatever follows the id is passed over: scripts hand in the `7;cluster` of `sbatch --parsable`. */
 export function parseSelection(text: string): Selection | undefined {
   const [, id = '', step] = /^\s*(\d+(?:_(?:\d+|\[[^\]]*\]))?)(?:\.(\d+|batch|extern|interactive))?/.exec(text) ?? [];

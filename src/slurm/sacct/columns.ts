@@ -145,6 +145,7 @@ const OUTCOME: AccountingColumn[] = [
   { title: 'ExitCode', width: 8, value: (row) => exitText(recordedExit(row)) },
   jobColumn('DerivedExitCode', 15, (job) => exitText(job.derivedExit)),
   jobColumn('Reason', 22, recordedReason),
+  jobColumn('SystemComment', 15, (job) => job.failure ?? ''),
   jobColumn('Priority', 10, (job) => job.priority),
   jobColumn('Restarts', 8, (job) => job.restarts),
   jobColumn('Flags', 19, (job) => (hasRun(job) ? 'SchedMain' : '')),
@@ -199,7 +200,6 @@ const RESOURCES: AccountingColumn[] = [
 /** Nothing in sluice corresponds to these. It has names, not numbers, for associations, QOS and keys. */
 const UNUSED: AccountingColumn[] = [
   jobColumn('AdminComment', 15, () => ''),
-  jobColumn('SystemComment', 15, (job) => job.failure ?? ''),
   jobColumn('BlockID', 16, () => ''),
   jobColumn('FailedNode', 10, () => ''),
   jobColumn('ReservationId', 8, () => ''),

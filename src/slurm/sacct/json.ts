@@ -5,6 +5,7 @@ import { jobTotals, nodeList } from '../job-facts.ts';
 import { exitJson, formatDocument, optionalNumber } from '../report/json.ts';
 import { streamPath } from '../report/streams.ts';
 import type { Step } from '../step.ts';
+import { TRES_IDS } from '../tres.ts';
 import {
   type AccountingRow,
   cpuSeconds,
@@ -15,9 +16,6 @@ import {
   recordedReason,
   suspendedSeconds,
 } from './record.ts';
-
-/** Slurm's numbers for the trackable resources. */
-const TRES_IDS = { cpu: 1, mem: 2, node: 4, billing: 5, vmem: 7, 'gres/gpu': 1001 };
 
 function tresJson(counts: Partial<Record<string, number>>): object[] {
   return Object.entries(TRES_IDS).flatMap(([label, id]) => {

@@ -1,9 +1,11 @@
 // A job as accounting sees it, which is not quite as the queue does.
 
+import { SUCCESS } from '../exit.ts';
 import type { Exit, Job } from '../job.ts';
 import { elapsedSeconds } from '../job-facts.ts';
 import type { UsageRow } from '../report/usage-fields.ts';
 import type { Step } from '../step.ts';
+import { sumBy } from '../sum.ts';
 
 /** The row of a job, or with `step`, of one of its steps. */
 export interface AccountingRow extends UsageRow {
@@ -12,7 +14,6 @@ export interface AccountingRow extends UsageRow {
   counted: readonly Step[];
 }
 
-const NO_EXIT: Exit = { code: 0, signal: 0 };
 /** A job that was ended from outside is recorded before its script dies. */
 const ENDED_FROM_OUTSIDE = new Set(['CANCELLED', 'TIMEOUT', 'REQUEUED', 'PREEMPTED']);
 
@@ -21,7 +22,7 @@ export function hasRun(job: Job): boolean {
 }
 
 export function recordedExit({ job, step }: AccountingRow): Exit {
-  return step?.exit ?? (ENDED_FROM_OUTSIDE.has(job.state) ? NO_EXIT : job.exit);
+  return step?.exit ?? (ENDED_FROM_OUTSIDE.has(job.state) ? SUCCESS : job.exit);
 }
 
 /** Why a job could not be considered for running. Waiting its turn does not count. */
@@ -46,7 +47,7 @@ export function plannedSeconds(job: Job, now: number): number {
 }
 
 export function cpuSeconds({ counted }: AccountingRow): { user: number; system: number; total: number } {
-  const user = counted.reduce((sum, { usage }) => sum + (usage?.userSeconds ?? 0), 0);
-  const system = counted.reduce((sum, { usage }) => sum + (usage?.systemSeconds ?? 0), 0);
+  const user = sumBy(counted, ({ usage }) => usage?.userSeconds ?? 0);
+  const system = sumBy(counted, ({ usage }) => usage?.systemSeconds ?? 0);
   return { user, system, total: user + system };
 }

@@ -1,4 +1,5 @@
-import type { Exit, Job } from '../job.ts';
+import { waitStatus } from '../exit.ts';
+import type { Job } from '../job.ts';
 import { elapsedSeconds, expectedEnd, jobTotals, nodeList } from '../job-facts.ts';
 import { LIMITS } from '../limits.ts';
 import { megabytesText } from '../report/amounts.ts';
@@ -10,9 +11,17 @@ import { momentText, NULL, type View } from '../report/view.ts';
 import { JOB_STATE_CODES, type ShownState, shownState } from '../states.ts';
 import { allocatedTres, gpuRequestTexts, requestedTres } from '../tres.ts';
 import { durationField, limitSeconds, NOT_APPLICABLE, unused } from './cells.ts';
-import { batchHost, isRequeueable, minCpusPerNode, namedNodes, startOf, temporaryDisk } from './job-values.ts';
+import {
+  batchHost,
+  isRequeueable,
+  minCpusPerNode,
+  namedNodes,
+  oversubscription,
+  priorityFraction,
+  startOf,
+  temporaryDisk,
+} from './job-values.ts';
 
-const HIGHEST_PRIORITY = 2 ** 32 - 1;
 /** Unless SLURM_BITSTR_LEN is set, Slurm cuts a job's id here, closing bracket and all. */
 const LABEL_BYTES = 31;
 /** In these states, the column for nodes or reason has the reason. */
@@ -55,16 +64,6 @@ function endText(job: Job, view: View): string {
 
 function nodesOrReason(job: Job): Cell {
   return EXPLAINED_STATES.includes(shownState(job)) ? `(${job.reason})` : { uncut: nodeList(job) };
-}
-
-/** As `wait` reports it. */
-function waitStatus({ code, signal }: Exit): number {
-  return code * 256 + signal;
-}
-
-function sharing({ spec: { resources } }: Job): string {
-  if (resources.exclusive) return 'NO';
-  return resources.oversubscribe ? 'YES' : 'OK';
 }
 
 function socketsCoresThreads({ spec }: Job): string {
@@ -122,7 +121,7 @@ const PROGRESS: Fields<Field<Job>> = {
   Priority: {
     letter: 'p',
     title: 'PRIORITY',
-    value: (job) => (job.priority / HIGHEST_PRIORITY).toFixed(14),
+    value: priorityFraction,
     order: (job) => job.priority,
   },
   PriorityLong: { letter: 'Q', title: 'PRIORITY', value: (job) => job.priority },
@@ -187,7 +186,7 @@ const RESOURCES: Fields<Field<Job>> = {
   MinTmpDisk: { letter: 'd', ...sizeField('MIN_TMP_DISK', temporaryDisk) },
   Feature: { letter: 'f', title: 'FEATURES', value: ({ spec }) => spec.resources.constraint ?? NULL },
   Contiguous: { letter: 'O', title: 'CONTIGUOUS', value: ({ spec }) => (spec.resources.contiguous ? 1 : 0) },
-  OverSubscribe: { letter: 'h', title: 'OVER_SUBSCRIBE', value: sharing },
+  OverSubscribe: { letter: 'h', title: 'OVER_SUBSCRIBE', value: oversubscription },
   Reservation: { letter: 'v', title: 'RESERVATION', value: ({ spec }) => spec.reservation ?? NULL },
   Licenses: { letter: 'W', title: 'LICENSES', value: ({ spec }) => spec.licenses ?? NULL },
   tres: TRES,

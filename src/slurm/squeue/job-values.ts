@@ -1,8 +1,10 @@
-// What squeue and scontrol derive from a job.
+// What squeue, sprio and scontrol derive from a job.
 
 import { compressHostlist, sortHosts } from '../hostlist.ts';
 import type { Job } from '../job.ts';
 import { parseMegabytes } from '../size.ts';
+
+const HIGHEST_PRIORITY = 2 ** 32 - 1;
 
 /** A job that was cancelled while it waited starts and ends at the same moment. */
 export function startOf(job: Job): number | undefined {
@@ -28,4 +30,13 @@ export function isRequeueable({ spec }: Job): boolean {
 /** Of `--nodelist` or `--exclude`: each node once, in order. */
 export function namedNodes(names: readonly string[] | undefined): string {
   return compressHostlist(sortHosts([...new Set(names)]));
+}
+
+export function priorityFraction({ priority }: Job): string {
+  return (priority / HIGHEST_PRIORITY).toFixed(14);
+}
+
+export function oversubscription({ spec: { resources } }: Job): string {
+  if (resources.exclusive) return 'NO';
+  return resources.oversubscribe ? 'YES' : 'OK';
 }

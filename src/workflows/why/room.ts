@@ -2,7 +2,6 @@
 
 import type { ClusterOverview } from '../../clusters/cluster.ts';
 import { submissionId } from '../../clusters/submissions.ts';
-import { sumBy } from '../../core/sum.ts';
 import { counted, formatMemory } from '../../core/wording.ts';
 import type { NodeStatus } from '../../slurm/cluster.ts';
 import { compressHostlist } from '../../slurm/hostlist.ts';
@@ -10,6 +9,7 @@ import type { Job } from '../../slurm/job.ts';
 import { expectedEnd } from '../../slurm/job-facts.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
+import { sumBy } from '../../slurm/sum.ts';
 import { describeAmounts, describeMoment, type Finding, type Inquiry, listed, namedJobs, quoting } from './finding.ts';
 
 const IN_LINE = /^(Priority|Resources|None|QOSResourceLimit, waiting)/;

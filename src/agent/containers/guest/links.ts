@@ -2,6 +2,7 @@
 import { lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pathWithin } from '../../../platform/archive/tree.ts';
+import { unescapeMountPoint } from '../../../platform/processes/proc.ts';
 import { RUNTIME_ROOT } from '../../../platform/runtime/layout.ts';
 import { describeSystemError } from '../../../platform/system-error.ts';
 import type { Mount } from '../../../slurm/container.ts';
@@ -14,11 +15,9 @@ function isWithin(folders: readonly string[], path: string): boolean {
 
 /** Where volumes are mounted in this container. */
 export function storageFolders(): string[] {
-  const unescaped = (text: string): string =>
-    text.replaceAll(/\\(\d{3})/g, (_, octal: string) => String.fromCodePoint(Number.parseInt(octal, 8)));
   const lines = readFileSync('/proc/self/mountinfo', 'utf8').trim().split('\n');
   return lines
-    .map((line) => unescaped(line.split(' ')[4] ?? '/'))
+    .map((line) => unescapeMountPoint(line.split(' ')[4] ?? '/'))
     .filter((folder) => folder !== '/' && !isWithin(NOT_STORAGE, folder));
 }
 

@@ -1,9 +1,10 @@
 import { mkdirSync } from 'node:fs';
 import { log } from '../../../platform/log.ts';
+import { unlessAborted } from '../../../platform/patience.ts';
 import { runtimeLayout } from '../../../platform/runtime/layout.ts';
 import { GUEST_PROGRAM } from '../../../protocol/guest-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
-import { type Applicant, unlessAborted } from '../containers.ts';
+import type { Applicant } from '../containers.ts';
 import type { GuestLink } from '../guest-link.ts';
 import { GuestProcess } from '../guest-process.ts';
 import { Turns } from '../turns.ts';

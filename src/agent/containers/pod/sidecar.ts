@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessAborted } from '../../../platform/patience.ts';
 import { hostName } from '../../../platform/process-state.ts';
 import { Channel, Disconnected, type Wire } from '../../../protocol/channel.ts';
 import type { StepImageApi } from '../../../protocol/guest-api.ts';
-import { type Admission, type Applicant, unlessAborted } from '../containers.ts';
+import type { Admission, Applicant } from '../containers.ts';
 import { type GuestLink, listenForGuests } from '../guest-link.ts';
 import { Turns } from '../turns.ts';
 

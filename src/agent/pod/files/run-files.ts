@@ -6,7 +6,7 @@ import { log } from '../../../platform/log.ts';
 import { runtimeLayout } from '../../../platform/runtime/layout.ts';
 import { Writer } from '../../../platform/streams.ts';
 import { encodeText } from '../../../platform/text.ts';
-import type { RunId } from '../../../protocol/agent-api.ts';
+import { type RunId, runOf } from '../../../protocol/agent-api.ts';
 import type { Caller } from '../../../protocol/channel.ts';
 import type { FilesApi } from '../../../protocol/files-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
@@ -47,7 +47,7 @@ export class RunFiles implements RunKeeper {
     private readonly job: Job,
     private readonly workspace?: Workspace,
   ) {
-    this.run = { jobId: job.id, restarts: job.restarts };
+    this.run = runOf(job);
     if (job.spec.origin !== 'sbatch') return;
     const paths = batchStreamPaths(job);
     for (const kind of paths.stderr === paths.stdout ? (['stdout'] as const) : (['stdout', 'stderr'] as const)) {

@@ -6,7 +6,7 @@ import * as kubernetes from '../../../core/cluster-file/kubernetes-values.ts';
 import * as value from '../../../core/cluster-file/values.ts';
 import { parseHeading } from '../../../core/cluster-file.ts';
 import { KUBERNETES_DEFAULTS } from '../../../core/kubernetes-file.ts';
-import { scalar } from '../../../core/yaml-file.ts';
+import { scalar } from '../../../core/yaml-schema.ts';
 import { readText } from '../../../platform/read-text.ts';
 import { describeSystemError } from '../../../platform/system-error.ts';
 import { encodeText } from '../../../platform/text.ts';

@@ -5,7 +5,7 @@ import { print, printError } from '../../../platform/stdio.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { type GivenFlag, parseArguments } from '../../../slurm/getopt.ts';
 import { type DocumentedFlag, formatHelp } from '../../../slurm/help.ts';
-import { splitList } from '../../../slurm/report/selection.ts';
+import { splitList } from '../../../slurm/keywords.ts';
 import { versionLine } from '../../../slurm/version.ts';
 
 export interface OptionEntry {

@@ -3,7 +3,8 @@ import type { JobFilter, QueueFilter } from '../../../protocol/controller-api.ts
 import { CommandError } from '../../../slurm/errors.ts';
 import { expandHostlist } from '../../../slurm/hostlist.ts';
 import type { Job } from '../../../slurm/job.ts';
-import { parseSelection, type Selection, splitList } from '../../../slurm/report/selection.ts';
+import { splitList } from '../../../slurm/keywords.ts';
+import { parseSelection, type Selection } from '../../../slurm/report/selection.ts';
 import { parseQueueStates } from '../../../slurm/squeue/states.ts';
 import { usageLine } from '../report/command-line.ts';
 import { mayBeUser, withCaller } from '../users.ts';

@@ -8,7 +8,8 @@ import {
   resolvePartition,
   withoutConflicts,
 } from '../../../core/cluster-file/common.ts';
-import { mapping, parseYaml, scalar } from '../../../core/yaml-file.ts';
+import { parseYaml } from '../../../core/yaml-file.ts';
+import { mapping, scalar } from '../../../core/yaml-schema.ts';
 import type { Partition } from '../../../slurm/cluster.ts';
 import type { HealthSettings, HookSettings } from '../../../slurm/upkeep.ts';
 

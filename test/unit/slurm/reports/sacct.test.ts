@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'bun:test';
 import { formatTable } from '../../../../src/slurm/columns.ts';
 import type { Job } from '../../../../src/slurm/job.ts';
-import { parseSelections, splitList } from '../../../../src/slurm/report/selection.ts';
+import { splitList } from '../../../../src/slurm/keywords.ts';
+import { parseSelections } from '../../../../src/slurm/report/selection.ts';
 import { accountingColumns } from '../../../../src/slurm/sacct/columns.ts';
 import { JOB_TESTS, timeLimitBetween } from '../../../../src/slurm/sacct/filters.ts';
 import { formatAccountingJson } from '../../../../src/slurm/sacct/json.ts';
