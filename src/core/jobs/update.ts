@@ -80,7 +80,7 @@ export function planUpdate(
   if (!pending && PENDING_ONLY.some((field) => changes[field] !== undefined)) throw new Refusal('jobNotPending');
 
   const spec = changedSpec(job, changes);
-  const timeChanged = spec.timeLimit !== job.spec.timeLimit;
+  const timeChanged = (changes.timeLimit ?? changes.extendTime) !== undefined;
   const timeLimit = timeChanged ? (spec.timeLimit === 'unlimited' ? undefined : spec.timeLimit) : job.timeLimit;
   const rejudge = pending && (changes.partitions ?? changes.resources ?? changes.account ?? changes.qos) !== undefined;
   const fields = rejudge ? judgeSpec(spec, job.user, site) : { spec, timeLimit };

@@ -67,3 +67,14 @@ test('a refused submission takes no job id', () => {
   expect(() => cluster.submit({ dependency: 'afterok:7' })).toThrow('Job dependency problem');
   expect(cluster.submit()).toBe(1);
 });
+
+test.each([{ timeLimit: 60 }, { extendTime: 30 }])(
+  'a job that started with less time than it asked for gets the rest with %j',
+  (change) => {
+    const cluster = new SimulatedCluster(`${ONE_NODE}\npartitions: [{name: short, maxTime: 30}]`);
+    const id = cluster.submit({ timeLimit: 60, minTime: 10 });
+    expect(cluster.entry(id).job).toMatchObject({ state: 'RUNNING', timeLimit: 30 });
+    cluster.update(id, change);
+    expect(cluster.entry(id).job.timeLimit).toBe(60);
+  },
+);
