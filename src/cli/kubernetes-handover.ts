@@ -13,9 +13,9 @@ import type { JobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath } from '../slurm/options/job-spec.ts';
 import type { BatchPayload } from '../slurm/request.ts';
 import type { JobRequest } from './handover.ts';
-import { withProgress } from './progress-bar.ts';
 import { RUN_ARGUMENTS } from './sluice/job-script.ts';
 import type { Invocation } from './slurm/srun/invocation.ts';
+import { uploadFor } from './upload.ts';
 
 type Client = ControllerClient<FilesApi & StorageApi>;
 
@@ -38,11 +38,11 @@ function laptopPayload(options: JobOptions, payload: BatchPayload, uploaded?: st
   };
 }
 
-async function upload(client: Client, folder: string, { values }: JobOptions): Promise<string | undefined> {
-  if (values['test-only']) return undefined;
-  const { uploadSnapshot } = await import('../clusters/kubernetes/snapshot.ts');
-  if (values.quiet) return uploadSnapshot(client, folder, () => undefined);
-  return withProgress('Uploading', (progress) => uploadSnapshot(client, folder, progress));
+function upload(client: Client, folder: string, options: JobOptions): Promise<string | undefined> {
+  return uploadFor(options, async (progress) => {
+    const { uploadSnapshot } = await import('../clusters/kubernetes/snapshot.ts');
+    return uploadSnapshot(client, folder, progress);
+  });
 }
 
 /** In a pod or on storage that the cluster mounts too, this is a login node. Anywhere else it is a laptop. */

@@ -10,8 +10,8 @@ import type { JobOptions } from '../slurm/options/job-options.ts';
 import { absolutePath } from '../slurm/options/job-spec.ts';
 import type { BatchPayload, JobSpec } from '../slurm/request.ts';
 import { warnerFor } from './job-request.ts';
-import { withProgress } from './progress-bar.ts';
 import { RUN_ARGUMENTS } from './sluice/job-script.ts';
+import { uploadFor } from './upload.ts';
 
 interface Request {
   spec: JobSpec;
@@ -38,12 +38,6 @@ function fromLoginNode(spec: JobSpec, payload: BatchPayload): Request {
   return { spec, payload: { ...payload, environment } };
 }
 
-function upload(cluster: SlurmCluster, top: string, { values }: JobOptions): Promise<string> | undefined {
-  if (values['test-only']) return undefined;
-  if (values.quiet) return cluster.uploadSnapshot(top, () => undefined);
-  return withProgress('Uploading', (progress) => cluster.uploadSnapshot(top, progress));
-}
-
 /** From another machine the current folder is uploaded, unless the job is to run in a folder of the cluster's. */
 export async function toSlurm(cluster: Cluster, options: JobOptions, request: Request): Promise<Request> {
   if (!(cluster instanceof SlurmCluster)) throw new Error(`cluster ${cluster.name} is not a real Slurm`);
@@ -67,7 +61,7 @@ export async function toSlurm(cluster: Cluster, options: JobOptions, request: Re
   // Only a program is moved: its arguments are the user's own text.
   const args = payload.arguments.map((word, at) => (at === 0 && payload.script === RUN_ARGUMENTS ? move(word) : word));
   return {
-    spec: { ...moved, snapshot: await upload(cluster, here, options) },
+    spec: { ...moved, snapshot: await uploadFor(options, (progress) => cluster.uploadSnapshot(here, progress)) },
     payload: { ...payload, arguments: args },
   };
 }

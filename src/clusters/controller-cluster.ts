@@ -23,6 +23,7 @@ import type {
   JobQuery,
   Mount,
   OutputEvent,
+  OutputOptions,
   Progress,
   QueueStatus,
   ShellRequest,
@@ -37,7 +38,7 @@ export abstract class ControllerCluster implements Cluster {
     protected readonly controller: Caller<ControllerApi> & { close(): void },
   ) {}
 
-  abstract output(job: JobRef, options: { follow: boolean }): AsyncIterable<OutputEvent>;
+  abstract output(job: JobRef, options: OutputOptions): AsyncIterable<OutputEvent>;
   abstract copy(request: CopyRequest, progress: Progress): Promise<void>;
   abstract shell(request: ShellRequest): Promise<number>;
   abstract stopShell(): Promise<boolean>;

@@ -12,7 +12,7 @@ import { isActive } from '../slurm/states.ts';
 import type { OutputEvent } from './cluster.ts';
 import { refOf } from './submissions.ts';
 
-const STREAMS = ['stdout', 'stderr'] as const;
+export const STREAMS = ['stdout', 'stderr'] as const;
 const SHORTEST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 200;
 /** Asking about a large array keeps the controller from scheduling it, so we rest this many times as long. */
@@ -47,6 +47,11 @@ export function writingTo(folder: string, spec: JobSpec): JobSpec {
   if (spec.stdout !== undefined) return spec;
   const base = `${folder.replaceAll('%', '%%')}/%j`;
   return { ...spec, stdout: `${base}.out`, stderr: spec.stderr ?? `${base}.err` };
+}
+
+export function missingOutput(job: Job): CommandError {
+  const path = JSON.stringify(batchStreamPaths(job).stdout);
+  return new CommandError(`the output file of job ${jobLabel(job)}, ${path}, does not exist`);
 }
 
 function hasStarted(job: Job): boolean {
@@ -150,9 +155,7 @@ export class OutputReader {
 
   private async checkFound(ended: readonly Job[]): Promise<void> {
     for (const job of ended) {
-      if (await this.file(job, 'stdout').exists()) continue;
-      const path = JSON.stringify(batchStreamPaths(job).stdout);
-      throw new CommandError(`the output file of job ${jobLabel(job)}, ${path}, does not exist`);
+      if (!(await this.file(job, 'stdout').exists())) throw missingOutput(job);
     }
   }
 }

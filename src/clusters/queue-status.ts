@@ -1,3 +1,4 @@
+import { sumBy } from '../core/sum.ts';
 import type { NodeStatus, Partition } from '../slurm/cluster.ts';
 import type { Job } from '../slurm/job.ts';
 import type { QueueStatus } from './cluster.ts';
@@ -12,7 +13,7 @@ export function queueStatus(
   const names = new Set(partition.nodes);
   const nodes = allNodes.filter((node) => names.has(node.name));
   const jobs = active.filter((job) => job.partition.split(',').includes(partition.name));
-  const sum = (amount: (node: NodeStatus) => number): number => nodes.reduce((total, node) => total + amount(node), 0);
+  const sum = (amount: (node: NodeStatus) => number): number => sumBy(nodes, amount);
   return {
     name: partition.name,
     default: partition.default,

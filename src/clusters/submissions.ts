@@ -31,6 +31,13 @@ export function groupBySubmission(jobs: readonly Job[]): Records[] {
   return [...Map.groupBy(jobs, submissionId)].sort(([a], [b]) => a - b).map(([, records]) => records as Records);
 }
 
+/** Nothing if there is no such job. An element's own id becomes its array's id and its index. */
+export async function findById(cluster: Cluster, ref: JobRef): Promise<JobRef | undefined> {
+  const [job, other] = await cluster.jobs({ jobs: [ref] });
+  if (!job) return undefined;
+  return other || submissionId(job) === ref.id ? ref : refOf(job);
+}
+
 async function findByName(cluster: Cluster, name: string): Promise<JobRef> {
   const mine = await cluster.jobs({ name, mine: true });
   const named = mine.length > 0 ? mine : await cluster.jobs({ name });
@@ -47,8 +54,8 @@ async function findByName(cluster: Cluster, name: string): Promise<JobRef> {
 export async function findJob(cluster: Cluster, text: string): Promise<JobRef> {
   const ref = parseJobRef(text);
   if (!ref || ref.step !== undefined) return findByName(cluster, text);
-  const [job, ...others] = await cluster.jobs({ jobs: [ref] });
+  const found = await findById(cluster, ref);
   // A mistyped id must not be taken for the name of another job.
-  if (!job) throw new CommandError(`cluster ${cluster.name} has no job ${text}`);
-  return others.length === 0 && submissionId(job) !== ref.id ? refOf(job) : ref;
+  if (!found) throw new CommandError(`cluster ${cluster.name} has no job ${text}`);
+  return found;
 }

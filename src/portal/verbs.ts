@@ -9,6 +9,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { CommandError } from '../slurm/errors.ts';
+import type { Submitted } from './api/schemas.ts';
 
 /** Also the name of a job whose script gives it none. */
 export const SCRIPT_NAME = 'portal.sh';
@@ -41,11 +42,6 @@ export function wire(child: ChildProcessWithoutNullStreams, { input, signal }: W
   });
   ended.catch(() => undefined);
   return { output: child.stdout, ended };
-}
-
-export interface Submitted {
-  id: string;
-  notices: string[];
 }
 
 /** @param verb One that submits a job, and prints its summary. */

@@ -4,7 +4,8 @@
 import { afterAll, expect, spyOn, test } from 'bun:test';
 import { KubeClient } from '../../src/kube/client.ts';
 import { namespaced } from '../../src/kube/resource.ts';
-import { applyQueues, installRelease, parseRelease } from '../../src/provision/gke/kueue.ts';
+import { applyQueues, installRelease } from '../../src/provision/gke/kueue.ts';
+import { parseRelease } from '../../src/provision/gke/kueue-release.ts';
 import { manifest } from '../../src/provision/kubernetes/manifests/manifest.ts';
 import { BED_IMAGE, KubernetesBed, useKubernetes } from '../support/kubernetes.ts';
 import { until } from '../support/until.ts';

@@ -1,6 +1,7 @@
 // Shell code that hands a request to Lmod or Environment Modules, and what they do not know to the cluster file.
 
 import { existsSync } from 'node:fs';
+import { quoteWords } from '../../clusters/shell-command.ts';
 import { LOADED_VARIABLE } from '../../core/modules/loaded.ts';
 import { parseModuleRequest } from '../../core/modules/request.ts';
 import {
@@ -15,12 +16,8 @@ import type { Environment } from '../../slurm/request.ts';
 /** Names the profile that has been read, so that one which starts nothing is not read for ever. */
 const PROFILE_VARIABLE = 'SLUICE_MODULE_PROFILE';
 
-function quoted(words: readonly string[]): string {
-  return words.map(quote).join(' ');
-}
-
 function byClusterFile(words: readonly string[]): string {
-  return obeyModuleProgram(`entries ${quoted(words)}`);
+  return obeyModuleProgram(`entries ${quoteWords(words)}`);
 }
 
 /** Its variable may have been inherited from a machine that has the program, by one that does not. */
@@ -36,12 +33,12 @@ function startAndRepeat(profile: string, words: readonly string[], { BASH_ENV }:
     `case $- in *u*) set +u; . ${quote(profile)} || :; set -u ;; *) . ${quote(profile)} || : ;; esac`,
     ...(BASH_ENV ? [`BASH_ENV=${quote(BASH_ENV)}`] : []),
     `{ ${DEFINE_MODULE_FUNCTIONS}; } 2>/dev/null`,
-    `module ${quoted(words)}`,
+    `module ${quoteWords(words)}`,
   ].join('\n');
 }
 
 function delegate(program: string, words: readonly string[], environment: Environment): string {
-  const real = (args: readonly string[]): string => `eval "$(${quote(program)} sh ${quoted(args)} || echo false)"`;
+  const real = (args: readonly string[]): string => `eval "$(${quote(program)} sh ${quoteWords(args)} || echo false)"`;
   const { verb, spelling = verb, options, operands } = parseModuleRequest(words);
   const ifKnown = (name: string, code: string, otherwise: string): string =>
     `if ${real(['is-avail', name])} 2>/dev/null; then ${code}; else ${byClusterFile([otherwise, name])}; fi`;
@@ -56,7 +53,7 @@ function delegate(program: string, words: readonly string[], environment: Enviro
     const unloads = operands.slice(0, -1).map((name) => `module unload ${quote(name)}`);
     return [...unloads, `module load ${quote(next)}`].join(' && ');
   }
-  const tolerated = `${real(words)} || ${obeyModuleProgram(`failed ${quoted(words)}`)}`;
+  const tolerated = `${real(words)} || ${obeyModuleProgram(`failed ${quoteWords(words)}`)}`;
   const concernsEntries = environment[LOADED_VARIABLE] && ['unload', 'purge', 'reset', 'list'].includes(verb);
   return concernsEntries ? `{ ${tolerated}; } && ${byClusterFile(words)}` : tolerated;
 }

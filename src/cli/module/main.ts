@@ -1,5 +1,6 @@
 // `sluice-module ROLE WORD...` prints shell code, which the functions `module` and `ml` run.
 
+import { quoteWords } from '../../clusters/shell-command.ts';
 import { type Catalog, MODULES_VARIABLE } from '../../core/modules/catalog.ts';
 import { expandShorthand, parseModuleRequest } from '../../core/modules/request.ts';
 import { runModuleRequest } from '../../core/modules/session.ts';
@@ -43,7 +44,7 @@ async function afterFailure(words: string[], environment: Environment): Promise<
 
 function throughShorthand(words: string[]): string {
   return expandShorthand(words)
-    .map((line) => `module ${line.map(quote).join(' ')}`)
+    .map((line) => `module ${quoteWords(line)}`)
     .join(' && ');
 }
 

@@ -12,7 +12,7 @@ import type { AccountingRow } from '../../slurm/sacct/record.ts';
 import { accountingRows } from '../../slurm/sacct/rows.ts';
 import { SIZE_UNITS } from '../../slurm/size.ts';
 import { readCommandLine } from './report/command-line.ts';
-import { withCluster } from './report/session.ts';
+import { withView } from './report/session.ts';
 import { tableStyle } from './report/table.ts';
 import { type AccountingLine, SACCT } from './sacct/command.ts';
 import { formatPayload } from './sacct/payloads.ts';
@@ -67,7 +67,7 @@ async function printRecords(line: AccountingLine, query: Query, clusters: readon
   const columns = accountingColumns(requestedFormat(line));
   const display = { units: requestedUnits(line), expandPatterns: line.has('expand-patterns') };
   const rowsOf = (cluster: string): Promise<AccountingRow[]> =>
-    withCluster(cluster, display, async (client, view) =>
+    withView(cluster, display, async (client, view) =>
       (await findRecords(client, query)).flatMap((record) => accountingRows(record, query.choice, view)),
     );
   const rows = (await Promise.all(clusters.map(rowsOf))).flat();
@@ -87,7 +87,7 @@ async function printPayloads(
     throw new CommandError(message, 1, 'fatal');
   }
   for (const cluster of clusters) {
-    await withCluster(cluster, {}, async (client) => {
+    await withView(cluster, {}, async (client) => {
       const records = await findRecords(client, query);
       for (const { job } of records) print(await formatPayload(client, job, part, !line.has('noheader')));
     });

@@ -4,7 +4,7 @@ import { CommandError } from '../../slurm/errors.ts';
 import { parseSelection } from '../../slurm/report/selection.ts';
 import { clusterAmong } from './cluster-option.ts';
 import { INFORMATION_OPTIONS, readCommandLine, usageLine } from './report/command-line.ts';
-import { withCluster } from './report/session.ts';
+import { withView } from './report/session.ts';
 
 const NOT_FOUND_STATUS = 2;
 
@@ -29,7 +29,7 @@ export async function main(args: string[]): Promise<number> {
   const wanted = parseSelection(operand)?.job;
   if (!wanted || others.length > 0) throw new CommandError(usageLine(SEFF), 1, 'none');
 
-  await withCluster(clusterAmong(line.value('clusters')), {}, async (client, { cluster, now }) => {
+  await withView(clusterAmong(line.value('clusters')), {}, async (client, { cluster, now }) => {
     const records = await client.call('history', { jobs: [wanted], withSteps: true });
     // An array's id is also that of one of its elements.
     const record = records.find(({ job }) => job.id === wanted.id) ?? records[0];

@@ -8,7 +8,7 @@ import { parseSortList, type SortKey, sortRows } from '../../slurm/report/sortin
 import { PRIORITY_FIELDS, type PriorityRow, priorityFormat } from '../../slurm/sprio.ts';
 import { clusterAmong } from './cluster-option.ts';
 import { FEDERATION_OPTIONS, INFORMATION_OPTIONS, readCommandLine } from './report/command-line.ts';
-import { withCluster } from './report/session.ts';
+import { withView } from './report/session.ts';
 import { mayBeUser, withCaller } from './users.ts';
 
 const NO_FACTORS = `You are not running a supported priority plugin
@@ -63,7 +63,7 @@ export async function main(args: string[]): Promise<number> {
   const filter = { jobs, users: users && withCaller(users), partitions: line.list('partition') };
   const keys = sortKeys(line.value('sort') ?? 'i');
 
-  return withCluster(clusterAmong(line.value('cluster')), {}, async (client, view) => {
+  return withView(clusterAmong(line.value('cluster')), {}, async (client, view) => {
     const { sharing, name: cluster, strict } = (await client.call('describe')).config;
     if (!sharing?.fairShare) {
       const advice = strict ? '' : '\nTurn it on with "fairShare: true" under "sharing" in the cluster file.';

@@ -5,7 +5,7 @@ import { formatTable } from '../../slurm/columns.ts';
 import { formatColumnNames, selectColumns } from '../../slurm/report/column-list.ts';
 import { clusterAmong } from './cluster-option.ts';
 import { readCommandLine } from './report/command-line.ts';
-import { withCluster } from './report/session.ts';
+import { withView } from './report/session.ts';
 import { TABLE_OPTIONS, tableStyle } from './report/table.ts';
 import { defaultFormat, needsShares, SHARE_COLUMNS, type ShareRow } from './sshare/columns.ts';
 
@@ -52,7 +52,7 @@ export async function main(args: string[]): Promise<number> {
   const style = { ...tableStyle(line), header: !line.has('noheader') && !line.has('no-header') };
   const accounts = line.gathered('accounts')?.map((name) => name.toLowerCase());
 
-  await withCluster(clusterAmong(line.value('clusters')), {}, async (client, { cluster }) => {
+  await withView(clusterAmong(line.value('clusters')), {}, async (client, { cluster }) => {
     const [{ book }, { caller }] = await Promise.all([client.call('accounts'), client.call('describe')]);
     const users = line.has('all') ? undefined : (line.gathered('users') ?? [caller.user.name]);
     const shown = selectAssociations(book, { clusters: [book.cluster], accounts }).filter(({ user }) =>

@@ -12,7 +12,7 @@ import { NO_USAGE } from '../../slurm/report/usage-fields.ts';
 import { FORMATS, STATUS_COLUMNS } from '../../slurm/sstat/columns.ts';
 import type { Step } from '../../slurm/step.ts';
 import { readCommandLine } from './report/command-line.ts';
-import { withCluster } from './report/session.ts';
+import { withView } from './report/session.ts';
 import { TABLE_OPTIONS, tableStyle } from './report/table.ts';
 
 const SSTAT = {
@@ -43,26 +43,22 @@ export async function main(args: string[]): Promise<number> {
   const style = tableStyle(line);
 
   print(formatTable(columns, [], style));
-  await withCluster(
-    currentCluster(),
-    { units: line.has('noconvert') ? 'original' : undefined },
-    async (client, view) => {
-      for (const selection of selections) {
-        const running = await client.call('runningSteps', { filter: { jobs: [selection.job] }, measure: true });
-        const rows = running.flatMap(({ job, steps }) =>
-          chosenSteps(steps, selection, line.has('allsteps')).map((step) => ({
-            job,
-            step,
-            usage: step.usage ?? NO_USAGE,
-            view,
-          })),
-        );
-        print(formatTable(columns, rows, { ...style, header: false }));
-        const problem = rows.length === 0 ? await explainAbsence(client, selection, running) : undefined;
-        if (problem) line.complain(problem);
-      }
-    },
-  );
+  await withView(currentCluster(), { units: line.has('noconvert') ? 'original' : undefined }, async (client, view) => {
+    for (const selection of selections) {
+      const running = await client.call('runningSteps', { filter: { jobs: [selection.job] }, measure: true });
+      const rows = running.flatMap(({ job, steps }) =>
+        chosenSteps(steps, selection, line.has('allsteps')).map((step) => ({
+          job,
+          step,
+          usage: step.usage ?? NO_USAGE,
+          view,
+        })),
+      );
+      print(formatTable(columns, rows, { ...style, header: false }));
+      const problem = rows.length === 0 ? await explainAbsence(client, selection, running) : undefined;
+      if (problem) line.complain(problem);
+    }
+  });
   return 0;
 }
 

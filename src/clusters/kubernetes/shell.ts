@@ -16,6 +16,7 @@ import type { ShellRequest } from '../cluster.ts';
 import { ControllerClient } from '../controller-client.ts';
 import { podAccess } from '../pod-access.ts';
 import { readSettings } from '../settings.ts';
+import { requestedCommand } from '../shell-command.ts';
 import { dial } from './dial.ts';
 
 const SIGNAL_STATUS_BASE = 128;
@@ -123,11 +124,11 @@ async function runOnOurStreams(pod: PodSession, session: Session, wantsTerminal:
 
 /** A command gets a terminal only if none of its streams is redirected, since a terminal would merge them. */
 export async function runPodShell(name: string, request: ShellRequest): Promise<number> {
-  const { command, interactiveCommand, workDirectory: directory } = request;
+  const { command, workDirectory: directory } = request;
   const writers = { stdout: Writer.to(1), stderr: Writer.to(2) };
   const pod = await PodSession.open(name, (stream, bytes) => writers[stream].write(bytes));
   const session: Session = {
-    command: command ?? (interactiveCommand ? ['/bin/sh', '-c', interactiveCommand] : undefined),
+    command: requestedCommand(request),
     directory,
     jobImage: (await readSettings())['batch-image'],
   };

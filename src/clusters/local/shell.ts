@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { constants } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { MODULES_VARIABLE } from '../../core/modules/catalog.ts';
 import { isTerminal } from '../../platform/display.ts';
@@ -11,19 +10,16 @@ import { commandDirectory } from '../../platform/self.ts';
 import { SlurmNames } from '../../platform/shell/slurm-names.ts';
 import { errorCode } from '../../platform/system-error.ts';
 import { CommandError } from '../../slurm/errors.ts';
+import { childStatus, leaveSignalsTo } from '../child.ts';
 import type { ShellRequest } from '../cluster.ts';
 import { clusterEnvironment, shellDirectory } from '../home.ts';
+import { requestedCommand } from '../shell-command.ts';
 
 /** The variables with which the Slurm commands are ours, and act on this cluster. */
 export function slurmEnvironment(cluster: string): Record<string, string> {
   const ours = commandDirectory();
   const others = process.env.PATH ? process.env.PATH.split(delimiter).filter((folder) => folder !== ours) : [];
   return { PATH: [ours, ...others].join(delimiter), ...clusterEnvironment(cluster) };
-}
-
-function commandOf({ command, interactiveCommand }: ShellRequest): string[] {
-  if (command) return command;
-  return interactiveCommand ? ['/bin/sh', '-c', interactiveCommand] : [process.env.SHELL || '/bin/sh'];
 }
 
 function launchFailure(program: string, error: unknown): CommandError {
@@ -37,7 +33,7 @@ export function runShell(cluster: string, request: ShellRequest): Promise<number
   if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new CommandError(`the shell's working directory ${JSON.stringify(cwd)} does not exist`);
   }
-  const [program = '', ...args] = commandOf(request);
+  const [program = '', ...args] = requestedCommand(request) ?? [process.env.SHELL || '/bin/sh'];
   makePrivateDirectory(shellDirectory());
   const names = new SlurmNames(commandDirectory(), shellDirectory());
   // A job that opens a shell has the modules of its own cluster, which may be another.
@@ -47,11 +43,9 @@ export function runShell(cluster: string, request: ShellRequest): Promise<number
   const found = findProgram(program, directory, env.PATH ?? '');
   const [file = program, ...words] = names.throughShell(found, args, directory) ?? [program, ...args];
   const child = spawn(file, words, { cwd, env, stdio: 'inherit' });
-  // The terminal sends these to the child too, and what they mean is for the child to say.
-  for (const signal of ['SIGINT', 'SIGQUIT'] as const) process.on(signal, () => undefined);
-  for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
+  leaveSignalsTo(child);
   return new Promise((succeed, reject) => {
     child.on('error', (error) => reject(launchFailure(program, error)));
-    child.on('exit', (code, signal) => succeed(signal ? 128 + constants.signals[signal] : (code ?? 1)));
+    child.on('exit', (code, signal) => succeed(childStatus(code, signal)));
   });
 }

@@ -29,17 +29,19 @@ import type {
 } from '../cluster.ts';
 import { copyHere } from '../plain-copy.ts';
 import { queueStatus } from '../queue-status.ts';
+import { quoteWords, requestedCommand } from '../shell-command.ts';
 import { submissionId } from '../submissions.ts';
 import { AnswerCache } from './cache.ts';
 import { isReceiptOf, JobFinder } from './finder.ts';
 import { PrivateFolder } from './folder.ts';
+import { forecast } from './forecast.ts';
 import { readFinishedLink, type SlurmLink } from './link.ts';
-import { Login, words } from './login.ts';
+import { Login } from './login.ts';
 import { RemoteOutput } from './output.ts';
 import { RELAY_STEP, Relay } from './relay.ts';
 import { Reports } from './reports.ts';
 import { failureOf, Session } from './session.ts';
-import { forecast, Submission } from './submit.ts';
+import { Submission } from './submit.ts';
 import { PLAIN_REPORTS } from './tables.ts';
 import { download, upload, uploadSnapshot } from './transfer.ts';
 
@@ -161,16 +163,17 @@ export class SlurmCluster implements Cluster {
   }
 
   async drain(nodes: string[], reason: string): Promise<void> {
-    const change = words([`NodeName=${nodes.join()}`, 'State=DRAIN', `Reason=${reason}`]);
+    const change = quoteWords([`NodeName=${nodes.join()}`, 'State=DRAIN', `Reason=${reason}`]);
     await this.changing(this.session.text(`scontrol update ${change}`));
   }
 
-  async shell({ command, interactiveCommand, workDirectory }: ShellRequest): Promise<number> {
+  async shell(request: ShellRequest): Promise<number> {
+    const { workDirectory } = request;
     const { login } = this.session;
     const entering = workDirectory === undefined ? '' : `cd ${quote(await this.locate(workDirectory))} || exit\n`;
-    const asked = command ?? (interactiveCommand ? ['/bin/sh', '-c', interactiveCommand] : undefined);
+    const asked = requestedCommand(request);
     const own = `exec "\${SHELL:-/bin/sh}"${this.link.host === undefined ? '' : ' -l'}`;
-    const script = asked ? login.withProfile(entering + words(asked)) : login.forCluster(entering + own);
+    const script = asked ? login.withProfile(entering + quoteWords(asked)) : login.forCluster(entering + own);
     return this.changing(login.interact(script, isTerminal(0) && isTerminal(1)));
   }
 

@@ -4,7 +4,7 @@ import { quote } from '../../platform/shell/quote.ts';
 import { decodeText } from '../../platform/text.ts';
 import type { User } from '../../slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../../slurm/request.ts';
-import { newMark } from './login.ts';
+import { newMark } from './script-text.ts';
 import type { Session } from './session.ts';
 
 /** What is kept of a submission, besides its payload. */

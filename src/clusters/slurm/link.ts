@@ -3,6 +3,7 @@
 import { CommandError } from '../../slurm/errors.ts';
 import { readIfPresent, writeAtomically } from '../files.ts';
 import { clusterPaths } from '../home.ts';
+import { describeUnfinished } from '../unfinished.ts';
 
 export interface SlurmAccess {
   /** As `ssh` takes it. Absent on the login node itself. */
@@ -39,9 +40,7 @@ export function readSlurmLink(name: string): SlurmLink {
 export function readFinishedLink(name: string): SlurmLink {
   const link = readSlurmLink(name);
   if (link.folder.startsWith('/')) return link;
-  throw new CommandError(
-    `cluster ${name} is unfinished, and may be billed: repeat its "sluice cluster create", or run "sluice cluster delete --cluster ${name}"`,
-  );
+  throw new CommandError(describeUnfinished(name));
 }
 
 export function writeSlurmLink(name: string, slurm: SlurmLink): void {

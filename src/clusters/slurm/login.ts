@@ -1,7 +1,6 @@
 // Starts shell scripts on a cluster's login node: through the user's own ssh or, on that node, directly.
 
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { constants } from 'node:os';
+import { execFile, spawn } from 'node:child_process';
 import { delimiter, join } from 'node:path';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -10,22 +9,14 @@ import { makePrivateDirectory } from '../../platform/private-directory.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import { errorCode } from '../../platform/system-error.ts';
-import { encodeText } from '../../platform/text.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
+import { leaveSignalsTo } from '../child.ts';
 import { clusterPaths } from '../home.ts';
+import { type Ending, endingOf, LAST_WORDS_MS } from './ending.ts';
 import type { SlurmAccess } from './link.ts';
+import { escapeBytes, newMark } from './script-text.ts';
 
 const IDLE_LOGIN = '4h';
-const KEPT_ERROR_CHARACTERS = 4000;
-const SHOWN_ERROR_LINES = 3;
-/** The shared connection and a jump host's ssh may keep a command's streams open after it has ended. */
-const LAST_WORDS_MS = 500;
-
-export interface Ending {
-  status: number;
-  /** The last lines of its standard error, which follow any banner. */
-  complaint: string;
-}
 
 /** A script that has been started. */
 export interface Channel {
@@ -36,41 +27,6 @@ export interface Channel {
   began: Promise<boolean>;
   ended: Promise<Ending>;
   kill(): void;
-}
-
-/** For `printf %b`. No shell, be it csh or fish, gives a meaning to any of this within quotes. */
-export function escapeBytes(text: string): string {
-  return encodeText(text)
-    .toString('latin1')
-    .replace(/[^\w ./=:,-]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
-}
-
-export function words(all: readonly string[]): string {
-  return all.map(quote).join(' ');
-}
-
-/** Cannot be foreseen, so no job's name or output holds it. */
-export function newMark(): string {
-  return `@${crypto.randomUUID().replaceAll('-', '').slice(0, 12)}@`;
-}
-
-export function endingOf(child: ChildProcess): Promise<Ending> {
-  let errors = '';
-  child.stderr?.on('data', (bytes: Buffer) => (errors = (errors + bytes.toString()).slice(-KEPT_ERROR_CHARACTERS)));
-  child.stdin?.on('error', () => undefined);
-  return new Promise((resolve) => {
-    child.on('error', (error) => resolve({ status: 127, complaint: messageOf(error) }));
-    child.on('exit', (code, signal) => {
-      const finish = (): void => {
-        const lines = errors.split(/[\r\n]+/).filter(Boolean);
-        const complaint = lines.slice(-SHOWN_ERROR_LINES).join('\n');
-        resolve({ status: signal ? 128 + constants.signals[signal] : (code ?? 1), complaint });
-      };
-      if (!child.stderr || child.stderr.readableEnded) return finish();
-      child.stderr.on('end', finish);
-      setTimeout(finish, LAST_WORDS_MS);
-    });
-  });
 }
 
 function after(mark: string, stream: Readable, ended: Promise<Ending>): Pick<Channel, 'output' | 'began'> {
@@ -149,9 +105,7 @@ export class Login {
   async interact(script: string, onTerminal: boolean): Promise<number> {
     const [program = '', ...args] = await this.command(script, onTerminal);
     const child = spawn(program, args, { env: environmentWithoutOurs(), stdio: 'inherit' });
-    // The terminal sends these to the child too, and what they mean is for the child to say.
-    for (const signal of ['SIGINT', 'SIGQUIT'] as const) process.on(signal, () => undefined);
-    for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
+    leaveSignalsTo(child);
     return (await endingOf(child)).status;
   }
 

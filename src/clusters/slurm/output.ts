@@ -9,10 +9,11 @@ import type { Job } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { OutputEvent } from '../cluster.ts';
+import { missingOutput, STREAMS } from '../output.ts';
+import { quoteWords } from '../shell-command.ts';
 import { FORGOTTEN } from './finder.ts';
 import { failureOf, type Session } from './session.ts';
 
-const STREAMS = ['stdout', 'stderr'] as const;
 const CHUNK_BYTES = 4 * 1024 * 1024;
 const SHORTEST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 2000;
@@ -57,9 +58,7 @@ export class RemoteOutput {
     }
     yield* failures(jobs);
     const lost = started.find((job) => !isActive(job) && !job.failure && !sizes.has(batchStreamPaths(job).stdout));
-    if (!lost) return;
-    const path = JSON.stringify(batchStreamPaths(lost).stdout);
-    throw new CommandError(`the output file of job ${jobLabel(lost)}, ${path}, does not exist`);
+    if (lost) throw missingOutput(lost);
   }
 
   async *follow(signal?: AbortSignal): AsyncGenerator<OutputEvent> {
@@ -108,7 +107,7 @@ export class RemoteOutput {
   private async sizesOf(jobs: readonly Job[]): Promise<Map<string, number>> {
     const paths = [...new Set(jobs.flatMap((job) => STREAMS.map((stream) => batchStreamPaths(job)[stream])))];
     if (paths.length === 0) return new Map();
-    const sizes = await this.session.text(`for file in ${paths.map(quote).join(' ')}; do
+    const sizes = await this.session.text(`for file in ${quoteWords(paths)}; do
   true 2>/dev/null <"\${file%/*}/"
   if [ -f "$file" ]; then wc -c <"$file" || exit; elif [ -e "$file" ]; then echo 0; else echo none; fi
 done`);

@@ -4,7 +4,8 @@
 import { createInterface } from 'node:readline';
 import { Duplex } from 'node:stream';
 import { CommandError } from '../../slurm/errors.ts';
-import { type Channel, type Login, words } from './login.ts';
+import { quoteWords } from '../shell-command.ts';
+import type { Channel, Login } from './login.ts';
 
 export const RELAY_STEP = 'sluice-tunnel';
 const CHUNK_BYTES = 48 * 1024;
@@ -153,7 +154,7 @@ export class Relay {
   constructor(login: Login, jobId: number, node: string) {
     const size = ['--nodes=1', '--ntasks=1', '--cpus-per-task=1', '--mem=0', '--gres=none', `--nodelist=${node}`];
     const manner = ['--overlap', '--quiet', '--mpi=none', '--export=ALL', '--chdir=/', `--job-name=${RELAY_STEP}`];
-    const step = words([`--jobid=${jobId}`, ...size, ...manner, '/bin/sh', '-c', FIND_PYTHON, 'relay', PROGRAM]);
+    const step = quoteWords([`--jobid=${jobId}`, ...size, ...manner, '/bin/sh', '-c', FIND_PYTHON, 'relay', PROGRAM]);
     this.channel = login.open(`exec srun ${step}`, { needsProfile: true });
     this.channel.then(
       (channel) => this.listen(channel),

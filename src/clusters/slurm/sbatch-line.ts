@@ -9,6 +9,9 @@ import type { BatchPayload, JobSpec, Resources } from '../../slurm/request.ts';
 /** By long name. `true` is an option without an argument. */
 type Options = Record<string, string | number | boolean | undefined>;
 
+/** These two would keep sbatch from answering with the id. */
+export const PLAIN_SBATCH = 'unset SBATCH_WAIT SBATCH_DEBUG';
+
 /** No command line can take these back. */
 const IRREVOCABLE: readonly OptionName[] = [
   'mem',

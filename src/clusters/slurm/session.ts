@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { printError } from '../../platform/stdio.ts';
 import { decodeText } from '../../platform/text.ts';
 import { CommandError } from '../../slurm/errors.ts';
-import { type Channel, escapeBytes, type Login, newMark } from './login.ts';
+import type { Channel, Login } from './login.ts';
+import { escapeBytes, newMark } from './script-text.ts';
 
 export const OUTAGE_PATIENCE_MS = 600_000;
 const FIRST_PAUSE_MS = 200;

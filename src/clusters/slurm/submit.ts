@@ -4,21 +4,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { currentSecond } from '../../platform/clock.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import { decodeText } from '../../platform/text.ts';
-import type { Forecast } from '../../protocol/controller-api.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
 import type { BatchPayload, JobSpec } from '../../slurm/request.ts';
 import type { BatchRequest } from '../cluster.ts';
 import { writingTo } from '../output.ts';
+import { quoteWords } from '../shell-command.ts';
 import { jobOfReceipt, withReceipt } from './finder.ts';
 import type { PrivateFolder, Receipt } from './folder.ts';
-import { words } from './login.ts';
 import { jobInQueue } from './records.ts';
 import { NO_ANSWER, OWN_JOBS } from './reports.ts';
-import { sbatchArguments, scriptFor } from './sbatch-line.ts';
+import { PLAIN_SBATCH, sbatchArguments, scriptFor } from './sbatch-line.ts';
 import { type Answer, failureOf, type Session } from './session.ts';
 import { queueTable } from './tables.ts';
-import { hosts } from './values.ts';
 
 /** How long a second sending waits for the first one's sbatch, and what it then ends with. */
 const FIRST_SENDING = { seconds: 300, unknownStatus: 75 };
@@ -26,8 +24,6 @@ const LOOKS = { count: 3, pauseMs: 5000 };
 /** What `timeout` ends with. A shell gives 128 plus the number for a signal. */
 const CUT_SHORT = { timeoutStatus: 124, signalBase: 128, lastSignal: 64 };
 const UPLOAD_DAYS = 30;
-/** These two would keep sbatch from answering with the id. */
-const PLAIN_SBATCH = 'unset SBATCH_WAIT SBATCH_DEBUG';
 
 /** `42`, `42;cluster`, or what a wrapper that drops `--parsable` prints, among whatever else it has to say. */
 export function possibleJobIds(output: string): number[] {
@@ -129,7 +125,7 @@ sluice_sbatch=$(command -v sbatch) || { echo 'sbatch is not on the PATH of the l
 umask ${payload.umask.toString(8).padStart(3, '0')}
 ${exporting(payload)}
 ${PLAIN_SBATCH}
-"$sluice_sbatch" --parsable ${words([...args, `${this.place}/script`, ...payload.arguments])}`;
+"$sluice_sbatch" --parsable ${quoteWords([...args, `${this.place}/script`, ...payload.arguments])}`;
   }
 
   /** A site's wrapper may print other numbers, and may fail after Slurm has taken the job. */
@@ -139,7 +135,7 @@ ${PLAIN_SBATCH}
     if (answer.status === 0 && last !== undefined) return ids.length === 1 ? last : ((await this.inQueue()) ?? last);
     const failure = failureOf(answer, 'sbatch');
     if (last === undefined && isRefusal(answer)) {
-      await this.session.run(`rm -rf ${words([this.place, this.folder.work(this.token)])}`);
+      await this.session.run(`rm -rf ${quoteWords([this.place, this.folder.work(this.token)])}`);
       throw failure;
     }
     for (let look = 0; look < LOOKS.count; look++) {
@@ -178,14 +174,4 @@ ${PLAIN_SBATCH}
     const job = jobOfReceipt(id, receipt);
     return only ? { ...job, partition: only.partition, requested: only.requested } : job;
   }
-}
-
-export async function forecast(session: Session, spec: JobSpec): Promise<Forecast> {
-  const args = words(sbatchArguments(spec, currentSecond()));
-  const answer = await session.run(`${PLAIN_SBATCH}\nSLURM_TIME_FORMAT=%s sbatch --test-only ${args} --wrap=true`);
-  const said = /Job (\d+) to start at (\d+) .*?using (\d+) processors on (?:nodes )?(\S+) in partition (\S+)/;
-  const [, jobId, startTime, cpus, nodes, partition] = said.exec(answer.stderr) ?? [];
-  if (partition === undefined) throw failureOf(answer, 'sbatch');
-  const figures = { jobId: Number(jobId), startTime: Number(startTime), cpus: Number(cpus) };
-  return { ...figures, nodes: hosts(nodes), partition, notices: [] };
 }

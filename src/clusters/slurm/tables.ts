@@ -1,6 +1,7 @@
 // Asks squeue and sacct for rows. Fields end in a random mark, since names and comments may hold any character.
 
-import { newMark, words } from './login.ts';
+import { quoteWords } from '../shell-command.ts';
+import { newMark } from './script-text.ts';
 
 /** Users' defaults would change what the commands select and print. */
 export const PLAIN_REPORTS = `for sluice_name in $(env | sed -n -E 's/^((SQUEUE|SACCT|SCONTROL|SCANCEL)_[A-Z_]+)=.*/\\1/p'); do
@@ -135,7 +136,7 @@ function accountingTable<Field extends string>(
   selection: string,
 ): Table<Record<Field, string>> {
   const mark = newMark();
-  const layout = words(['--noheader', '--parsable', `--delimiter=${mark}`, `--format=${fields.join()}`]);
+  const layout = quoteWords(['--noheader', '--parsable', `--delimiter=${mark}`, `--format=${fields.join()}`]);
   return {
     script: `${PLAIN_REPORTS}sacct ${layout} \${SLURM_CLUSTERS:+"--clusters=$SLURM_CLUSTERS"} ${selection}`,
     parse: (output) => parseRows(output, fields, mark),

@@ -15,8 +15,8 @@ import { encodeText } from '../../platform/text.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
 import type { Progress } from '../cluster.ts';
 import { listSnapshot } from '../kubernetes/snapshot.ts';
+import { type Ending, endingOf } from './ending.ts';
 import type { PrivateFolder } from './folder.ts';
-import { type Ending, endingOf } from './login.ts';
 import type { Session } from './session.ts';
 
 /** One end of a copy. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Cluster, OutputOptions } from '../../clusters/cluster.ts';
-import { refOf, submissionId } from '../../clusters/submissions.ts';
+import { findById, submissionId } from '../../clusters/submissions.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { currentDirectory } from '../../platform/process-state.ts';
 import type { ActionResult } from '../../protocol/controller-api.ts';
@@ -29,9 +29,9 @@ const script = z.string().describe('A batch script, with its options as #SBATCH 
 
 async function jobNamed(cluster: Cluster, id: string): Promise<JobRef> {
   const ref = parseJobRef(id);
-  const [job, other] = ref && ref.step === undefined ? await cluster.jobs({ jobs: [ref] }) : [];
-  if (!ref || !job) throw new HttpError(404, `cluster ${cluster.name} has no job ${id}`);
-  return other || submissionId(job) === ref.id ? ref : refOf(job);
+  const found = ref && ref.step === undefined ? await findById(cluster, ref) : undefined;
+  if (!found) throw new HttpError(404, `cluster ${cluster.name} has no job ${id}`);
+  return found;
 }
 
 async function* logEvents(cluster: Cluster, ref: JobRef, options: OutputOptions): AsyncGenerator<string> {

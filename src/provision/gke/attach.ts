@@ -30,7 +30,7 @@ import {
   needsDnsEndpoint,
 } from './site.ts';
 
-async function requireCluster(gcloud: Gcloud, name: string, near: string): Promise<GkeCluster> {
+async function requireAdoptable(gcloud: Gcloud, name: string, near: string): Promise<GkeCluster> {
   const cluster = await findCluster(gcloud, name, near);
   if (cluster?.autopilot?.enabled)
     throw new CommandError(`cluster ${name} is an Autopilot cluster, which has no node pools for sluice to use`);
@@ -132,7 +132,7 @@ export async function attachCluster(
   );
   checkAuthPlugin();
   const gcloud = gcloudFor(name, project);
-  const cluster = await requireCluster(gcloud, name, zone);
+  const cluster = await requireAdoptable(gcloud, name, zone);
   const link = linkTo(name, { project, location: cluster.location }, definition);
   const before = readLink(name);
   makeStateFolder(name);

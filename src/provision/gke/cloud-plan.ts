@@ -13,7 +13,8 @@ import {
   poolCommand,
   routerName,
 } from './commands.ts';
-import { describePool, plannedPools } from './pools.ts';
+import { plannedPools } from './planned-pools.ts';
+import { describePool } from './pools.ts';
 import { type Findings, hasFailed } from './preflight.ts';
 import { type GkeRequest, networkOf } from './request.ts';
 import { credentialsCommand, needsDnsEndpoint } from './site.ts';

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { type GkePlace, readLink } from '../../clusters/kubernetes/link.ts';
+import type { GkePlace } from '../../clusters/kubernetes/link.ts';
 import { PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES } from '../../kube/resources/storage.ts';
 import { CONTROLLER_CLAIM } from '../../protocol/installation.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
@@ -11,7 +10,7 @@ import { knownSite } from '../kubernetes/locate.ts';
 import { uninstall } from '../kubernetes/uninstall.ts';
 import { within } from '../kubernetes/waiting.ts';
 import { findCluster, type GkeCluster, hasPrivateNodes, isBusy, listClusters, readCluster, settled } from './api.ts';
-import { gcloudFor, knownPlace } from './site.ts';
+import { gcloudFor, hasCredentials, knownPlace } from './site.ts';
 import { deletionCommand, describeInstance, instancesMadeFor } from './storage/filestore.ts';
 import { billedFor, describeCluster, leftoverDisks, listRegional, madeFor, type Router } from './survey.ts';
 
@@ -56,7 +55,7 @@ function clusterSteps(gcloud: Gcloud, cluster: GkeCluster): Step[] {
     name,
     ...flags({ location }),
   ]);
-  const canSignIn = readLink(name)?.kubeconfig?.some((file) => existsSync(file)) && cluster.status !== 'STOPPING';
+  const canSignIn = hasCredentials(name) && cluster.status !== 'STOPPING';
   const afterWait: Step['run'] = async (progress, signal) => {
     if (await settled(gcloud, cluster, progress)) await deletion.run(progress, signal);
   };

@@ -16,7 +16,8 @@ import { inOrder, regionOf } from '../google/project.ts';
 import type { Progress } from '../provisioner.ts';
 import { findCluster, type GkeCluster, type GkeNodePool, hasPrivateNodes, settled } from './api.ts';
 import { clusterCommand, poolCommand } from './commands.ts';
-import { describePool, maxNodesOf, plannedPools } from './pools.ts';
+import { plannedPools } from './planned-pools.ts';
+import { describePool, maxNodesOf } from './pools.ts';
 import { type GkeRequest, networkOf, poolNames } from './request.ts';
 import { listRegional, type Regional, type Router } from './survey.ts';
 

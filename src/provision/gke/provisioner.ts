@@ -1,15 +1,14 @@
 // Once it exists, a GKE cluster is managed as any Kubernetes cluster. create.ts, attach.ts and delete.ts do the rest.
 
-import { existsSync } from 'node:fs';
-import { readLink } from '../../clusters/kubernetes/link.ts';
+import { describeUnfinished } from '../../clusters/unfinished.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import { provisioner as kubernetes } from '../kubernetes/provisioner.ts';
 import type { Provisioner } from '../provisioner.ts';
+import { hasCredentials } from './site.ts';
 
 /** Why a cluster on the user's list cannot be asked, if its creation never got as far as that. */
 function whyUnfinished(name: string): string | undefined {
-  if (readLink(name)?.kubeconfig?.some((file) => existsSync(file))) return undefined;
-  return `cluster ${name} is unfinished, and may be billed: repeat its "sluice cluster create", or run "sluice cluster delete --cluster ${name}"`;
+  return hasCredentials(name) ? undefined : describeUnfinished(name);
 }
 
 export const provisioner: Provisioner = {

@@ -18,6 +18,11 @@ export function kubeconfigOf(name: string): string {
   return join(clusterPaths(name).state, 'kubeconfig');
 }
 
+/** False until a creation has got as far as fetching them. */
+export function hasCredentials(name: string): boolean {
+  return readLink(name)?.kubeconfig?.some((file) => existsSync(file)) ?? false;
+}
+
 /** gcloud writes a kubeconfig whenever it has made a cluster or is asked for credentials. */
 export function gcloudFor(name: string, project: string): Gcloud {
   return new Gcloud(project, { KUBECONFIG: kubeconfigOf(name), USE_GKE_GCLOUD_AUTH_PLUGIN: 'true' });

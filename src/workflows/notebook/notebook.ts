@@ -10,17 +10,8 @@ import { CommandError } from '../../slurm/errors.ts';
 import type { Job, JobRef } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
-import {
-  awaitInJob,
-  checkFree,
-  isListening,
-  JobEnded,
-  nodeOf,
-  openTunnel,
-  ownJob,
-  type Tunnel,
-  type TunnelObserver,
-} from '../forward.ts';
+import { awaitInJob, isListening, JobEnded, nodeOf, ownJob, type TunnelObserver } from '../forward.ts';
+import { checkFree, openTunnel, type Tunnel } from '../tunnel.ts';
 import { type Announcement, findAnnouncement } from './announcement.ts';
 
 const MARK = 'sluice-notebook';

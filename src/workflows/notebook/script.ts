@@ -1,5 +1,6 @@
 // The job that runs Jupyter. It is plain shell, and needs nothing of sluice where it runs.
 
+import { quoteWords } from '../../clusters/shell-command.ts';
 import { TOKEN_VARIABLE } from '../../core/notebook-token.ts';
 import { quote } from '../../platform/shell/quote.ts';
 
@@ -25,7 +26,7 @@ fail() {
 function loading(modules: readonly string[]): string {
   return `
 type module >/dev/null 2>&1 || . /etc/profile
-module load ${modules.map(quote).join(' ')} || fail 'The modules could not be loaded.'
+module load ${quoteWords(modules)} || fail 'The modules could not be loaded.'
 `;
 }
 

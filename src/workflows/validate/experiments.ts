@@ -1,15 +1,12 @@
 // The batch script of each check, and how it is judged. They use nothing that a real Slurm lacks.
 
 import { dirname } from 'node:path';
+import { quoteWords } from '../../clusters/shell-command.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import type { ValidationRequest } from './request.ts';
 import * as task from './task-scripts.ts';
 import type { Experiment } from './trials.ts';
 import { judgeAllReduce, judgeMarks } from './verdicts.ts';
-
-function words(all: readonly string[]): string {
-  return all.map(quote).join(' ');
-}
 
 /** Goes on only if the step succeeds and prints no mark. */
 function provided(step: string): string {
@@ -73,7 +70,7 @@ export class Experiments {
 
   /** A node that is alone gets two ranks. */
   tcp(nodeCount: number, least: number | undefined): Experiment {
-    const ranks = `srun --kill-on-bad-exit=1 ${words([...this.request.srunOptions, task.RING_PROGRAM, '--rank'])}`;
+    const ranks = `srun --kill-on-bad-exit=1 ${quoteWords([...this.request.srunOptions, task.RING_PROGRAM, '--rank'])}`;
     return {
       check: 'tcp',
       script: this.script(
@@ -94,7 +91,7 @@ export class Experiments {
   /** @param shape Options of our own, as shell text. */
   private step(text: string, args: readonly string[] = [], options: readonly string[] = [], shape = ''): string {
     const command = ['/bin/sh', '-c', task.MARKING + text, 'validate', ...args];
-    return `srun ${shape} ${words([...options, ...this.request.srunOptions, ...command])}`;
+    return `srun ${shape} ${quoteWords([...options, ...this.request.srunOptions, ...command])}`;
   }
 
   private container(mounted?: string): string[] {

@@ -1,7 +1,7 @@
 import { expect, test } from 'bun:test';
 import { execFileSync } from 'node:child_process';
-import { escapeBytes } from '../../../src/clusters/slurm/login.ts';
 import { sbatchArguments, scriptFor } from '../../../src/clusters/slurm/sbatch-line.ts';
+import { escapeBytes } from '../../../src/clusters/slurm/script-text.ts';
 import { parseSite } from '../../../src/clusters/slurm/site.ts';
 import { isRefusal, possibleJobIds } from '../../../src/clusters/slurm/submit.ts';
 import { parseRows } from '../../../src/clusters/slurm/tables.ts';

@@ -9,7 +9,7 @@ import type { FormatRequest } from '../../../slurm/report/layout.ts';
 import type { View } from '../../../slurm/report/view.ts';
 import { clusterAmong } from '../cluster-option.ts';
 import { type CommandLine, DOCUMENT_OPTIONS, FEDERATION_OPTIONS, INFORMATION_OPTIONS } from './command-line.ts';
-import { type Display, withCluster } from './session.ts';
+import { type Display, withView } from './session.ts';
 
 /** A timer holds 31 bits of milliseconds. */
 const MAX_INTERVAL_SECONDS = 2_000_000;
@@ -68,7 +68,7 @@ export async function printListings(
     if (hasHeadings && (interval || line.has('long'))) print(`${formatDateLine(currentSecond())}\n`);
     for (const [index, cluster] of clusters.entries()) {
       if (hasHeadings && line.has('clusters')) print(`${index > 0 ? '\n' : ''}CLUSTER: ${cluster}\n`);
-      print(await withCluster(cluster, settings.display, report));
+      print(await withView(cluster, settings.display, report));
     }
     if (!interval) return;
     print('\n');

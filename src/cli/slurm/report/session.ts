@@ -6,7 +6,7 @@ import type { View } from '../../../slurm/report/view.ts';
 export type Display = Pick<View, 'units' | 'expandPatterns'>;
 
 /** Lends a report its connection to a cluster, and the view from this moment and this environment. */
-export async function withCluster<T>(
+export async function withView<T>(
   cluster: string,
   display: Display,
   report: (client: ControllerClient, view: View) => Promise<T>,

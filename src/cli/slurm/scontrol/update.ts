@@ -12,7 +12,7 @@ const ENTITIES: readonly (readonly [string, Action])[] = [
   ['nod[ename]', updateNodes],
   ['par[titionname]', updatePartition],
   ['fr[ontendname]', refuse('updating a front end', 'there are no front-end nodes')],
-  ['slurmctldd[ebug]', refuse('SlurmctldDebug', 'the log has one level')],
+  ['slurmctldd[ebug]', refuse('SlurmctldDebug', 'every level is always logged')],
 ];
 
 export async function update(session: Session, args: string[]): Promise<void> {

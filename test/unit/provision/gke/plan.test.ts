@@ -3,7 +3,7 @@ import { readAsKubectl } from '../../../../src/core/yaml-file.ts';
 import { adoptQueues } from '../../../../src/provision/gke/adopted-queues.ts';
 import { planCloud } from '../../../../src/provision/gke/cloud-plan.ts';
 import { deviceNamed } from '../../../../src/provision/gke/devices.ts';
-import { definesQueues, parseRelease } from '../../../../src/provision/gke/kueue.ts';
+import { definesQueues, loadRelease, parseRelease } from '../../../../src/provision/gke/kueue-release.ts';
 import { withPartitions } from '../../../../src/provision/gke/partitions.ts';
 import { groupPools } from '../../../../src/provision/gke/pools.ts';
 import { checkResumable, machinesWanted } from '../../../../src/provision/gke/preflight.ts';
@@ -212,6 +212,11 @@ test("a copy of Kueue's manifest must be Kubernetes objects", () => {
     'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: clusterqueues.kueue.x-k8s.io}';
   expect(definesQueues(parseRelease(`---\n${definition}\n---\n`, 'file'))).toBe(true);
   for (const text of ['', 'Not Found', 'a: [']) expect(() => parseRelease(text, 'file')).toThrow('file is not');
+});
+
+test("a copy of Kueue's manifest that is too large is refused for its size", async () => {
+  const refusal = await loadRelease('/dev/zero').catch((error: Error) => error.message);
+  expect(refusal).toContain('/dev/zero: the file is over the limit');
 });
 
 test("a Filestore instance's names are checked, and an unusual size is only remarked on", () => {
