@@ -1,6 +1,6 @@
-import { sumBy } from '../core/sum.ts';
 import type { NodeStatus, Partition } from '../slurm/cluster.ts';
 import type { Job } from '../slurm/job.ts';
+import { sumBy } from '../slurm/sum.ts';
 import type { QueueStatus } from './cluster.ts';
 import { elementCount } from './submissions.ts';
 
