@@ -97,6 +97,14 @@ test('job ls and job info', async () => {
   expect(info.match(/\d+\.\d +\S+ +COMPLETED/g)).toHaveLength(3);
 });
 
+test("tasks on every node are told the address of srun's node", async () => {
+  const telling = 'srun printenv SLURM_LAUNCH_NODE_IPADDR SLURM_SRUN_COMM_HOST';
+  alice.write('meet.sh', `#!/bin/sh\nawk -v me="$(hostname)" '$2 == me { print $1; exit }' /etc/hosts\n${telling}\n`);
+  const [own, ...told] = (await sluice('run', '--nodes=2', 'meet.sh')).split('\n');
+  expect(own).not.toStartWith('127.');
+  expect(told).toEqual(Array(4).fill(own));
+});
+
 test('an array', async () => {
   alice.write('sweep.sh', '#!/bin/sh\necho "$SLURM_ARRAY_TASK_ID" > "/data/trial-$SLURM_ARRAY_TASK_ID"\n');
   await sluice('job', 'wait', await batch('--array', '1-4%2', 'sweep.sh'));

@@ -7,9 +7,6 @@ import type { Variables } from './variables.ts';
 /** Carries `--preserve-env` to the nodes. Tasks do not see it. */
 export const PRESERVE_VARIABLE = 'SLUICE_PRESERVE_ENV';
 
-/** Tasks never connect to `srun`: their streams go through the agents. */
-const LAUNCH_ADDRESS = '127.0.0.1';
-
 /** What tasks learn from the `srun` that starts them, rather than from their place in the step. */
 export function launchVariables({ values, settings }: JobOptions, resources: Resources, umask: number): Variables {
   return {
@@ -19,8 +16,11 @@ export function launchVariables({ values, settings }: JobOptions, resources: Res
     SLURM_MPI_TYPE: settings.mpi?.text,
     SLURM_LABELIO: values.label && 1,
     SLURM_UMASK: umask.toString(8).padStart(4, '0'),
-    SLURM_LAUNCH_NODE_IPADDR: LAUNCH_ADDRESS,
-    SLURM_SRUN_COMM_HOST: LAUNCH_ADDRESS,
     [PRESERVE_VARIABLE]: values['preserve-env'] && 1,
   };
+}
+
+/** Tasks never connect to `srun` there, but scripts use the address as the place for their ranks to meet. */
+export function launchAddressVariables(address: string): Variables {
+  return { SLURM_LAUNCH_NODE_IPADDR: address, SLURM_SRUN_COMM_HOST: address };
 }

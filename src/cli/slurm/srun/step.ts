@@ -1,11 +1,12 @@
 import { isTerminal } from '../../../platform/display.ts';
 import { handleSignals } from '../../../platform/foreground.ts';
 import { currentUmask } from '../../../platform/process-state.ts';
+import { parseTcpAddress } from '../../../platform/socket.ts';
 import { chunksOf } from '../../../platform/streams.ts';
 import type * as TerminalModule from '../../../platform/terminal.ts';
 import { Disconnected } from '../../../protocol/channel.ts';
 import type { CreatedStep, StepLaunch } from '../../../protocol/step-api.ts';
-import { launchVariables } from '../../../slurm/environment/step.ts';
+import { launchAddressVariables, launchVariables } from '../../../slurm/environment/step.ts';
 import { overlay } from '../../../slurm/environment/variables.ts';
 import { stepEnvironment } from '../../../slurm/environment.ts';
 import { CommandError, Refusal, refusalText } from '../../../slurm/errors.ts';
@@ -81,6 +82,12 @@ function terminalForTask(options: JobOptions, terminal: Terminal | undefined): T
   return terminal;
 }
 
+/** That of the job's node that we are on, or else of its first. Nodes without one are all on this machine. */
+function launchAddress({ nodes }: Allocation['job']): string {
+  const here = nodes.find(({ name }) => name === process.env.SLURMD_NODENAME) ?? nodes[0];
+  return parseTcpAddress(here?.address ?? '')?.hostname ?? '127.0.0.1';
+}
+
 async function launchTasks(allocation: Allocation, shape: StepShape, invocation: Invocation): Promise<StepOutcome> {
   const { job, lead } = allocation;
   const { options } = invocation;
@@ -96,6 +103,7 @@ async function launchTasks(allocation: Allocation, shape: StepShape, invocation:
     commands: invocation.commands(taskCount),
     environment: overlay(invocation.exported, {
       ...launchVariables(options, shape.resources, umask),
+      ...launchAddressVariables(launchAddress(job)),
       SLURM_CLUSTER_NAME: chosenCluster(options),
     }),
     directory: invocation.directory,
