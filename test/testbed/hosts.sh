@@ -9,6 +9,7 @@
 #
 #   TESTBED_DIR          state goes in $TESTBED_DIR/hosts (default /var/tmp/sluice-testbed)
 #   TESTBED_HOST_IMAGE   where the image is (default $TESTBED_DIR/host-image)
+#   TESTBED_HOST_RELEASE Debian's release in a new image (default bookworm)
 #
 # The hosts' bridge has no route out, so the image has a repository of the packages that the roles install. The user
 # admin logs in with hosts/key or the password "secret", which sudo asks for too. In place of a file server, all hosts
@@ -33,7 +34,7 @@ make_image() {
   mkdir -p "$new/etc/dpkg/dpkg.cfg.d"
   printf '%s\n' force-unsafe-io 'path-exclude=/usr/share/man/*/*' 'path-exclude=/usr/share/locale/*' \
     >"$new/etc/dpkg/dpkg.cfg.d/quick"
-  unshare --mount debootstrap --variant=minbase bookworm "$new" >"$image.log" 2>&1 || die "$(tail "$image.log")"
+  unshare --mount debootstrap --variant=minbase "${TESTBED_HOST_RELEASE:-bookworm}" "$new" >"$image.log" 2>&1 || die "$(tail "$image.log")"
   # shellcheck disable=SC2016
   unshare --mount --pid --fork --mount-proc="$new/proc" chroot "$new" env DEBIAN_FRONTEND=noninteractive sh -ec '
     printf "#!/bin/sh\nexit 101\n" >/usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d
@@ -63,16 +64,22 @@ cgroups_for() {
   if [[ -f $root/cgroup.procs ]]; then echo "$root$(awk -F: '$1 == 0 { print $3 }' /proc/self/cgroup)/$prefix-$1"; fi
 }
 
+# A network namespace is held by a file of ours, since `ip netns` leaves a mount on /run/netns behind.
+add_network() { touch "$1" && unshare --net="$1" ip link set lo up; }
+
+remove_network() { if mountpoint -q "$1"; then umount --lazy "$1"; fi; }
+
+run() { nsenter --net="$dir/net" "$@"; }
+
 # start NAME ADDRESS
 start() {
-  local name=$1 address=$2 host=$dir/each/$1 space=$prefix-$1
+  local name=$1 address=$2 host=$dir/each/$1
   mkdir -p "$host"/{upper/etc/ssh,work,root}
-  ip netns add "$space"
-  ip -n "$prefix" link add "to-$name" type veth peer name eth0 netns "$space"
-  ip -n "$prefix" link set "to-$name" master hosts up
-  ip -n "$space" address add "$address/24" dev eth0
-  ip -n "$space" link set eth0 up
-  ip -n "$space" link set lo up
+  add_network "$host/net"
+  run ip link add "to-$name" type veth peer name eth0 netns "$host/net"
+  run ip link set "to-$name" master hosts up
+  nsenter --net="$host/net" ip address add "$address/24" dev eth0
+  nsenter --net="$host/net" ip link set eth0 up
   echo "$name" >"$host/upper/etc/hostname"
   printf '127.0.0.1 localhost\n127.0.1.1 %s\n' "$name" >"$host/upper/etc/hosts"
   ssh-keygen -qt ed25519 -N '' -f "$host/upper/etc/ssh/ssh_host_ed25519_key"
@@ -82,15 +89,13 @@ start() {
   setsid unshare --mount sh -ec '
     host=$1 && shift
     while read -r group; do mkdir -p "$group" && echo $$ >"$group/cgroup.procs"; done <"$host/cgroups"
-    mount -t overlay overlay -o "lowerdir=$1,upperdir=$host/upper,workdir=$host/work" "$host/root"
-    mkdir -p /run/systemd/nspawn && mount -t tmpfs tmpfs /run/systemd/nspawn
+    mount -t overlay overlay -o "volatile,lowerdir=$1,upperdir=$host/upper,workdir=$host/work" "$host/root"
+    mount -t tmpfs tmpfs /run
     shift && exec systemd-nspawn --directory="$host/root" "$@"' sh "$host" "$image" \
     --boot --quiet --register=no --keep-unit --machine="$name" --console=passive --link-journal=no \
-    --resolv-conf=off --timezone=off --network-namespace-path="/run/netns/$space" \
+    --resolv-conf=off --timezone=off --network-namespace-path="$host/net" \
     --bind="$dir/home:/home" --bind="$dir/sw:/sw" --bind="$dir/shared:/shared" </dev/null >"$host/log" 2>&1 &
 }
-
-run() { nsenter --net="/run/netns/$prefix" "$@"; }
 
 up() {
   make_image
@@ -99,11 +104,10 @@ up() {
   ssh-keygen -qt ed25519 -N '' -f "$dir/key"
   cp "$dir/key.pub" "$dir/home/admin/.ssh/authorized_keys"
   chown -R 1000:1000 "$dir/home/admin"
-  ip netns add "$prefix"
-  ip -n "$prefix" link add hosts type bridge
-  ip -n "$prefix" address add 10.77.0.1/24 dev hosts
-  ip -n "$prefix" link set hosts up
-  ip -n "$prefix" link set lo up
+  add_network "$dir/net"
+  run ip link add hosts type bridge
+  run ip address add 10.77.0.1/24 dev hosts
+  run ip link set hosts up
   local name number=10 deadline=$((SECONDS + 180))
   for name in "$@"; do start "$name" "10.77.0.$((++number))"; done
   number=10
@@ -129,18 +133,18 @@ stop() {
     done
     [[ ! -d $group ]] || die "$1 does not stop"
   done <"$dir/each/$1/cgroups"
-  ip -n "$prefix" link delete "to-$1" 2>/dev/null || true
-  ip netns delete "$prefix-$1" 2>/dev/null || true
+  run ip link delete "to-$1" 2>/dev/null || true
 }
 
 down() {
   local host
-  for host in "$dir"/each/*; do stop "${host##*/}"; done
-  if [[ -e /run/netns/$prefix ]]; then
-    # Shared ssh connections outlive the commands that opened them.
-    ip netns pids "$prefix" | xargs -r kill 2>/dev/null || true
-    ip netns delete "$prefix"
-  fi
+  for host in "$dir"/each/*; do
+    stop "${host##*/}"
+    remove_network "$host/net"
+  done
+  # Shared ssh connections outlive the commands that opened them.
+  find -L /proc/[0-9]*/ns/net -samefile "$dir/net" 2>/dev/null | cut -d/ -f3 | xargs -r kill 2>/dev/null || true
+  remove_network "$dir/net"
   rm -rf "$dir"
 }
 
