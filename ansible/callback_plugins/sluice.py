@@ -66,6 +66,8 @@ class CallbackModule(CallbackBase):
         if ignore_errors:
             return
         cause = cause_of(result._result)
+        if cause == "Missing sudo password":
+            cause += ": add -K to be asked for it"
         if result._task.action.endswith(".fail"):
             tell("failed", host="", message=cause)
         else:

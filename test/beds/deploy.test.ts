@@ -7,6 +7,7 @@ import { until } from '../support/sandbox.ts';
 setDefaultTimeout(900_000);
 const hosts = useHosts('ctl1', 'ctl2', 'node1', 'node2');
 const { laptop } = hosts;
+const CREATE = ['sluice', 'cluster', 'create', '--cluster=rack', '--type=slurm', '--inventory=hosts.ini'];
 const SLOWLY = { patienceMs: 180_000, longestPauseMs: 1000 };
 const CLUSTER_FILE = `type: slurm
 health: {interval: 5, scripts: /sw/health.d, mounts: /sw, freeDisk: {/: 1M}, services: [sshd, munge.service]}
@@ -43,9 +44,8 @@ ${variables}\n`,
 }
 
 async function deploy(...options: string[]) {
-  const command = ['sluice', 'cluster', 'create', '--cluster=rack', '--type=slurm', '--inventory=hosts.ini'];
   const passwords = `${PASSWORD}\n`.repeat(options.includes('-k') ? 2 : 1);
-  const outcome = await hosts.run([...command, '-u', 'admin', '-K', ...options], passwords);
+  const outcome = await hosts.run([...CREATE, '-u', 'admin', '-K', ...options], passwords);
   printed += outcome.stdout + outcome.stderr;
   return outcome;
 }
@@ -90,6 +90,12 @@ test('a host that does not answer is named, and no other is changed', async () =
   writeInventory(['node1', 'absent']);
   const { status, stderr } = await deploy();
   expect([status, stderr]).toEqual([1, expect.stringMatching(/absent: does not answer.*No host was changed/s)]);
+});
+
+test("without sudo's password, the option that asks for it is named", async () => {
+  writeInventory(['node1']);
+  const { status, stderr } = await hosts.run([...CREATE, '-u', 'admin']);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('Missing sudo password: add -K')]);
 });
 
 test('all that speaks against the hosts is said at once', async () => {
