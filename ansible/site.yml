@@ -1,11 +1,10 @@
 # One play, so that each step ends on every host before the next begins. `sluice cluster create` runs it.
+# It has no handlers, which a run that is cut off would lose: sluice_service restarts what needs it.
 - name: Deploy Slurm
   hosts: slurm-master:slurm-node:slurm-login:slurm-nfs:slurm-metric
   become: true
   gather_facts: false
   any_errors_fatal: true
-  # A service whose file has changed is restarted even if a later task fails: the next run would not know of it.
-  force_handlers: true
   vars:
     # Not in the user's home, which root cannot read once it is on NFS.
     ansible_remote_tmp: /var/tmp

@@ -3,9 +3,24 @@
 import ipaddress
 import re
 from collections import Counter
+from difflib import get_close_matches
 
 OLDEST = {"debian": (12,), "ubuntu": (22, 4)}
 DEFAULT_PARTITION = {"name": "compute", "default": True, "state": "UP"}
+OWN_VARIABLES = ("sluice_cluster", "sluice_given_settings", "sluice_dry_run")
+TRUTH_VALUES = ("true", "false", "yes", "no", "on", "off", "1", "0")
+
+
+def variable_problems(names, known, flags, values):
+    """Ansible would pass over a misspelt name, and take a misspelt value for false."""
+    problems = []
+    for name in sorted(set(names) - set(known) - set(OWN_VARIABLES)):
+        hint = "".join(f": did you mean {meant}?" for meant in get_close_matches(name, known, 1, 0.85))
+        problems.append(f"there is no variable {name}{hint}")
+    for name, value in zip(flags, values):
+        if str(value).lower() not in TRUTH_VALUES:
+            problems.append(f'{name} must be true or false, not "{value}"')
+    return problems
 
 
 def is_address(text):
@@ -87,7 +102,7 @@ def notices(host):
     if "node" in host["roles"] and host["has_nvidia_card"] and not host["gpus"]:
         yield "has an NVIDIA card and no usable GPU: install its driver, and repeat the command"
     if "node" in host["roles"] and why_unconfined(host):
-        yield f"jobs are not confined to their CPUs, memory and GPUs, since {why_unconfined(host)}"
+        yield f"keeps all nodes from confining jobs to their CPUs, memory and GPUs, since {why_unconfined(host)}"
     if "spare" in host["roles"]:
         yield "is no backup controller, since sluice_high_availability is off"
 
@@ -122,4 +137,4 @@ def describe_host(host):
 
 class FilterModule:
     def filters(self):
-        return {"sluice_site": describe_site, "sluice_host": describe_host}
+        return {"sluice_site": describe_site, "sluice_host": describe_host, "sluice_variable_problems": variable_problems}

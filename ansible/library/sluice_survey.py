@@ -126,7 +126,7 @@ def survey(params):
         is_container=os.path.exists("/run/systemd/container"),
         has_cgroup2=os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
         memory=int(memory * MEMORY_SHARE),
-        gpus=gpus(),
+        gpus=gpus() if params["is_node"] else [],
         has_nvidia_card=has_nvidia_card(),
         missing=missing(params["packages"]),
         mounts={line.split()[1]: line.split()[0] for line in read("/proc/self/mounts").splitlines()},
@@ -140,7 +140,8 @@ def survey(params):
 
 def main():
     texts = {name: {"type": "str", "default": ""} for name in ("address", "reached_at", "settings")}
-    module = AnsibleModule(dict(texts, packages={"type": "list", "elements": "str"}), supports_check_mode=True)
+    arguments = dict(texts, packages={"type": "list", "elements": "str"}, is_node={"type": "bool"})
+    module = AnsibleModule(arguments, supports_check_mode=True)
     try:
         module.exit_json(changed=False, ansible_facts={"here": survey(module.params)})
     except (RuntimeError, subprocess.TimeoutExpired) as error:

@@ -2,12 +2,14 @@
 
 import { beforeAll, expect, setDefaultTimeout, test } from 'bun:test';
 import { PASSWORD, useHosts } from '../support/hosts.ts';
+import { REPOSITORY } from '../support/repository.ts';
 import { until } from '../support/sandbox.ts';
 
 setDefaultTimeout(900_000);
 const hosts = useHosts('ctl1', 'ctl2', 'node1', 'node2');
 const { laptop } = hosts;
 const CREATE = ['sluice', 'cluster', 'create', '--cluster=rack', '--type=slurm', '--inventory=hosts.ini'];
+const LINK_MODULE = `${REPOSITORY}/src/clusters/slurm/link.ts`;
 const SLOWLY = { patienceMs: 180_000, longestPauseMs: 1000 };
 const CLUSTER_FILE = `type: slurm
 health: {interval: 5, scripts: /sw/health.d, mounts: /sw, freeDisk: {/: 1M}, services: [sshd, munge.service]}
@@ -27,6 +29,7 @@ for name in apptainer grafana; do
   echo "sluice_\${name}_sha256=$(sha256sum <$name.deb | cut -c-64)"
 done`;
 let printed = '';
+let releases = '';
 
 function writeInventory(nodes: string[], variables = ''): void {
   const lines = (names: string[]) => names.map((name) => `${name} ansible_host=${hosts.address(name)}`).join('\n');
@@ -86,6 +89,29 @@ test('a dry run, with a password in place of a key, shows the plan and installs 
   expect(await hosts.on('node1', 'ls /etc')).not.toContain('munge');
 });
 
+test('misspellings in -e are refused', async () => {
+  const { status, stderr } = await deploy('-e', 'sluice_lmood=false sluice_nfs=ture');
+  expect(stderr).toContain('there is no variable sluice_lmood: did you mean sluice_lmod?');
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/sluice_nfs must be true or false.*No host was changed/s),
+  ]);
+});
+
+test('the name of a Slurm that was attached by hand is refused, unless it is at the login host', async () => {
+  const attachAt = (host: string) =>
+    laptop.output([
+      process.execPath,
+      '-e',
+      `(await import('${LINK_MODULE}')).writeSlurmLink('uni', {host: '${host}', folder: '/f', pollInterval: 2})`,
+    ]);
+  await attachAt(`me@${hosts.address('node2')}`);
+  const { status, stderr } = await deploy('--cluster=uni');
+  expect([status, stderr]).toEqual([1, expect.stringContaining('cluster uni is a Slurm that you attached at me@')]);
+  await attachAt(`me@${hosts.address('ctl2')}`);
+  expect(await deployed('--cluster=uni', '--dry-run')).toMatchObject({ cluster: null, validation: null });
+});
+
 test('a host that does not answer is named, and no other is changed', async () => {
   writeInventory(['node1', 'absent']);
   const { status, stderr } = await deploy();
@@ -123,7 +149,8 @@ test('it deploys, attaches and validates', async () => {
 test('a host that is added becomes a node, while a job goes on and the cluster file stays in force', async () => {
   const job = await onLogin('sbatch --parsable --wrap="sleep 3000"');
   await eventually(() => onLogin(`squeue -hj ${job} -o %T`), 'RUNNING');
-  writeInventory(['node1', 'node2'], await hosts.asRoot('ctl1', STAND_IN_RELEASES));
+  releases = await hosts.asRoot('ctl1', STAND_IN_RELEASES);
+  writeInventory(['node1', 'node2'], releases);
   expect((await deployed()).validation).toMatchObject({ status: 'passed', nodes: ['node2'] });
   expect(await onLogin(`squeue -hj ${job} -O State:.7,RestartCnt:.2; scancel ${job}`)).toBe('RUNNING 0');
   expect(await onLogin('sinfo -ho "%P %l %N"')).toBe('all* infinite node[1-2]\nshort 30:00 node1');
@@ -154,6 +181,21 @@ test('an unhealthy node is drained, which Prometheus and the central log tell of
   await eventually(() => onLogin('sinfo -hp all -o "%N %T"'), 'node[1-2] idle');
 });
 
+test('the restarts that a run owed when it was cut off are made by the next', async () => {
+  writeInventory(['node1', 'node2'], `${releases}\nsluice_slurm_conf=MaxArraySize=77`);
+  const asIfWritten = 'printf "\\nMaxArraySize=77\\n" >>/etc/slurm/slurm.conf';
+  await Promise.all(['ctl1', 'ctl2', 'node1', 'node2'].map((name) => hosts.asRoot(name, asIfWritten)));
+  const { changes, validation } = await deployed('--file=cluster.yaml');
+  expect(changes.sort()).toEqual([
+    'ctl1: Starting the controllers',
+    'ctl2: Starting the controllers',
+    "node1: Starting the nodes' daemons",
+    "node2: Starting the nodes' daemons",
+  ]);
+  expect(validation.status).toBe('passed');
+  expect(await onLogin('scontrol show config')).toMatch(/MaxArraySize += 77/);
+});
+
 test('a second run changes nothing', async () => {
   expect(await deployed('--file=cluster.yaml')).toMatchObject({ changes: [], validation: { status: 'passed' } });
 });
@@ -171,6 +213,7 @@ test("each secret is its service's alone, and in no log", async () => {
 test('a release with another checksum is not installed', async () => {
   const { status, stderr } = await deploy('-e', `sluice_apptainer_sha256=${'f'.repeat(64)}`);
   expect([status, stderr]).toEqual([1, expect.stringMatching(/checksum .* did not match/)]);
+  expect(stderr).not.toContain('No host was changed');
 });
 
 test('the backup controller takes over, with the queue', async () => {

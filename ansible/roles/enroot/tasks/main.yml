@@ -31,7 +31,6 @@
     echo "$wanted" >$stamp
   register: pyxis_build
   changed_when: pyxis_build.stdout | length > 0
-  notify: Slurm's configuration
 
 - name: Adding Pyxis to Slurm
   ansible.builtin.lineinfile:
@@ -39,4 +38,3 @@
     line: required /usr/local/lib/slurm/spank_pyxis.so
     create: true
     mode: "644"
-  notify: Slurm's configuration

@@ -21,11 +21,12 @@
         - {key: grafana.ini, value: grafana.ini}
         - {key: datasource.yml, value: provisioning/datasources/sluice.yml}
         - {key: dashboards.yml, value: provisioning/dashboards/sluice.yml}
-      register: grafana_configuration
 
     - name: Starting Grafana
-      ansible.builtin.systemd:
+      sluice_service:
         name: grafana-server
-        state: "{{ 'restarted' if grafana_configuration is changed else 'started' }}"
-        daemon_reload: "{{ grafana_configuration is changed }}"
-        enabled: true
+        files:
+          - /var/cache/sluice/grafana.deb
+          - /etc/grafana/grafana.ini
+          - /etc/grafana/provisioning/datasources/sluice.yml
+          - /etc/grafana/provisioning/dashboards/sluice.yml

@@ -20,7 +20,6 @@
       else
         chown munge: munge.key.new
         mv munge.key.new munge.key
-        systemctl restart munge
         echo changed
       fi
     stdin: "{{ munge_key.content }}"
@@ -29,4 +28,4 @@
   no_log: true
 
 - name: Starting munge
-  ansible.builtin.systemd: {name: munge, state: started, enabled: true}
+  sluice_service: {name: munge, files: [/etc/munge/munge.key]}

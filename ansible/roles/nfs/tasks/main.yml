@@ -7,13 +7,15 @@
 - name: Exporting the shared folders
   ansible.builtin.template: {src: exports.j2, dest: /etc/exports.d/sluice.exports, mode: "644"}
   when: is_server
-  notify: Reloading the exports
 
 - name: Starting the NFS server
   ansible.builtin.systemd: {name: nfs-server, state: started, enabled: true}
   when: is_server
 
-- ansible.builtin.meta: flush_handlers
+- name: Reloading the exports
+  ansible.builtin.command: exportfs -ra
+  changed_when: false
+  when: is_server
 
 - name: Mounting the shared folders
   tags: slow

@@ -29,14 +29,15 @@
         mode: "600"
         content: "{{ banner }}\n{{ sluice_ondemand_portal | to_nice_yaml }}"
       no_log: true
-      register: portal_configuration
 
     - name: Generating Open OnDemand's site
       ansible.builtin.command: /opt/ood/ood-portal-generator/sbin/update_ood_portal
-      when: portal_configuration is changed
+      register: portal_generation
+      changed_when: "'Generating new' in portal_generation.stdout"
 
     - name: Starting Open OnDemand
-      ansible.builtin.systemd:
+      sluice_service:
         name: apache2
-        state: "{{ 'restarted' if portal_configuration is changed else 'started' }}"
-        enabled: true
+        files:
+          - /etc/ood/config/ood_portal.yml
+          - /etc/apache2/sites-available/ood-portal.conf

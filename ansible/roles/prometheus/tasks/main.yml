@@ -8,7 +8,6 @@
       loop:
         - {key: sluice-exporter, value: /usr/local/lib/sluice-exporter}
         - {key: "{{ playbook_dir }}/../monitoring/alerts.yml", value: /etc/prometheus/sluice-alerts.yml}
-      register: prometheus_files
 
     - name: Configuring Prometheus
       ansible.builtin.template: {src: "{{ item.key }}.j2", dest: "{{ item.value }}", mode: "644"}
@@ -16,12 +15,13 @@
         - {key: prometheus.yml, value: /etc/prometheus/prometheus.yml}
         - {key: defaults, value: /etc/default/prometheus}
         - {key: exporter.service, value: /etc/systemd/system/sluice-exporter.service}
-      register: prometheus_configuration
+
+    - name: Starting Slurm's exporter
+      sluice_service:
+        name: sluice-exporter
+        files: [/usr/local/lib/sluice-exporter, /etc/systemd/system/sluice-exporter.service]
 
     - name: Starting Prometheus
-      ansible.builtin.systemd:
-        name: "{{ item }}"
-        state: "{{ 'restarted' if prometheus_files is changed or prometheus_configuration is changed else 'started' }}"
-        daemon_reload: "{{ prometheus_configuration is changed }}"
-        enabled: true
-      loop: [sluice-exporter, prometheus]
+      sluice_service:
+        name: prometheus
+        files: [/etc/prometheus/prometheus.yml, /etc/prometheus/sluice-alerts.yml, /etc/default/prometheus]

@@ -17,10 +17,8 @@
     src: "{{ 'server' if is_metric_host else 'client' }}.conf.j2"
     dest: /etc/rsyslog.d/30-sluice.conf
     mode: "644"
-  register: rsyslog_configuration
 
 - name: Starting rsyslog
-  ansible.builtin.systemd:
+  sluice_service:
     name: rsyslog
-    state: "{{ 'restarted' if rsyslog_configuration is changed else 'started' }}"
-    enabled: true
+    files: [/etc/rsyslog.d/30-sluice.conf]

@@ -7,13 +7,11 @@
       [mysqld]
       innodb_buffer_pool_size = {{ [[here.memory // 16, 128] | max, 4096] | min }}M
       innodb_lock_wait_timeout = 900
-  register: mariadb_configuration
 
 - name: Starting MariaDB
-  ansible.builtin.systemd:
+  sluice_service:
     name: mariadb
-    state: "{{ 'restarted' if mariadb_configuration is changed else 'started' }}"
-    enabled: true
+    files: [/etc/mysql/mariadb.conf.d/60-sluice.cnf]
 
 # The password is kept in slurmdbd.conf alone, and is on no command line.
 - name: Making the accounting database
@@ -37,14 +35,12 @@
 
 - name: Configuring accounting
   ansible.builtin.template: {src: slurmdbd.conf.j2, dest: /etc/slurm/slurmdbd.conf, owner: slurm, group: slurm, mode: "600"}
-  register: accounting_configuration
   no_log: true
 
 - name: Starting accounting
-  ansible.builtin.systemd:
+  sluice_service:
     name: slurmdbd
-    state: "{{ 'restarted' if accounting_configuration is changed else 'started' }}"
-    enabled: true
+    files: [/etc/slurm/slurmdbd.conf]
 
 # A controller cannot start for the first time without it.
 - name: Waiting for accounting

@@ -11,7 +11,6 @@
     dest: /etc/systemd/system/slurmctld.service.d/
     src: sluice.conf
     mode: "644"
-  notify: Slurm's configuration
 
 # A backup that has a folder of its own would take over with an empty queue.
 - name: Marking the state folder

@@ -1,3 +1,14 @@
+# Here, since only Ansible knows what -e has given.
+- name: Checking the variables
+  ansible.builtin.fail:
+    msg: "{{ problems | join('\n') }}"
+  vars:
+    defaults: "{{ lookup('file', role_path ~ '/defaults/main.yml') | from_yaml }}"
+    flags: "{{ defaults | dict2items | selectattr('value', 'boolean') | map(attribute='key') | list }}"
+    problems: "{{ query('varnames', '^sluice_') | sluice_variable_problems(defaults | list, flags, query('vars', *flags)) }}"
+  when: problems | length > 0
+  run_once: true
+
 - name: Choosing the parts
   ansible.builtin.set_fact:
     parts: "{{ switches | dict2items | selectattr('value') | map(attribute='key') | list }}"
@@ -16,6 +27,7 @@
     address: "{{ sluice_address }}"
     reached_at: "{{ ansible_host | default(inventory_hostname) }}"
     packages: "{{ packages }}"
+    is_node: "{{ is_node }}"
     settings: "{{ sluice_given_settings }}"
 
 - name: Working out the cluster

@@ -15,4 +15,4 @@
 
 - name: Installing the prolog, epilog and health checks
   ansible.builtin.copy: {src: sluice-upkeep, dest: /usr/local/sbin/sluice-upkeep, mode: "755"}
-  when: is_node and (hooks or health)
+  when: is_node and (hooks or health) | length > 0

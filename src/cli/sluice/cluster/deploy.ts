@@ -55,7 +55,7 @@ export function readDeployRequest(
 export async function reportDeployment(line: CommandLine, name: string, deployment: Deployment): Promise<number> {
   const { cluster, plan } = deployment;
   const validation = cluster && (await withCluster(name, (opened) => validate(opened, CHECKS)));
-  const view = { ...deployment, cluster: cluster && clusterView(cluster), validation };
+  const view = { ...deployment, cluster: cluster ? clusterView(cluster) : null, validation: validation ?? null };
   line.report(view, () => formatDeployment(name, deployment, validation) + (cluster ? hintToUse(name) : ''));
   for (const { host, notices } of plan.hosts) for (const notice of notices) say(`${host}: ${notice}`);
   if (!cluster || validation?.status === 'passed') return 0;

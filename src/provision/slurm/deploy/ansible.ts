@@ -146,6 +146,8 @@ export async function runPlaybook(request: DeployRequest, variables: object, pro
   const causes = [...failures].map(([message, hosts]) =>
     [hosts.toSorted().join(', '), message].filter(Boolean).join(': '),
   );
-  const state = changes.length > 0 ? 'Repeat the command to go on from here.' : 'No host was changed.';
+  // Changes begin once there is a plan, and a task that fails may have made some.
+  const mayHaveChanged = changes.length > 0 || (plan !== undefined && !request.dryRun);
+  const state = mayHaveChanged ? 'Repeat the command to go on from here.' : 'No host was changed.';
   throw new CommandError([...(causes.length > 0 ? causes : [complaint]), state].join('\n'));
 }

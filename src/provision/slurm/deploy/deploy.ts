@@ -7,7 +7,7 @@ import { CommandError, messageOf } from '../../../slurm/errors.ts';
 import type { ManagedCluster, Progress } from '../../provisioner.ts';
 import { attachSlurm } from '../provisioner.ts';
 import { knownVariables, listInventory, type Outcome, type Plan, requireAnsible, runPlaybook } from './ansible.ts';
-import { checkInventory, requireInventory } from './inventory.ts';
+import { checkInventory, loginHostOf, requireInventory } from './inventory.ts';
 import type { DeployRequest } from './request.ts';
 import { readSettings } from './settings.ts';
 
@@ -19,6 +19,18 @@ export interface Deployment {
   changes: string[];
   /** Absent after a dry run. */
   cluster?: ManagedCluster;
+}
+
+/** Attaching would take the name from a Slurm that the user has attached by hand. */
+export function requireOwnName(name: string, loginHost?: string): void {
+  if (!isRealSlurm(name)) return;
+  const { host, folder, sshArguments } = readSlurmLink(name);
+  // Only a deployment gives a link arguments for ssh, or leaves its folder relative while VMs are made.
+  if (sshArguments || !folder.startsWith('/')) return;
+  if (loginHost && host?.split('@').at(-1) === loginHost) return;
+  throw new CommandError(
+    `cluster ${name} is a Slurm that you attached at ${host ?? 'this machine'}: give the new one another name with --cluster, or first run "sluice cluster delete ${name}"`,
+  );
 }
 
 /** A cluster that is attached already keeps its folder, and all else that is not how to reach it. */
@@ -37,7 +49,9 @@ export async function deploySlurm(request: DeployRequest, progress: Progress): P
   const settings = source ? Buffer.from(JSON.stringify(readSettings(source))).toString('base64') : '';
   requireInventory(inventory);
   requireAnsible();
-  checkInventory(inventory, await listInventory(inventory), knownVariables());
+  const listing = await listInventory(inventory);
+  checkInventory(inventory, listing, knownVariables());
+  requireOwnName(name, loginHostOf(listing));
   const variables = { sluice_cluster: name, sluice_given_settings: settings, sluice_dry_run: dryRun };
   const { plan, login, changes } = await runPlaybook(request, variables, progress);
   if (dryRun) return { plan, changes };

@@ -19,6 +19,12 @@ function hostsOf(listing: Listing, group: string): string[] {
   return [...new Set([...hosts, ...children.flatMap((child) => hostsOf(listing, child))])];
 }
 
+/** The host through which the cluster will be attached. */
+export function loginHostOf(listing: Listing): string | undefined {
+  const [first] = [...hostsOf(listing, 'slurm-login'), ...hostsOf(listing, 'slurm-master')];
+  return first && String(listing._meta?.hostvars?.[first]?.ansible_host ?? first);
+}
+
 function groupProblem(listing: Listing, group: string): string | undefined {
   const count = hostsOf(listing, group).length;
   const most = MOST_HOSTS[group] ?? count;

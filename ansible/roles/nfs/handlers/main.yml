@@ -1,2 +1,0 @@
-- name: Reloading the exports
-  ansible.builtin.command: exportfs -ra
