@@ -1,8 +1,9 @@
 // What the test hosts cannot run: GPUs, and the roles that need NFS or a download.
 
 import { expect, test } from 'bun:test';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 import { REPOSITORY } from '../support/repository.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
@@ -67,4 +68,13 @@ test('the file server exports to the other hosts only, and the queue to the cont
   expect(sandbox.read('exports')).toBe(
     `#\n"/home" ${everyone}\n"/sw" ${everyone}\n"/queue" 10.0.0.2(rw,sync,no_subtree_check,no_root_squash)\n`,
   );
+});
+
+test("upkeep's conditions are booleans, as Ansible 2.19 demands", async () => {
+  const written: { when: string }[] = parse(readFileSync(join(ANSIBLE, 'roles/upkeep/tasks/main.yml'), 'utf8'));
+  const vars = { is_node: true, hooks: {}, health: { interval: 5 }, scripts: ['/hook'], site: { settings: { a: 1 } } };
+  const tasks = [{ assert: { that: written.map(({ when }) => `(${when}) is boolean`) } }];
+  sandbox.write('when.yml', JSON.stringify([{ hosts: 'all', gather_facts: false, vars, tasks }]));
+  const { stdout } = await sandbox.bash('ansible-playbook -i node, -c local when.yml </dev/null 2>&1 | cat');
+  expect(stdout).toContain('All assertions passed');
 });

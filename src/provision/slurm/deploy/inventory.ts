@@ -22,7 +22,8 @@ function hostsOf(listing: Listing, group: string): string[] {
 /** The host through which the cluster will be attached. */
 export function loginHostOf(listing: Listing): string | undefined {
   const [first] = [...hostsOf(listing, 'slurm-login'), ...hostsOf(listing, 'slurm-master')];
-  return first && String(listing._meta?.hostvars?.[first]?.ansible_host ?? first);
+  const address = listing._meta?.hostvars?.[first ?? '']?.ansible_host;
+  return typeof address === 'string' ? address : first;
 }
 
 function groupProblem(listing: Listing, group: string): string | undefined {
