@@ -22,7 +22,7 @@ export interface Deployment {
 }
 
 /** Attaching would take the name from a Slurm that the user has attached by hand. */
-export function requireOwnName(name: string, loginHost?: string): void {
+function requireOwnName(name: string, loginHost?: string): void {
   if (!isRealSlurm(name)) return;
   const { host, folder, sshArguments } = readSlurmLink(name);
   // Only a deployment gives a link arguments for ssh, or leaves its folder relative while VMs are made.
