@@ -30,3 +30,12 @@ test.each([
   const { status, stderr } = await sandbox.run(['sluice', 'cluster', ...args.split(' ')]);
   expect([status === 0, stderr]).toEqual([false, expect.stringContaining(cause)]);
 });
+
+test.each(['create --inventory=hosts', 'attach --type=slurm --host=login --poll-interval=0'])(
+  'cluster %s does not take the name of VMs on Compute Engine',
+  async (args) => {
+    sandbox.write(`${sandbox.home}/state/clusters/vms/compute/place`, 'lab-project us-central1-a\n');
+    const outcome = await sandbox.run(['sluice', 'cluster', ...args.split(' '), '--cluster=vms']);
+    expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining('vms is in us-central1-a') });
+  },
+);

@@ -31,7 +31,7 @@
       no_log: true
 
     - name: Generating Open OnDemand's site
-      ansible.builtin.command: /opt/ood/ood-portal-generator/sbin/update_ood_portal
+      ansible.builtin.command: /opt/ood/ood-portal-generator/sbin/update_ood_portal --force
       register: portal_generation
       changed_when: "'Generating new' in portal_generation.stdout"
 

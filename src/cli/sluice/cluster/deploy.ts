@@ -1,6 +1,7 @@
 import { DEFAULT_CLUSTER } from '../../../clusters/home.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { typeOfCluster } from '../../../provision/provisioners.ts';
+import { requireNoVms } from '../../../provision/slurm/compute/site.ts';
 import { type Deployment, deploySlurm } from '../../../provision/slurm/deploy/deploy.ts';
 import type { DeployRequest } from '../../../provision/slurm/deploy/request.ts';
 import { readSettings } from '../../../provision/slurm/deploy/settings.ts';
@@ -74,5 +75,6 @@ export async function createSlurm(line: CommandLine): Promise<number> {
     );
   }
   const request = { ...readDeployRequest(line), inventory };
+  requireNoVms(request.name);
   return reportDeployment(line, request.name, await deploySlurm(request, say));
 }

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { DEFAULT_CLUSTER, isRealSlurm } from '../../../clusters/home.ts';
 import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import type { ManagedCluster } from '../../../provision/provisioner.ts';
+import { requireNoVms } from '../../../provision/slurm/compute/site.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { type CommandLine, usageError } from '../verb.ts';
 
@@ -27,6 +28,7 @@ function checked(line: CommandLine, long: string, pattern: RegExp, expected: str
 /** Attaching again changes only what the line names. */
 export async function attachToSlurm(line: CommandLine, name: string): Promise<ManagedCluster> {
   if (name === DEFAULT_CLUSTER) throw usageError('give the cluster a name, with --cluster');
+  if (line.has('host')) requireNoVms(name);
   const known = isRealSlurm(name) ? readSlurmLink(name) : undefined;
   const interval = checked(line, 'poll-interval', /^(?=.*[1-9])\d{1,5}(\.\d+)?$/, 'a number of seconds above zero');
   const access = {

@@ -26,12 +26,22 @@ export function rememberPlace({ name, project, zone }: ComputePlace): void {
   if (!isRealSlurm(name)) writeSlurmLink(name, { folder: `.sluice/${name}`, pollInterval: POLL_SECONDS });
 }
 
+function nameIsTaken({ name, project, zone }: ComputePlace): CommandError {
+  return new CommandError(
+    `your cluster ${name} is in ${zone} of project ${project}: to use the name for another, first run "sluice cluster delete ${name}", with --forget if it should go on`,
+  );
+}
+
 /** Where the cluster of this name on the user's list is. Flags that lead elsewhere must not act on it. */
 export function knownPlace(name: string, given: Whereabouts = {}): ComputePlace | undefined {
   const [project, zone] = readIfPresent(siteFiles(name).place)?.trim().split(' ') ?? [];
   if (!project || !zone) return undefined;
   if ((given.project ?? project) === project && (given.zone ?? zone) === zone) return { name, project, zone };
-  throw new CommandError(
-    `your cluster ${name} is in ${zone} of project ${project}: to use the name for another, first run "sluice cluster delete ${name}", with --forget if it should go on`,
-  );
+  throw nameIsTaken({ name, project, zone });
+}
+
+/** If the name led to other hosts, deleting that cluster would delete the VMs. */
+export function requireNoVms(name: string): void {
+  const place = knownPlace(name);
+  if (place) throw nameIsTaken(place);
 }
