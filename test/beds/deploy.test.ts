@@ -224,6 +224,6 @@ test('the backup controller takes over, with the queue', async () => {
   );
   await hosts.stop('ctl1');
   await eventually(() => hosts.asRoot('ctl2', 'cat /var/log/slurm/slurmctld.log'), 'Running as primary controller');
-  await eventually(() => onLogin(`scontrol release ${job} && echo released`), 'released');
-  await eventually(() => onLogin('sort later'), 'node1\nnode2');
+  // The log may have that line from an earlier restart, so the first releases may find no controller.
+  await eventually(() => onLogin(`scontrol release ${job}; sort later`), 'node1\nnode2');
 });

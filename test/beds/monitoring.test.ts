@@ -30,7 +30,8 @@ beforeAll(() => {
 
 test('Prometheus scrapes a cluster, and has data for every query of the dashboard', async () => {
   const job = await sandbox.submit('--gres=gpu:1', '--wrap', GATED);
-  expect(await prometheus.valueOf('up')).toBe(1);
+  // Prometheus started first, so its latest scrape may have found no cluster.
+  expect(await prometheus.valueOf('up > 0')).toBe(1);
   await sandbox.output(['srun', 'true']);
   await sandbox.output(['scontrol', 'update', 'nodename=n2', 'state=down', 'reason=power']);
   expect(await prometheus.answerDashboard('test')).toBeGreaterThan(20);

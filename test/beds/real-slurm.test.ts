@@ -69,7 +69,8 @@ describe('over ssh', () => {
 
   test("forward carries much data both ways, to a server on a node's loopback address", async () => {
     const port = 30_000 + Math.floor(Math.random() * 2000);
-    const job = await submit('socat', `TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr`, 'EXEC:cat');
+    // Without -t, it drops the rest of the echo if the tunnel stalls for half a second after the input's end.
+    const job = await submit('socat', '-t', '100', `TCP-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr`, 'EXEC:cat');
     const link = await linkOf(laptop.spawn(['sluice', 'job', 'forward', job, String(port)]));
     const echoing = `head -c 5000000 /dev/urandom >../sent; socat -t 100 - TCP:127.0.0.1:${link.port} <../sent | cmp - ../sent`;
     expect(await laptop.bash(echoing)).toMatchObject({ status: 0 });

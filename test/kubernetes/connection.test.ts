@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listenTcp } from '../../src/platform/socket.ts';
 import { CLUSTER, useKubernetes } from '../support/kubernetes.ts';
-import type { Sandbox } from '../support/sandbox.ts';
+import { type Sandbox, until } from '../support/sandbox.ts';
 
 const bed = useKubernetes();
 let bob: Sandbox;
@@ -63,5 +63,7 @@ test('an unreachable cluster, bad credentials and a missing role each get one li
   }
   expect(await complaintWith(/token: .*/, 'token: expired')).toMatch(/may have expired: sign in again/);
   await bed.kubectl('delete', 'role', 'sluice-user');
+  // The API server authorises from a cache.
+  await until(async () => (await bob.run(['squeue'])).status !== 0, 'the role to lapse');
   expect(await complaintWith(/^/, '')).toMatch(/"bob" may not .*: ask the cluster's administrator/);
 });
