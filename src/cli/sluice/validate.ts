@@ -4,7 +4,7 @@ import { requireCluster } from '../../clusters/registry.ts';
 import { handleSignals } from '../../platform/foreground.ts';
 import { currentDirectory, readEnvironment } from '../../platform/process-state.ts';
 import { parseTimeLimit } from '../../slurm/duration.ts';
-import { CommandError, messageOf } from '../../slurm/errors.ts';
+import { CommandError } from '../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
 import { expandHostlist } from '../../slurm/hostlist.ts';
 import { variablesNamedBy } from '../../slurm/options/export.ts';
@@ -12,7 +12,7 @@ import { SIGNALS } from '../../slurm/signals.ts';
 import type { ValidationRequest } from '../../workflows/validate/request.ts';
 import { lastValidation } from '../../workflows/validate/saved.ts';
 import { validate } from '../../workflows/validate/validate.ts';
-import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from './verb.ts';
+import { type CommandLine, JSON_FLAG, say, usageError, type Verb, valueFlag } from './verb.ts';
 import { formatValidation } from './views/validation.ts';
 
 const DEFAULT_MINUTES = 10;
@@ -21,53 +21,35 @@ const NCCL_TESTS = 'https://github.com/NVIDIA/nccl-tests.git';
 /** They would shape the checks' own steps. */
 const JOB_SETTING = /^(SLURM_(?!CONF$)|SRUN_|SBATCH_|SALLOC_)/;
 
-function taking(valueName: string, long: string, help: string, short?: string): DocumentedFlag {
-  return { long, short, argument: 'required', valueName, help };
-}
-
 const FLAGS: readonly DocumentedFlag[] = [
-  taking('LIST|N', 'nodes', 'these nodes, such as gpu[1-4], or this many idle ones; default: all that are idle'),
-  taking('NAME', 'partition', 'only the nodes of this partition', 'p'),
-  taking('TIME', 'time', `the limit of each job, and of its wait to start; default: ${DEFAULT_MINUTES} minutes`, 't'),
-  taking('NAME', 'account', 'charge the jobs to this account', 'A'),
-  taking('NAME', 'qos', 'give the jobs this QOS'),
-  taking('DIR', 'path', "a folder that all nodes should share; may be repeated; default: the cluster's storage, or ."),
-  taking('IMAGE', 'container-image', 'run the checks of GPUs in this image'),
-  taking('PATH', 'nccl-program', "where the nodes, or the image, have NCCL's all_reduce_perf"),
+  valueFlag('nodes', 'LIST|N', 'these nodes, such as gpu[1-4], or this many idle ones; default: all that are idle'),
+  valueFlag('partition', 'NAME', 'only the nodes of this partition', 'p'),
+  valueFlag(
+    'time',
+    'TIME',
+    `the limit of each job, and of its wait to start; default: ${DEFAULT_MINUTES} minutes`,
+    't',
+  ),
+  valueFlag('account', 'NAME', 'charge the jobs to this account', 'A'),
+  valueFlag('qos', 'NAME', 'give the jobs this QOS'),
+  valueFlag(
+    'path',
+    'DIR',
+    "a folder that all nodes should share; may be repeated; default: the cluster's storage, or .",
+  ),
+  valueFlag('container-image', 'IMAGE', 'run the checks of GPUs in this image'),
+  valueFlag('nccl-program', 'PATH', "where the nodes, or the image, have NCCL's all_reduce_perf"),
   {
-    ...taking('SOURCE', 'compile', "first compile nccl-tests from a git URL or folder; default: NVIDIA's"),
+    ...valueFlag('compile', 'SOURCE', "first compile nccl-tests from a git URL or folder; default: NVIDIA's"),
     argument: 'optional',
   },
-  taking('LIST', 'export', 'set variables in the jobs, as with srun; may be repeated'),
-  taking('GB/S', 'min-bandwidth', 'fail if the average bus bandwidth is lower'),
+  valueFlag('export', 'LIST', 'set variables in the jobs, as with srun; may be repeated'),
+  valueFlag('min-bandwidth', 'GB/S', 'fail if the average bus bandwidth is lower'),
   { long: 'drain', argument: 'none', help: 'drain the nodes that are found at fault' },
   { long: 'last', argument: 'none', help: 'show your last validation, and run nothing' },
   { long: 'quiet', short: 'q', argument: 'none', help: 'show no progress' },
   JSON_FLAG,
 ];
-
-function valuesOf(line: CommandLine, long: string): string[] {
-  return line.given.flatMap(({ flag, value }) => (flag.long === long ? (value ?? []) : []));
-}
-
-/** @param read Gives nothing for a text that is not `expected`. */
-function parsed<Value>(
-  line: CommandLine,
-  long: string,
-  expected: string,
-  read: (text: string) => Value | undefined,
-): Value | undefined {
-  const text = line.value(long);
-  if (text === undefined) return undefined;
-  let cause = `expected ${expected}, not ${JSON.stringify(text)}`;
-  try {
-    const value = read(text);
-    if (value !== undefined) return value;
-  } catch (error) {
-    cause = messageOf(error);
-  }
-  throw usageError(`--${long}: ${cause}`);
-}
 
 function readNodes(text: string): string[] | number | undefined {
   if (/^\d+$/.test(text)) return Number(text) || undefined;
@@ -82,7 +64,7 @@ function readMinutes(text: string): number | undefined {
 
 function readRequest(line: CommandLine): ValidationRequest {
   const { operands: srunOptions } = line;
-  const folders = valuesOf(line, 'path');
+  const folders = line.values('path');
   if (srunOptions[0]?.startsWith('-') === false) {
     throw usageError(
       `"${line.program}" did not expect ${JSON.stringify(srunOptions[0])}: only options of srun follow "--"`,
@@ -93,21 +75,21 @@ function readRequest(line: CommandLine): ValidationRequest {
   const caller = readEnvironment();
   const isHere = !isRemote(line.cluster);
   return {
-    nodes: parsed(line, 'nodes', 'a number or names such as gpu[1-4]', readNodes),
+    nodes: line.parsed('nodes', 'a number or names such as gpu[1-4]', readNodes),
     partition: line.value('partition'),
     account: line.value('account'),
     qos: line.value('qos'),
     minutes:
-      parsed(line, 'time', 'a time of up to a day, such as 10 (minutes) or 1:00:00', readMinutes) ?? DEFAULT_MINUTES,
+      line.parsed('time', 'a time of up to a day, such as 10 (minutes) or 1:00:00', readMinutes) ?? DEFAULT_MINUTES,
     folders: folders.length > 0 ? folders : undefined,
     workDirectory: isHere ? currentDirectory() : undefined,
     environment: Object.fromEntries(Object.entries(caller).filter(([name]) => isHere && !JOB_SETTING.test(name))),
-    exported: variablesNamedBy(valuesOf(line, 'export').join(), caller),
+    exported: variablesNamedBy(line.values('export').join(), caller),
     srunOptions,
     containerImage: line.value('container-image'),
     ncclProgram: line.value('nccl-program'),
     compile: line.has('compile') ? line.value('compile') || NCCL_TESTS : undefined,
-    minBandwidth: parsed(line, 'min-bandwidth', 'a number of GB/s', (text) =>
+    minBandwidth: line.parsed('min-bandwidth', 'a number of GB/s', (text) =>
       /^\d*\.?\d+$/.test(text) ? Number(text) : undefined,
     ),
     drain: line.has('drain'),

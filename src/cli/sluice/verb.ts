@@ -1,6 +1,6 @@
 import { currentCluster } from '../../clusters/home.ts';
 import { print, printError } from '../../platform/stdio.ts';
-import { CommandError, Mistyped } from '../../slurm/errors.ts';
+import { CommandError, Mistyped, messageOf } from '../../slurm/errors.ts';
 import { type Flag, type GivenFlag, parseArguments } from '../../slurm/getopt.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
 import { harmless } from './views/text.ts';
@@ -25,6 +25,10 @@ export const GROUP_FLAGS: readonly DocumentedFlag[] = [
 ];
 
 export const JSON_FLAG: DocumentedFlag = { long: 'json', argument: 'none', help: 'print JSON, for programs' };
+
+export function valueFlag(long: string, valueName: string, help: string, short?: string): DocumentedFlag {
+  return { long, short, argument: 'required', valueName, help };
+}
 
 const BOOLEAN = 'BOOL';
 const TRUTH_VALUES = new Map([
@@ -113,6 +117,35 @@ export class CommandLine {
 
   value(long: string): string | undefined {
     return this.given.findLast(({ flag }) => flag.long === long)?.value;
+  }
+
+  /** Of a flag that may be repeated. */
+  values(long: string): string[] {
+    return this.given.flatMap(({ flag, value }) => (flag.long === long ? (value ?? []) : []));
+  }
+
+  /** @param read Gives nothing for a text that is not `expected`, or throws with a reason of its own. */
+  parsed<Value>(long: string, expected: string, read: (text: string) => Value | undefined): Value | undefined {
+    const text = this.value(long);
+    if (text === undefined) return undefined;
+    let cause = `expected ${expected}, not ${JSON.stringify(text)}`;
+    try {
+      const value = read(text);
+      if (value !== undefined) return value;
+    } catch (error) {
+      cause = messageOf(error);
+    }
+    throw usageError(`--${long}: ${cause}`);
+  }
+
+  matching(long: string, expected: string, pattern: RegExp): string | undefined {
+    return this.parsed(long, expected, (text) => (pattern.test(text) ? text : undefined));
+  }
+
+  /** Fails if any of these was given. The reason finishes a sentence that starts with the flag. */
+  refuse(flags: readonly (Flag | string)[], reason: string): void {
+    const given = flags.map((flag) => (typeof flag === 'string' ? flag : flag.long)).find((long) => this.has(long));
+    if (given) throw usageError(`--${given} ${reason}`);
   }
 
   /** Of a `booleanFlag`. */

@@ -1,5 +1,5 @@
 import { isRealSlurm } from '../../../clusters/home.ts';
-import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
+import { JSON_FLAG, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { INSTALL_FLAGS, LOCATION_FLAGS, readDefinition } from './definition.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
@@ -29,10 +29,8 @@ For a real Slurm you need only an account there, and your own ssh.`,
     const isSlurm = line.has('host') || isRealSlurm(targetCluster(line));
     const usualType = isSlurm ? 'slurm' : isInCloud ? 'gke' : 'kubernetes';
     const { name, type, definition, provisioner } = await readDefinition(line, usualType);
-    const stray = type !== 'slurm' && SLURM_FLAGS.find(({ long }) => line.has(long));
-    if (stray) throw usageError(`--${stray.long} needs a cluster of --type slurm`);
-    const misplaced = type !== 'gke' && INSTALL_FLAGS.find(({ long }) => line.has(long));
-    if (misplaced) throw usageError(`--${misplaced.long} needs a cluster of --type gke`);
+    if (type !== 'slurm') line.refuse(SLURM_FLAGS, 'needs a cluster of --type slurm');
+    if (type !== 'gke') line.refuse(INSTALL_FLAGS, 'needs a cluster of --type gke');
     const cluster = await (type === 'gke'
       ? (await import('./gke.ts')).attachGke(line, name, definition)
       : type === 'slurm'

@@ -1,6 +1,7 @@
 // The flags of `cluster create` for a Slurm cluster on Compute Engine.
 
 import type { DocumentedFlag } from '../../../slurm/help.ts';
+import { valueFlag } from '../verb.ts';
 
 export const COMPUTE_DEFAULTS = {
   'num-nodes': '2',
@@ -11,7 +12,7 @@ export const COMPUTE_DEFAULTS = {
 } as const;
 
 function flag(long: keyof typeof COMPUTE_DEFAULTS, valueName: string, help: string): DocumentedFlag {
-  return { long, argument: 'required', valueName, help: `slurm on VMs: ${help}; default: ${COMPUTE_DEFAULTS[long]}` };
+  return valueFlag(long, valueName, `slurm on VMs: ${help}; default: ${COMPUTE_DEFAULTS[long]}`);
 }
 
 export const COMPUTE_FLAGS: readonly DocumentedFlag[] = [
@@ -19,5 +20,5 @@ export const COMPUTE_FLAGS: readonly DocumentedFlag[] = [
   flag('login-nodes', 'N', 'with 0, people log in to the controller'),
   flag('boot-disk-size', 'GB', 'of each VM'),
   flag('network', 'NAME', 'one that exists'),
-  { long: 'subnet', argument: 'required', valueName: 'NAME', help: 'slurm on VMs: for a network with custom subnets' },
+  valueFlag('subnet', 'NAME', 'slurm on VMs: for a network with custom subnets'),
 ];

@@ -11,9 +11,9 @@ const SUBNET = new RegExp(`^(${PROJECT}/regions/${NAME}/subnetworks/)?${NAME}$`)
 const ARM_TYPE = /^(t2a|c4a|n4a|a4x)-/;
 
 function count(line: CommandLine, flag: Defaulted, least: number, most: number): number {
-  const text = line.value(flag) ?? COMPUTE_DEFAULTS[flag];
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw usageError(`--${flag}: expected a whole number from ${least} to ${most}, not ${JSON.stringify(text)}`);
+  const read = (text: string): number | undefined =>
+    /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined;
+  return line.parsed(flag, `a whole number from ${least} to ${most}`, read) ?? Number(COMPUTE_DEFAULTS[flag]);
 }
 
 function checked(flag: string, text: string, pattern: RegExp): string {

@@ -28,8 +28,7 @@ async function locate(line: CommandLine, name: string): Promise<ComputePlace> {
 
 /** Gives the exit status. */
 export async function createOnCompute(line: CommandLine): Promise<number> {
-  const stray = LOGIN_FLAGS.find((flag) => line.has(flag));
-  if (stray) throw usageError(`--${stray} needs --inventory: on Compute Engine you log in as gcloud's account`);
+  line.refuse(LOGIN_FLAGS, "needs --inventory: on Compute Engine you log in as gcloud's account");
   const deployment = readDeployRequest(line, OWN_FLAGS);
   const { name } = deployment;
   const request = { ...readComputeRequest(line, name), ...(await locate(line, name)) };

@@ -1,5 +1,5 @@
 import { print } from '../../../platform/stdio.ts';
-import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
+import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { COMPUTE_FLAGS } from './compute-flags.ts';
 import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
@@ -44,8 +44,7 @@ creates those hosts on Compute Engine, which costs money too.`,
       if (isInCloud) return (await import('./compute.ts')).createOnCompute(line);
       return (await import('./deploy.ts')).createSlurm(line);
     }
-    const stray = [...DEPLOY_FLAGS, ...COMPUTE_FLAGS].find(({ long }) => line.has(long));
-    if (stray) throw usageError(`--${stray.long} needs a cluster of --type slurm`);
+    line.refuse([...DEPLOY_FLAGS, ...COMPUTE_FLAGS], 'needs a cluster of --type slurm');
     const { name, type, definition, provisioner } = await readDefinition(line);
     if (line.has('dry-run') && type !== 'gke') {
       print(provisioner.plan(name, definition));

@@ -47,7 +47,7 @@ export function readDeployRequest(
     user: line.value('ssh-user') ?? line.value('user'),
     askPassword: line.has('ask-pass'),
     askBecomePassword: line.has('ask-become-pass'),
-    extraVariables: line.given.flatMap(({ flag, value }) => (flag.long === 'extra-vars' ? (value ?? []) : [])),
+    extraVariables: line.values('extra-vars'),
     dryRun: line.has('dry-run'),
   };
 }

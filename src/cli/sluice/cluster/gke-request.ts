@@ -8,17 +8,12 @@ import { REFUSED_FLAGS } from './gke-flags.ts';
 const MAX_COUNT = 15_000;
 const CAPACITIES = ['on-demand', 'spot', 'flex', 'reservation'] as const;
 const CIDR = String.raw`(\d{1,3}\.){3}\d{1,3}/\d{1,2}`;
+const CIDR_LIST = new RegExp(`^${CIDR}(,${CIDR})*$`);
 
 function count(line: CommandLine, flag: string, usual: number): number {
-  const text = line.value(flag) ?? String(usual);
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_COUNT) return Number(text);
-  throw usageError(`--${flag}: expected a whole number from 1 to ${MAX_COUNT}, not ${JSON.stringify(text)}`);
-}
-
-function matching(line: CommandLine, flag: string, pattern: RegExp, example: string): string | undefined {
-  const text = line.value(flag);
-  if (text === undefined || pattern.test(text)) return text;
-  throw usageError(`--${flag}: expected a value such as ${example}, not ${JSON.stringify(text)}`);
+  const read = (text: string): number | undefined =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= MAX_COUNT ? Number(text) : undefined;
+  return line.parsed(flag, `a whole number from 1 to ${MAX_COUNT}`, read) ?? usual;
 }
 
 function deviceOf(line: CommandLine): Device {
@@ -62,9 +57,9 @@ export function readGkeRequest(line: CommandLine, name: string): Omit<GkeRequest
   const custom = (kind: string): string[] =>
     parseCustomArguments(`custom-${kind}-arguments`, line.value(`custom-${kind}-arguments`));
   const [machineType = 'e2-standard-16'] = ['default-pool-cpu-machine-type', 'cluster-cpu-machine-type'].flatMap(
-    (flag) => matching(line, flag, /^[a-z][a-z0-9-]*$/, 'e2-standard-16') ?? [],
+    (flag) => line.matching(flag, 'a value such as e2-standard-16', /^[a-z][a-z0-9-]*$/) ?? [],
   );
-  const authorizedNetworks = matching(line, 'authorized-networks', new RegExp(`^${CIDR}(,${CIDR})*$`), '192.0.2.0/24');
+  const authorizedNetworks = line.matching('authorized-networks', 'a value such as 192.0.2.0/24', CIDR_LIST);
   return {
     name,
     device,
@@ -79,7 +74,7 @@ export function readGkeRequest(line: CommandLine, name: string): Omit<GkeRequest
     },
     isPrivate: line.has('private') || authorizedNetworks !== undefined,
     authorizedNetworks,
-    version: matching(line, 'gke-version', /^\d+\.\d+(\.\d+(-gke\.\d+)?)?$/, '1.34'),
+    version: line.matching('gke-version', 'a value such as 1.34', /^\d+\.\d+(\.\d+(-gke\.\d+)?)?$/),
     kueueManifest: line.value('kueue-manifest'),
     custom: {
       cluster: custom('cluster'),

@@ -4,12 +4,12 @@ import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import type { ManagedCluster } from '../../../provision/provisioner.ts';
 import { requireNoVms } from '../../../provision/slurm/compute/site.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
-import { type CommandLine, usageError } from '../verb.ts';
+import { type CommandLine, usageError, valueFlag } from '../verb.ts';
 
 const DEFAULT_POLL_SECONDS = 5;
 
 function flag(long: string, valueName: string, help: string): DocumentedFlag {
-  return { long, argument: 'required', valueName, help: `slurm: ${help}` };
+  return valueFlag(long, valueName, `slurm: ${help}`);
 }
 
 export const SLURM_FLAGS: readonly DocumentedFlag[] = [
@@ -19,25 +19,19 @@ export const SLURM_FLAGS: readonly DocumentedFlag[] = [
   flag('slurm-cluster', 'NAME', "one of a site's several clusters, as for sbatch --clusters"),
 ];
 
-function checked(line: CommandLine, long: string, pattern: RegExp, expected: string): string | undefined {
-  const text = line.value(long);
-  if (text === undefined || pattern.test(text)) return text;
-  throw usageError(`--${long}: expected ${expected}, not ${JSON.stringify(text)}`);
-}
-
 /** Attaching again changes only what the line names. */
 export async function attachToSlurm(line: CommandLine, name: string): Promise<ManagedCluster> {
   if (name === DEFAULT_CLUSTER) throw usageError('give the cluster a name, with --cluster');
   if (line.has('host')) requireNoVms(name);
   const known = isRealSlurm(name) ? readSlurmLink(name) : undefined;
-  const interval = checked(line, 'poll-interval', /^(?=.*[1-9])\d{1,5}(\.\d+)?$/, 'a number of seconds above zero');
+  const interval = line.matching('poll-interval', 'a number of seconds above zero', /^(?=.*[1-9])\d{1,5}(\.\d+)?$/);
   const access = {
-    host: checked(line, 'host', /^\w[\w.@:/%+[\]-]*$/, 'a host such as me@login.example.edu') ?? known?.host,
+    host: line.matching('host', 'a host such as me@login.example.edu', /^\w[\w.@:/%+[\]-]*$/) ?? known?.host,
     sshArguments: line.has('host') ? undefined : known?.sshArguments,
-    slurmCluster: checked(line, 'slurm-cluster', /^\w[\w.-]*$/, "one cluster's name") ?? known?.slurmCluster,
+    slurmCluster: line.matching('slurm-cluster', "one cluster's name", /^\w[\w.-]*$/) ?? known?.slurmCluster,
     pollInterval: Number(interval ?? known?.pollInterval ?? DEFAULT_POLL_SECONDS),
   };
-  const parent = checked(line, 'folder', /^[^\\\n]+$/, 'a path') ?? (known && dirname(known.folder));
+  const parent = line.matching('folder', 'a path', /^[^\\\n]+$/) ?? (known && dirname(known.folder));
   const { attachSlurm } = await import('../../../provision/slurm/provisioner.ts');
   return attachSlurm(name, access, parent);
 }

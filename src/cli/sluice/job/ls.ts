@@ -37,10 +37,7 @@ function formatJobs(
 }
 
 function readLast(line: CommandLine): number | undefined {
-  const last = line.value('last');
-  if (last === undefined) return undefined;
-  if (!/^[1-9]\d{0,8}$/.test(last)) throw usageError(`--last: expected a count, not ${JSON.stringify(last)}`);
-  return Number(last);
+  return line.parsed('last', 'a count', (text) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined));
 }
 
 /** On a terminal the table is drawn again in place. Elsewhere it is printed whenever a job's state has changed. */

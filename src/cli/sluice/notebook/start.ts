@@ -13,7 +13,7 @@ import { summarize } from '../views/job.ts';
 import { awaitNotebook, serve } from './session.ts';
 
 function ownScript(line: CommandLine): Script {
-  const modules = line.given.flatMap(({ flag, value = '' }) => (flag.long === 'module' ? value.split(/[,\s]+/) : []));
+  const modules = line.values('module').flatMap((names) => names.split(/[,\s]+/));
   const text = notebookScript({ modules: modules.filter(Boolean), venv: line.value('venv') });
   return { name: 'notebook', text, arguments: [] };
 }

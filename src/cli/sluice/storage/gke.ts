@@ -26,8 +26,7 @@ function attachmentOf(
   line: CommandLine,
   foreignFlags: readonly string[],
 ): Attachment & Pick<FilestoreRequest, 'accessMode'> {
-  const misplaced = foreignFlags.find((flag) => line.has(flag));
-  if (misplaced) throw usageError(`--${misplaced} does not go with --type ${line.value('type')}`);
+  line.refuse(foreignFlags, `does not go with --type ${line.value('type')}`);
   const accessMode = accessModeOf(line) ?? 'ReadWriteMany';
   const mounting = mountingOf(line);
   mounting.readOnly ||= accessMode === 'ReadOnlyMany';
