@@ -7,6 +7,7 @@ import type { DocumentedFlag } from '../../slurm/help.ts';
 import type { JobRef } from '../../slurm/job.ts';
 import { formatJobRef, jobLabel } from '../../slurm/job-ref.ts';
 import { say } from './verb.ts';
+import { describeWait } from './views/job.ts';
 
 const DESCRIPTORS = { stdout: 1, stderr: 2 } as const;
 const NEWLINE = 0x0a;
@@ -19,26 +20,6 @@ export const LABEL_FLAG: DocumentedFlag = {
   argument: 'none',
   help: "start each line of an array's output with its element, as is done on a terminal",
 };
-
-const WAITING_FOR: Record<string, string> = {
-  BeginTime: 'its start time',
-  Dependency: 'the jobs that it depends on',
-  DependencyNeverSatisfied: 'a dependency that can never be met',
-  JobHeldAdmin: '"scontrol release"',
-  JobHeldUser: '"scontrol release"',
-  PartitionDown: 'its partition to be up',
-  PartitionTimeLimit: "a time limit within its partition's",
-  Priority: 'jobs that are ahead of it',
-  Prolog: 'its pods to start',
-  Resources: 'free resources',
-  'job requeued in held state': '"scontrol release"',
-  'launch failed requeued held': '"scontrol release", since it could not be started',
-};
-
-export function describeWait(reason: string): string {
-  if (Object.hasOwn(WAITING_FOR, reason)) return `is waiting for ${WAITING_FOR[reason]} (${reason})`;
-  return reason === 'None' ? 'has not started' : `is waiting (${reason})`;
-}
 
 /** Passes on whole lines, so that the elements of an array do not write into each other's. */
 class LineWriter {

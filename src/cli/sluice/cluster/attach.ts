@@ -1,7 +1,8 @@
 import { isRealSlurm } from '../../../clusters/home.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
-import { INSTALL_FLAGS, LOCATION_FLAGS, readDefinition } from './definition.ts';
+import { readDefinition } from './definition.ts';
+import { INSTALL_FLAGS, LOCATION_FLAGS } from './definition-flags.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 import { hintToUse, reportCluster } from './overview.ts';
 import { attachToSlurm, SLURM_FLAGS } from './slurm.ts';

@@ -1,16 +1,14 @@
 import { DEFAULT_CLUSTER } from '../../../clusters/home.ts';
 import { withCluster } from '../../../clusters/open.ts';
-import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { requireNoVms } from '../../../provision/slurm/compute/site.ts';
 import { type Deployment, deploySlurm } from '../../../provision/slurm/deploy/deploy.ts';
 import type { DeployRequest } from '../../../provision/slurm/deploy/request.ts';
-import { readSettings } from '../../../provision/slurm/deploy/settings.ts';
-import { CommandError } from '../../../slurm/errors.ts';
+import { readDeploySettings } from '../../../provision/slurm/deploy/settings.ts';
 import { validate } from '../../../workflows/validate/validate.ts';
 import { type CommandLine, say, usageError } from '../verb.ts';
 import { clusterView } from '../views/cluster.ts';
 import { formatDeployment } from '../views/deployment.ts';
-import { readClusterFile } from './definition.ts';
+import { checkNameSuits, readSource } from './definition.ts';
 import { DEPLOY_FLAGS } from './deploy-flags.ts';
 import { namedCluster } from './naming.ts';
 import { hintToUse } from './overview.ts';
@@ -25,21 +23,15 @@ export function readDeployRequest(
 ): Omit<DeployRequest, 'inventory'> {
   const stray = line.given.find(({ flag }) => ![...TAKEN_FLAGS, ...moreFlags].includes(flag.long));
   if (stray) throw usageError(`--${stray.flag.long} does not apply to deploying Slurm on these hosts`);
-  const fileName = line.value('file');
-  const source = fileName === undefined ? undefined : { fileName, text: readClusterFile(fileName) };
-  const written = source && readSettings(source);
+  const source = readSource(line);
+  const written = source && readDeploySettings(source);
   const name = namedCluster(line) ?? written?.name ?? DEFAULT_CLUSTER;
   if (name === DEFAULT_CLUSTER) throw usageError('give the cluster a name, with --cluster');
   // Slurm makes the names of its database tables from it.
   if (!/^[a-z][a-z0-9_-]{0,39}$/.test(name)) {
     throw usageError('the name of a Slurm cluster starts with a letter, and has up to 40 of a-z, 0-9, "-" and "_"');
   }
-  const existing = typeOfCluster(name) ?? 'slurm';
-  if (existing !== 'slurm') {
-    throw new CommandError(
-      `cluster ${name} is of type ${existing}: give one of type slurm another name with --cluster`,
-    );
-  }
+  checkNameSuits(name, 'slurm');
   return {
     name,
     source,

@@ -1,6 +1,7 @@
 import { JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
-import { DEFINITION_FLAGS, readDefinition } from './definition.ts';
+import { readDefinition } from './definition.ts';
+import { DEFINITION_FLAGS } from './definition-flags.ts';
 import { CLUSTER_OPERAND } from './naming.ts';
 import { reportCluster } from './overview.ts';
 

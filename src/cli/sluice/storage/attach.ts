@@ -2,8 +2,9 @@ import type { StorageSource } from '../../../core/storage.ts';
 import { pathProblem } from '../../../protocol/storage-api.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
-import { changeStorage, MOUNT_FLAGS, mountingOf, NAME_OPERAND, reportAddition, tidyPath } from './common.ts';
+import { changeStorage, reportAddition } from './change.ts';
 import { GKE_ATTACH_FLAGS, GOOGLE_TYPES, isForGoogle } from './gke-flags.ts';
+import { MOUNT_FLAGS, mountingOf, NAME_OPERAND, tidyPath } from './options.ts';
 
 type Kind = StorageSource['kind'];
 

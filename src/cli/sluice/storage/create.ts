@@ -2,16 +2,9 @@ import { ACCESS_MODES } from '../../../core/storage.ts';
 import type { NewVolume } from '../../../protocol/storage-api.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
-import {
-  accessModeOf,
-  changeStorage,
-  MOUNT_FLAGS,
-  mountingOf,
-  NAME_OPERAND,
-  parseSize,
-  reportAddition,
-} from './common.ts';
+import { changeStorage, reportAddition } from './change.ts';
 import { GKE_CREATE_FLAGS, isForGoogle } from './gke-flags.ts';
+import { accessModeOf, MOUNT_FLAGS, mountingOf, NAME_OPERAND, parseSize } from './options.ts';
 
 const TYPES = ['storage-class', 'claim', 'pvc', 'gcpfilestore'];
 

@@ -2,7 +2,8 @@ import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { JSON_FLAG, usageError, type Verb } from '../verb.ts';
-import { changeStorage, NAME_OPERAND, requireStorage, storageName } from './common.ts';
+import { changeStorage, requireStorage } from './change.ts';
+import { NAME_OPERAND, storageName } from './options.ts';
 
 async function checkDataMayBeLost(name: string): Promise<void> {
   if (!canAsk()) throw new CommandError(`deleting storage ${name} destroys its data: --force does so without asking`);

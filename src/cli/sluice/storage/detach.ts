@@ -1,6 +1,7 @@
 import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
-import { changeStorage, NAME_OPERAND, storageName } from './common.ts';
+import { changeStorage } from './change.ts';
+import { NAME_OPERAND, storageName } from './options.ts';
 
 export const verb: Verb = {
   operands: NAME_OPERAND,

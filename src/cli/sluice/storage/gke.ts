@@ -20,7 +20,8 @@ import { CommandError } from '../../../slurm/errors.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
 import { checkMayDelete, dialogueOf, reportPlan, whereaboutsOf } from '../google.ts';
 import { type CommandLine, usageError } from '../verb.ts';
-import { accessModeOf, mountingOf, parseSize, reportAddition, storageName } from './common.ts';
+import { reportAddition } from './change.ts';
+import { accessModeOf, mountingOf, parseSize, storageName } from './options.ts';
 
 function attachmentOf(
   line: CommandLine,

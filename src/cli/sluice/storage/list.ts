@@ -2,7 +2,7 @@ import { ControllerClient } from '../../../clusters/controller-client.ts';
 import type { StorageApi } from '../../../protocol/storage-api.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { formatStorage, storageView } from '../views/storage.ts';
-import { whyNoStorage } from './common.ts';
+import { whyNoStorage } from './change.ts';
 
 export const verb: Verb = {
   details: "\nA user sees their own and everyone's storage, and an administrator sees all.",

@@ -1,11 +1,11 @@
-import type { Plan } from '../../../provision/slurm/deploy/ansible.ts';
 import type { Deployment } from '../../../provision/slurm/deploy/deploy.ts';
+import type { DeployPlan } from '../../../provision/slurm/deploy/playbook.ts';
 import type { ValidationReport } from '../../../workflows/validate/report.ts';
 import { describeNodes } from './cluster.ts';
 import { counted, formatMemory, formatSection, formatTable } from './text.ts';
 import { formatValidation } from './validation.ts';
 
-function formatHosts({ hosts, parts }: Plan): string {
+function formatHosts({ hosts, parts }: DeployPlan): string {
   const table = formatTable(hosts, {
     HOST: ({ name }) => name,
     ADDRESS: ({ address }) => address,

@@ -5,6 +5,21 @@ import { exitStatus, type JobSummary, representative, summarize } from '../../..
 
 export { exitStatus, type JobSummary, optionalTimestamp, representative, summarize, timestamp };
 
+const WAITING_FOR: Record<string, string> = {
+  BeginTime: 'its start time',
+  Dependency: 'the jobs that it depends on',
+  DependencyNeverSatisfied: 'a dependency that can never be met',
+  JobHeldAdmin: '"scontrol release"',
+  JobHeldUser: '"scontrol release"',
+  PartitionDown: 'its partition to be up',
+  PartitionTimeLimit: "a time limit within its partition's",
+  Priority: 'jobs that are ahead of it',
+  Prolog: 'its pods to start',
+  Resources: 'free resources',
+  'job requeued in held state': '"scontrol release"',
+  'launch failed requeued held': '"scontrol release", since it could not be started',
+};
+
 export function localTime(moment: string | null): string | null {
   return moment && formatMoment(Date.parse(moment) / 1000);
 }
@@ -20,6 +35,12 @@ export function formatState({ state, reason }: JobSummary): string {
 }
 
 /** Finishes a sentence that starts with the job's name. */
+export function describeWait(reason: string): string {
+  if (Object.hasOwn(WAITING_FOR, reason)) return `is waiting for ${WAITING_FOR[reason]} (${reason})`;
+  return reason === 'None' ? 'has not started' : `is waiting (${reason})`;
+}
+
+/** Likewise. */
 export function describeOutcome(state: ShownState, status: number): string {
   if (state === 'COMPLETED') return 'completed';
   if (state === 'CANCELLED') return 'was cancelled';

@@ -6,15 +6,16 @@ import { readSlurmLink } from '../../../clusters/slurm/link.ts';
 import { CommandError, messageOf } from '../../../slurm/errors.ts';
 import type { ManagedCluster, Progress } from '../../provisioner.ts';
 import { attachSlurm } from '../provisioner.ts';
-import { knownVariables, listInventory, type Outcome, type Plan, requireAnsible, runPlaybook } from './ansible.ts';
+import { listInventory, requireAnsible } from './ansible.ts';
 import { checkInventory, loginHostOf, requireInventory } from './inventory.ts';
+import { type DeployPlan, knownVariables, type Outcome, runPlaybook } from './playbook.ts';
 import type { DeployRequest } from './request.ts';
-import { readSettings } from './settings.ts';
+import { readDeploySettings } from './settings.ts';
 
 const POLL_SECONDS = 2;
 
 export interface Deployment {
-  plan: Plan;
+  plan: DeployPlan;
   /** What was changed, as `HOST: TASK`. */
   changes: string[];
   /** Absent after a dry run. */
@@ -46,7 +47,7 @@ async function attach({ name, user }: DeployRequest, login: Outcome['login']): P
 export async function deploySlurm(request: DeployRequest, progress: Progress): Promise<Deployment> {
   const { name, inventory, source, dryRun = false } = request;
   // In base64, so that Ansible takes nothing in it for a template.
-  const settings = source ? Buffer.from(JSON.stringify(readSettings(source))).toString('base64') : '';
+  const settings = source ? Buffer.from(JSON.stringify(readDeploySettings(source))).toString('base64') : '';
   requireInventory(inventory);
   requireAnsible();
   const listing = await listInventory(inventory);

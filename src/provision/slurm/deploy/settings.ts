@@ -13,7 +13,7 @@ import { mapping, scalar } from '../../../core/yaml-schema.ts';
 import type { Partition } from '../../../slurm/cluster.ts';
 import type { HealthSettings, HookSettings } from '../../../slurm/upkeep.ts';
 
-export interface Settings {
+export interface DeploySettings {
   name?: string;
   hooks?: HookSettings;
   health?: HealthSettings;
@@ -34,7 +34,7 @@ const fields = mapping(
 
 const schema = withoutConflicts(fields, (file) => partitionConflicts(file.partitions ?? [], undefined));
 
-export function readSettings({ text, fileName }: { text: string; fileName: string }): Settings {
+export function readDeploySettings({ text, fileName }: { text: string; fileName: string }): DeploySettings {
   const { name, hooks, health, partitions } = parseYaml(text, fileName, schema);
   const resolved = partitions?.map((entry) => ({ ...resolvePartition(entry, partitions), nodes: entry.nodes }));
   return { name, hooks, health, partitions: resolved };

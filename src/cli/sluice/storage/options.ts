@@ -1,23 +1,10 @@
-// What the storage verbs share.
+// What the storage verbs read from a command line.
 
-import { ControllerClient } from '../../../clusters/controller-client.ts';
-import { isRemote } from '../../../clusters/kubernetes/dial.ts';
-import { requireCluster } from '../../../clusters/registry.ts';
 import { ACCESS_MODES, type Mounting } from '../../../core/storage.ts';
-import type { Caller } from '../../../protocol/channel.ts';
-import { followProgress } from '../../../protocol/progress.ts';
-import {
-  mountPointProblem,
-  type StorageAddition,
-  type StorageApi,
-  type StorageChange,
-  storageNameProblem,
-} from '../../../protocol/storage-api.ts';
-import { CommandError } from '../../../slurm/errors.ts';
+import { mountPointProblem, storageNameProblem } from '../../../protocol/storage-api.ts';
 import type { DocumentedFlag } from '../../../slurm/help.ts';
 import { describeUnknown } from '../../../slurm/nearest.ts';
-import { booleanFlag, type CommandLine, say, usageError } from '../verb.ts';
-import { storageView } from '../views/storage.ts';
+import { booleanFlag, type CommandLine, usageError } from '../verb.ts';
 
 export const NAME_OPERAND = { usage: 'NAME', least: 1, most: 1, choices: (): string[] => [] };
 
@@ -65,39 +52,4 @@ export function mountingOf(line: CommandLine, defaultMountPoint?: string): Mount
     autoMount: line.boolean('auto-mount') ?? true,
     onClient: line.boolean('on-client') ?? false,
   };
-}
-
-/** Why a cluster has no storage, if it has none. */
-export function whyNoStorage(cluster: string): string | undefined {
-  requireCluster(cluster);
-  if (isRemote(cluster)) return undefined;
-  return `cluster ${cluster} is local, and needs no storage: its jobs see this machine's files already`;
-}
-
-export function requireStorage(cluster: string): void {
-  const reason = whyNoStorage(cluster);
-  if (reason) throw new CommandError(reason);
-}
-
-/** Says what the change waits for, and then its notices. */
-export async function changeStorage<Change extends StorageChange>(
-  { cluster }: CommandLine,
-  change: (controller: Caller<StorageApi>) => Promise<Change>,
-): Promise<Change> {
-  requireStorage(cluster);
-  const client = new ControllerClient<StorageApi>(cluster);
-  const changed = change(client);
-  followProgress(() => client.call('storageProgress'), say);
-  const result = await changed.finally(() => client.close());
-  for (const notice of result.notices) say(notice);
-  return result;
-}
-
-/** @param deed Such as `Created`. */
-export function reportAddition(line: CommandLine, deed: string, { changed, storage }: StorageAddition): void {
-  const { name, mountPoint, owner, autoMount } = storage;
-  const whose = owner ? 'your' : "everyone's";
-  const where = autoMount ? `${whose} jobs and shells` : `${whose} jobs that give --storage ${name}`;
-  const outcome = changed ? `${deed} storage ${name}` : `Storage ${name} is already there`;
-  line.report(storageView(storage), () => `${outcome}, at ${mountPoint} in ${where}\n`);
 }
