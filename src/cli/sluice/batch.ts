@@ -1,8 +1,8 @@
 import { submissionId } from '../../clusters/submissions.ts';
 import { currentSecond } from '../../platform/clock.ts';
+import { exitStatus, summarize } from '../../workflows/summary.ts';
 import { submitJob, submittingVerb } from './submission.ts';
 import { JSON_FLAG } from './verb.ts';
-import { exitStatus, summarize } from './views/job.ts';
 
 export const verb = submittingVerb({
   details: '\nAs with sbatch, its output goes to slurm-ID.out unless --output says otherwise.',

@@ -1,8 +1,9 @@
+import { counted } from '../../core/wording.ts';
 import { print } from '../../platform/stdio.ts';
 import { checksFor } from '../../provision/doctor/doctor.ts';
 import { type Finding, runChecks } from '../../provision/doctor/finding.ts';
 import { JSON_FLAG, usageError, type Verb } from './verb.ts';
-import { counted, harmless } from './views/text.ts';
+import { harmless } from './views/text.ts';
 
 const DEFAULT_SECONDS = 30;
 const WIDTHS = { status: 9, check: 12 };

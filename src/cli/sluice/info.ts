@@ -1,9 +1,10 @@
 import type { QueueStatus } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
+import { formatMemory } from '../../core/wording.ts';
 import type { QueueQuota } from '../../protocol/quotas.ts';
 import { JSON_FLAG, usageError, type Verb } from './verb.ts';
 import { formatQuotas } from './views/quotas.ts';
-import { formatMemory, formatTable } from './views/text.ts';
+import { formatTable } from './views/text.ts';
 
 interface Share {
   used: number;

@@ -1,4 +1,5 @@
 import type { JobDetails } from '../../clusters/cluster.ts';
+import { formatSpan } from '../../core/wording.ts';
 import { currentSecond } from '../../platform/clock.ts';
 import { ifPrompt } from '../../platform/patience.ts';
 import { readEnvironment } from '../../platform/process-state.ts';
@@ -12,7 +13,7 @@ import type { JobRecord } from '../../workflows/record/record.ts';
 import { EC2_FLAG, withEc2IfEnabled } from './ec2-option.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from './verb.ts';
 import { formatLustre, formatPlacement, originFields, timeFields, useFields } from './views/record.ts';
-import { formatFields, formatSection, formatSpan } from './views/text.ts';
+import { formatFields, formatSection } from './views/text.ts';
 
 const CONTROLLER_PATIENCE_MS = 20_000;
 const SPINE_FLAG = 'require-same-spine';

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { daemonEnvironment } from '../../clusters/controller-process.ts';
 import { rehearsalFile, startingAtOnce, wholeNodeNotices } from '../../core/rehearsal.ts';
+import { counted } from '../../core/wording.ts';
 import { runOnAbruptEnd } from '../../platform/daemon.ts';
 import { commandDirectory } from '../../platform/self.ts';
 import { createCluster, deleteCluster } from '../../provision/local/lifecycle.ts';
@@ -9,7 +10,6 @@ import { formatMegabytes } from '../../slurm/size.ts';
 import { printNotices } from '../adapting.ts';
 import type { PreparedJob } from './submission.ts';
 import { say } from './verb.ts';
-import { counted } from './views/text.ts';
 
 function describeNodes(nodes: readonly NodeConfig[]): string {
   const { cpus = 0, memory = 0, gpus = [] } = nodes[0] ?? {};

@@ -4,10 +4,11 @@ import { SIGPIPE_STATUS } from '../../platform/stdio.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import type { JobRef } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
+import { exitStatus } from '../../workflows/summary.ts';
 import { LABEL_FLAG, printOutput } from './job-output.ts';
 import { submitJob, submittingVerb } from './submission.ts';
 import { say } from './verb.ts';
-import { describeOutcome, exitStatus } from './views/job.ts';
+import { describeOutcome } from './views/job.ts';
 
 /** Remembers a signal that comes before the job has an id, so that no job is left behind. */
 class Interruption {

@@ -6,6 +6,7 @@ import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster } from '../../clusters/registry.ts';
 import { readSettings } from '../../clusters/settings.ts';
+import { timestamp } from '../../core/wording.ts';
 import type { Forecast } from '../../protocol/controller-api.ts';
 import { CommandError, Refusal } from '../../slurm/errors.ts';
 import { type DocumentedFlag, formatHelp } from '../../slurm/help.ts';
@@ -23,7 +24,6 @@ import { handOver } from '../handover.ts';
 import { chosenCluster, optionContext } from '../job-request.ts';
 import { scriptForCommand } from './job-script.ts';
 import { COMMON_FLAGS, type CommandLine, say, USAGE_STATUS, usageError, type Verb } from './verb.ts';
-import { timestamp } from './views/job.ts';
 
 const OPERANDS = 'SCRIPT|COMMAND [ARGUMENT]...';
 

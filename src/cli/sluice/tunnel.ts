@@ -6,8 +6,9 @@ import type { Job, JobRef } from '../../slurm/job.ts';
 import { nodeList } from '../../slurm/job-facts.ts';
 import { formatJobRef, jobLabel } from '../../slurm/job-ref.ts';
 import type { TunnelObserver } from '../../workflows/forward.ts';
+import { exitStatus } from '../../workflows/summary.ts';
 import { type CommandLine, say, usageError } from './verb.ts';
-import { describeOutcome, describeWait, exitStatus } from './views/job.ts';
+import { describeOutcome, describeWait } from './views/job.ts';
 
 const HIGHEST_PORT = 65_535;
 

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { clusterPaths } from '../../../clusters/home.ts';
 import { requireCluster } from '../../../clusters/registry.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
+import { counted } from '../../../core/wording.ts';
 import type { Provisioner, Removal } from '../../../provision/provisioner.ts';
 import { provisionerFor, typeOfCluster } from '../../../provision/provisioners.ts';
 import { knownPlace } from '../../../provision/slurm/compute/site.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { canAsk, confirm } from '../confirm.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
-import { counted } from '../views/text.ts';
 import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 
 async function checkJobsMayBeLost(name: string, provisioner: Provisioner): Promise<void> {

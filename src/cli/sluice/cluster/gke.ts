@@ -1,6 +1,7 @@
 // What the cluster verbs do differently on GKE.
 
 import { elementCount } from '../../../clusters/submissions.ts';
+import { counted } from '../../../core/wording.ts';
 import { listClusters } from '../../../provision/gke/api.ts';
 import { attachCluster } from '../../../provision/gke/attach.ts';
 import { createCluster, planCreation } from '../../../provision/gke/create.ts';
@@ -14,7 +15,6 @@ import type { Definition, ManagedCluster, Removal } from '../../../provision/pro
 import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { checkMayDelete, dialogueOf, reportPlan, whereaboutsOf } from '../google.ts';
 import { type CommandLine, say } from '../verb.ts';
-import { counted } from '../views/text.ts';
 import { readGkeRequest } from './gke-request.ts';
 
 /** Gives nothing after a dry run. */

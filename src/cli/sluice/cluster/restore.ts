@@ -2,13 +2,12 @@ import { clusterExists } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { elementCount } from '../../../clusters/submissions.ts';
 import { readLabel } from '../../../controller/backup/archive.ts';
-import { timestamp } from '../../../core/wording.ts';
+import { counted, timestamp } from '../../../core/wording.ts';
 import type { BackupLabel } from '../../../protocol/backup-api.ts';
 import { provisionerFor, provisionerOf } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 import { withProgress } from '../../progress-bar.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
-import { counted } from '../views/text.ts';
 import { storeOf } from './stores.ts';
 
 async function createFrom(name: string, { type, clusterFile }: BackupLabel, file: string): Promise<void> {

@@ -3,12 +3,14 @@ import { isRealSlurm } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
+import { formatSpan } from '../../../core/wording.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { print } from '../../../platform/stdio.ts';
+import { type JobSummary, summarize } from '../../../workflows/summary.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb } from '../verb.ts';
-import { formatCompletions, formatState, type JobSummary, summarize } from '../views/job.ts';
+import { formatCompletions, formatState } from '../views/job.ts';
 import { formatBar, formatCounts } from '../views/progress.ts';
-import { formatSpan, formatTable } from '../views/text.ts';
+import { formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
 const CAPPED = `these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`;

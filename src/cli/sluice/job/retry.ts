@@ -9,10 +9,10 @@ import type { Setting } from '../../../slurm/options/settings.ts';
 import type { OptionName } from '../../../slurm/options/table.ts';
 import type { JobSpec } from '../../../slurm/request.ts';
 import { planRetry } from '../../../workflows/retry.ts';
+import { summarize } from '../../../workflows/summary.ts';
 import { printNotices } from '../../adapting.ts';
 import { optionContext, submitter, warnerFor } from '../../job-request.ts';
 import { type CommandLine, JSON_FLAG, usageError, type Verb } from '../verb.ts';
-import { summarize } from '../views/job.ts';
 import { NAMING_JOBS, ONE_JOB, theJob } from './operands.ts';
 
 const CHANGEABLE: readonly OptionName[] = [

@@ -4,10 +4,11 @@ import type { Records } from '../../../clusters/submissions.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import type { JobRef } from '../../../slurm/job.ts';
 import { formatJobRef } from '../../../slurm/job-ref.ts';
+import { type JobSummary, summarize } from '../../../workflows/summary.ts';
 import { repeatedly } from '../../../workflows/watch.ts';
 import { LiveView } from '../live-view.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
-import { describeOutcome, type JobSummary, summarize } from '../views/job.ts';
+import { describeOutcome } from '../views/job.ts';
 import { formatCounts, formatProgress } from '../views/progress.ts';
 import { NAMING_JOBS, SOME_JOBS, theJobs } from './operands.ts';
 

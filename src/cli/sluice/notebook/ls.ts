@@ -1,10 +1,12 @@
 import { withCluster } from '../../../clusters/open.ts';
+import { formatSpan } from '../../../core/wording.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { expectedEnd, nodeList } from '../../../slurm/job-facts.ts';
 import { listNotebooks } from '../../../workflows/notebook/notebook.ts';
+import { summarize } from '../../../workflows/summary.ts';
 import { JSON_FLAG, type Verb } from '../verb.ts';
-import { formatState, summarize } from '../views/job.ts';
-import { formatSpan, formatTable } from '../views/text.ts';
+import { formatState } from '../views/job.ts';
+import { formatTable } from '../views/text.ts';
 
 export const verb: Verb = {
   details: '\nIt shows no links: "sluice notebook open" makes one.',

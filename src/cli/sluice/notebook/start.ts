@@ -4,12 +4,12 @@ import { handleSignals } from '../../../platform/foreground.ts';
 import { SIGNALS } from '../../../slurm/signals.ts';
 import { asNotebook } from '../../../workflows/notebook/notebook.ts';
 import { notebookScript } from '../../../workflows/notebook/script.ts';
+import { summarize } from '../../../workflows/summary.ts';
 import { checkFree } from '../../../workflows/tunnel.ts';
 import type { Script } from '../../batch-submission.ts';
 import { type PreparedJob, submitJob, submittingVerb } from '../submission.ts';
 import { localPort, PORT_FLAG } from '../tunnel.ts';
 import { type CommandLine, JSON_FLAG, say, usageError } from '../verb.ts';
-import { summarize } from '../views/job.ts';
 import { awaitNotebook, serve } from './session.ts';
 
 function ownScript(line: CommandLine): Script {

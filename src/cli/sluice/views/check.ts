@@ -1,8 +1,9 @@
+import { counted, formatMemory } from '../../../core/wording.ts';
 import { formatDuration } from '../../../slurm/duration.ts';
 import type { Report } from '../../../workflows/check/check.ts';
 import type { Finding } from '../../../workflows/check/finding.ts';
 import type { Request } from '../../../workflows/check/request.ts';
-import { counted, formatFields, formatMemory, harmless } from './text.ts';
+import { formatFields, harmless } from './text.ts';
 
 function describeMemory({ memoryMb, memoryPerNodeMb, memoryPerCpuMb, memoryPerGpuMb }: Request): string | undefined {
   const amounts = { node: memoryPerNodeMb, CPU: memoryPerCpuMb, GPU: memoryPerGpuMb };

@@ -1,10 +1,10 @@
 import type { ClusterOverview } from '../../../clusters/cluster.ts';
+import { counted, formatMemory, formatSpan, timestamp } from '../../../core/wording.ts';
 import type { ManagedCluster } from '../../../provision/provisioner.ts';
 import type { ClusterConfig } from '../../../slurm/cluster.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import { nodeState } from '../../../slurm/node-state.ts';
-import { timestamp } from './job.ts';
-import { counted, formatFields, formatMemory, formatSpan, formatTableSection } from './text.ts';
+import { formatFields, formatTableSection } from './text.ts';
 
 /** A cloud's node names do not compress. */
 const LONGEST_NAMES = 200;

@@ -1,8 +1,9 @@
+import { counted, formatMemory } from '../../../core/wording.ts';
 import type { Deployment } from '../../../provision/slurm/deploy/deploy.ts';
 import type { DeployPlan } from '../../../provision/slurm/deploy/playbook.ts';
 import type { ValidationReport } from '../../../workflows/validate/report.ts';
 import { describeNodes } from './cluster.ts';
-import { counted, formatMemory, formatSection, formatTable } from './text.ts';
+import { formatSection, formatTable } from './text.ts';
 import { formatValidation } from './validation.ts';
 
 function formatHosts({ hosts, parts }: DeployPlan): string {

@@ -1,6 +1,7 @@
 import type { JobDetails, Mount } from '../../../clusters/cluster.ts';
 import type { Records } from '../../../clusters/submissions.ts';
 import { HIDDEN_TOKEN, withoutToken } from '../../../core/notebook-token.ts';
+import { counted, formatMemory, formatSpan, optionalTimestamp, timestamp } from '../../../core/wording.ts';
 import { batchStreamPaths } from '../../../slurm/file-pattern.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import type { Job } from '../../../slurm/job.ts';
@@ -8,27 +9,10 @@ import { jobLabel } from '../../../slurm/job-ref.ts';
 import { isActive } from '../../../slurm/states.ts';
 import type { Step } from '../../../slurm/step.ts';
 import type { JobRecord } from '../../../workflows/record/record.ts';
-import {
-  exitStatus,
-  formatCompletions,
-  formatState,
-  type JobSummary,
-  localTime,
-  optionalTimestamp,
-  representative,
-  summarize,
-  timestamp,
-} from './job.ts';
+import { exitStatus, type JobSummary, representative, summarize } from '../../../workflows/summary.ts';
+import { formatCompletions, formatState, localTime } from './job.ts';
 import { formatRecord } from './record.ts';
-import {
-  counted,
-  formatFields,
-  formatMemory,
-  formatSection,
-  formatSpan,
-  formatTableSection,
-  harmless,
-} from './text.ts';
+import { formatFields, formatSection, formatTableSection, harmless } from './text.ts';
 
 /** People paste this view into bug reports. */
 const SECRET_NAME = /TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)/i;

@@ -1,9 +1,6 @@
-import { optionalTimestamp, timestamp } from '../../../core/wording.ts';
 import { formatMoment } from '../../../slurm/moment.ts';
 import type { ShownState } from '../../../slurm/states.ts';
-import { exitStatus, type JobSummary, representative, summarize } from '../../../workflows/summary.ts';
-
-export { exitStatus, type JobSummary, optionalTimestamp, representative, summarize, timestamp };
+import type { JobSummary } from '../../../workflows/summary.ts';
 
 const WAITING_FOR: Record<string, string> = {
   BeginTime: 'its start time',

@@ -1,5 +1,7 @@
-import { formatState, type JobSummary } from './job.ts';
-import { formatSpan, harmless } from './text.ts';
+import { formatSpan } from '../../../core/wording.ts';
+import type { JobSummary } from '../../../workflows/summary.ts';
+import { formatState } from './job.ts';
+import { harmless } from './text.ts';
 
 const WIDTH = 20;
 const MARKS = [

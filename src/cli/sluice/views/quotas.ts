@@ -1,5 +1,6 @@
+import { formatMemory } from '../../../core/wording.ts';
 import type { QueueQuota, ResourceQuota } from '../../../protocol/quotas.ts';
-import { formatMemory, formatTable } from './text.ts';
+import { formatTable } from './text.ts';
 
 const IN_BYTES = /^(memory|ephemeral-storage|hugepages-.*)$/;
 

@@ -1,18 +1,11 @@
+import { formatMemory, formatSpan } from '../../../core/wording.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import { formatBytes } from '../../../slurm/size.ts';
 import type { AttemptRecord, JobRecord, NodeRecord } from '../../../workflows/record/record.ts';
 import type { Switch, Topology } from '../../../workflows/record/topology.ts';
 import type { LustreRecord, UseRecord } from '../../../workflows/record/use.ts';
 import { localTime } from './job.ts';
-import {
-  type Columns,
-  formatFields,
-  formatMemory,
-  formatSection,
-  formatSpan,
-  formatTableSection,
-  harmless,
-} from './text.ts';
+import { type Columns, formatFields, formatSection, formatTableSection, harmless } from './text.ts';
 
 const UNKNOWN = 'unknown';
 

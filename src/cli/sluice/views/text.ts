@@ -1,7 +1,5 @@
 // Text for people. Names, comments and paths come from users, so none of them may steer the terminal.
 
-export { counted, formatMemory, formatSpan } from '../../../core/wording.ts';
-
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 /** Control characters, and those that reverse the direction of text. */
 const STEERING = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,6 +1,7 @@
+import { counted } from '../../../core/wording.ts';
 import { compressHostlist } from '../../../slurm/hostlist.ts';
 import type { CheckReport, ValidationReport } from '../../../workflows/validate/report.ts';
-import { counted, formatFields, formatTable, harmless } from './text.ts';
+import { formatFields, formatTable, harmless } from './text.ts';
 
 function outcome({ status, checks, nodes }: ValidationReport): string {
   if (status === 'skipped') return nodes.length > 0 ? 'no check could run' : 'there was no idle node to check';
