@@ -3,8 +3,8 @@ import { submissionId } from '../../clusters/submissions.ts';
 import { SIGPIPE_STATUS } from '../../platform/stdio.ts';
 import { messageOf } from '../../slurm/errors.ts';
 import type { JobRef } from '../../slurm/job.ts';
-import { SIGNALS } from '../../slurm/signals.ts';
 import { exitStatus } from '../../workflows/summary.ts';
+import { onInterruption } from './interruption.ts';
 import { LABEL_FLAG, printOutput } from './job-output.ts';
 import { submitJob, submittingVerb } from './submission.ts';
 import { say } from './verb.ts';
@@ -17,14 +17,11 @@ class Interruption {
   private readonly arrival = Promise.withResolvers<void>();
 
   constructor() {
-    for (const name of ['INT', 'TERM', 'HUP'] as const) {
-      process.on(`SIG${name}`, () => {
-        // A closing terminal may hang up more than once, and must not get ahead of the cancellation.
-        if (this.status !== undefined && name === 'INT') process.exit(this.status);
-        this.status ??= 128 + SIGNALS[name];
-        this.arrival.resolve();
-      });
-    }
+    onInterruption((status, insists) => {
+      this.status ??= status;
+      if (insists) process.exit(this.status);
+      this.arrival.resolve();
+    });
   }
 
   cancels(cluster: Cluster, job: JobRef): void {

@@ -1,17 +1,16 @@
 import { isRemote } from '../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { requireCluster } from '../../clusters/registry.ts';
-import { handleSignals } from '../../platform/foreground.ts';
 import { currentDirectory, readEnvironment } from '../../platform/process-state.ts';
 import { parseTimeLimit } from '../../slurm/duration.ts';
 import { CommandError } from '../../slurm/errors.ts';
 import type { DocumentedFlag } from '../../slurm/help.ts';
 import { expandHostlist } from '../../slurm/hostlist.ts';
 import { variablesNamedBy } from '../../slurm/options/export.ts';
-import { SIGNALS } from '../../slurm/signals.ts';
 import type { ValidationRequest } from '../../workflows/validate/request.ts';
 import { lastValidation } from '../../workflows/validate/saved.ts';
 import { validate } from '../../workflows/validate/validate.ts';
+import { onInterruption } from './interruption.ts';
 import { type CommandLine, JSON_FLAG, say, usageError, type Verb, valueFlag } from './verb.ts';
 import { formatValidation } from './views/validation.ts';
 
@@ -109,14 +108,9 @@ async function run(line: CommandLine): Promise<number> {
   if (line.has('last')) return showLast(line);
   const request = readRequest(line);
   const interruption = new AbortController();
-  const interrupt = (signal: number) => (): void => {
-    if (interruption.signal.aborted && signal === SIGNALS.INT) process.exit(128 + signal);
-    interruption.abort(new CommandError('interrupted; its jobs were cancelled', 128 + signal));
-  };
-  handleSignals({
-    SIGINT: interrupt(SIGNALS.INT),
-    SIGTERM: interrupt(SIGNALS.TERM),
-    SIGHUP: interrupt(SIGNALS.HUP),
+  onInterruption((status, insists) => {
+    if (insists) process.exit(status);
+    interruption.abort(new CommandError('interrupted; its jobs were cancelled', status));
   });
   const report = await withCluster(line.cluster, (cluster) =>
     validate(cluster, { ...request, signal: interruption.signal }),

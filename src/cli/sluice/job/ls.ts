@@ -15,24 +15,24 @@ import { formatTable } from '../views/text.ts';
 const TABLE_ROWS = 100;
 const CAPPED = `these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`;
 
-function formatJobs(
-  jobs: readonly JobSummary[],
-  now: number,
-  isShared: boolean,
-  isLive = false,
-  isEverywhere = false,
-): string {
+interface ExtraColumns {
+  cluster?: boolean;
+  user?: boolean;
+  progress?: boolean;
+}
+
+function formatJobs(jobs: readonly JobSummary[], now: number, extra: ExtraColumns): string {
   return formatTable(jobs, {
-    ...(isEverywhere && { CLUSTER: (job: JobSummary) => job.cluster }),
+    ...(extra.cluster && { CLUSTER: (job: JobSummary) => job.cluster }),
     ID: (job) => job.id,
     NAME: (job) => job.name,
-    ...(isShared && { USER: (job: JobSummary) => job.user }),
+    ...(extra.user && { USER: (job: JobSummary) => job.user }),
     QUEUE: (job) => job.queue,
     STATE: formatState,
     COMPLETIONS: formatCompletions,
     DURATION: (job) => job.startedAt && formatSpan(job.durationSeconds),
     AGE: (job) => formatSpan(now - Date.parse(job.submittedAt) / 1000),
-    ...(isLive && {
+    ...(extra.progress && {
       PROGRESS: (job: JobSummary) => (job.completions.total > 1 ? `${formatBar(job)} ${formatCounts(job)}` : null),
     }),
   });
@@ -54,7 +54,7 @@ async function watch(cluster: Cluster, query: JobQuery, asJson: boolean): Promis
   for await (const groups of watchJobs(cluster, query)) {
     const now = currentSecond();
     const jobs = groups.map((records) => summarize(cluster.name, records, now));
-    const table = formatJobs(jobs, now, isRemote(cluster.name), true);
+    const table = formatJobs(jobs, now, { user: isRemote(cluster.name), progress: true });
     const states = JSON.stringify(jobs.map((job) => [job.id, formatState(job), job.completions]));
     if (view) view.draw(table);
     else if (states !== printed) print(`${asJson ? JSON.stringify(jobs) : table}\n`);
@@ -71,7 +71,7 @@ async function listEverywhere(line: CommandLine, query: JobQuery, most = query.l
     .flatMap(({ cluster, jobs }) => groupBySubmission(jobs).map((records) => summarize(cluster, records, now)))
     .sort((a, b) => Date.parse(a.submittedAt) - Date.parse(b.submittedAt));
   const shown = all.slice(-(most ?? all.length));
-  line.report(shown, (jobs) => formatJobs(jobs, now, false, false, true));
+  line.report(shown, (jobs) => formatJobs(jobs, now, { cluster: true }));
   if (most !== query.last && shown.length < all.length) say(CAPPED);
   for (const { cluster, problem } of found) if (problem) say(`the jobs of cluster ${cluster} are missing: ${problem}`);
   return 0;
@@ -109,7 +109,7 @@ On a real Slurm it lists your own jobs, and --all adds other people's that are a
     const { cluster } = line;
     line.report(
       shown.map((records) => summarize(cluster, records, now)),
-      (jobs) => formatJobs(jobs, now, isRemote(cluster)),
+      (jobs) => formatJobs(jobs, now, { user: isRemote(cluster) }),
     );
     if (shown.length < groups.length) say(CAPPED);
     return 0;

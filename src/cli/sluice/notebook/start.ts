@@ -1,12 +1,11 @@
 import type { Cluster } from '../../../clusters/cluster.ts';
 import { currentSecond } from '../../../platform/clock.ts';
-import { handleSignals } from '../../../platform/foreground.ts';
-import { SIGNALS } from '../../../slurm/signals.ts';
 import { asNotebook } from '../../../workflows/notebook/notebook.ts';
 import { notebookScript } from '../../../workflows/notebook/script.ts';
 import { summarize } from '../../../workflows/summary.ts';
 import { checkFree } from '../../../workflows/tunnel.ts';
 import type { Script } from '../../batch-submission.ts';
+import { onInterruption } from '../interruption.ts';
 import { type PreparedJob, submitJob, submittingVerb } from '../submission.ts';
 import { localPort, PORT_FLAG } from '../tunnel.ts';
 import { type CommandLine, JSON_FLAG, say, usageError } from '../verb.ts';
@@ -31,19 +30,16 @@ function checkRequest({ spec, options }: PreparedJob, line: CommandLine): void {
 
 /** Nobody would know of a notebook that started after its user gave up on it. */
 function cancellingOnSignal(cluster: Cluster, submitted: Promise<{ id: number }>): Disposable {
-  let isLeaving = false;
-  const leave = (name: 'INT' | 'TERM' | 'HUP') => (): void => {
-    const exit = (): never => process.exit(128 + SIGNALS[name]);
-    if (isLeaving && name === 'INT') exit();
-    isLeaving = true;
+  return onInterruption((status, insists) => {
+    const exit = (): never => process.exit(status);
+    if (insists) exit();
     submitted
       .then(async ({ id }) => {
         await cluster.cancel({ id });
         say(`job ${id} was cancelled before its notebook was ready`);
       })
       .then(exit, exit);
-  };
-  return handleSignals({ SIGINT: leave('INT'), SIGTERM: leave('TERM'), SIGHUP: leave('HUP') });
+  });
 }
 
 export const verb = submittingVerb({
