@@ -41,11 +41,12 @@ export function booleanFlag(long: string, help: string): DocumentedFlag {
   return { long, argument: 'optional', valueName: BOOLEAN, choices: [...TRUTH_VALUES.keys()], help };
 }
 
-/** An optional argument counts only when it is joined to its flag. */
+/** An optional argument counts only when it is joined to its flag. What follows `--` is another program's. */
 function joinTruthValues(args: readonly string[], flags: readonly (Flag & { valueName?: string })[]): string[] {
   const booleans = flags.filter(({ valueName }) => valueName === BOOLEAN).map(({ long }) => `--${long}`);
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
   const isPair = (at: number): boolean =>
-    booleans.includes(args[at] ?? '') && TRUTH_VALUES.has(args[at + 1]?.toLowerCase() ?? '');
+    at < end && booleans.includes(args[at] ?? '') && TRUTH_VALUES.has(args[at + 1]?.toLowerCase() ?? '');
   return args.flatMap((arg, at) => (isPair(at - 1) ? [] : [isPair(at) ? `${arg}=${args[at + 1]}` : arg]));
 }
 
