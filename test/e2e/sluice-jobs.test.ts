@@ -162,6 +162,17 @@ describe('job', () => {
   });
 });
 
+test('the table of job ls has the newest 100, with --watch too', async () => {
+  await using user = new Sandbox();
+  await user.bash('for _ in {1..101}; do sbatch --hold --wrap=true; done');
+  const watching = user.spawn(['sluice', 'job', 'ls', '--watch']);
+  await watching.waitForOutput('\n\n');
+  watching.kill('SIGINT');
+  for (const { stdout } of [await watching.finished, await user.run(['sluice', 'job', 'ls'])]) {
+    expect(stdout.match(/^\d+/gm)).toEqual(Array.from({ length: 100 }, (_, at) => String(at + 2)));
+  }
+});
+
 test('batch-working-directory applies unless --chdir is given', async () => {
   await using user = new Sandbox();
   await user.output(['sluice', 'config', 'set', 'batch-working-directory', user.root]);

@@ -98,11 +98,15 @@ On a real Slurm it lists your own jobs, and --all adds other people's that are a
   ],
   async run(line) {
     const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
-    const last = isCapped ? TABLE_ROWS + 1 : readLast(line);
+    const most = isCapped ? TABLE_ROWS : readLast(line);
+    // One more tells whether any are left out.
+    const last = isCapped ? TABLE_ROWS + 1 : most;
     const mine = line.has('mine') || (!line.has('all') && isRealSlurm(line.cluster));
     const query = { active: line.has('active'), name: line.value('name'), mine, last };
-    if (line.has('all-clusters')) return listEverywhere(line, query, isCapped ? TABLE_ROWS : last);
-    if (line.has('watch')) return withCluster(line.cluster, (cluster) => watch(cluster, query, line.has('json')));
+    if (line.has('all-clusters')) return listEverywhere(line, query, most);
+    if (line.has('watch')) {
+      return withCluster(line.cluster, (cluster) => watch(cluster, { ...query, last: most }, line.has('json')));
+    }
     const groups = groupBySubmission(await withCluster(line.cluster, (cluster) => cluster.jobs(query)));
     const shown = isCapped ? groups.slice(-TABLE_ROWS) : groups;
     const now = currentSecond();
