@@ -65,6 +65,15 @@ test('a file that is no whole backup is refused, and changes nothing', async () 
   expect(await attemptsOf(sandbox, '1')).toBe('FAILED|3:0');
 });
 
+test('a real Slurm is said to have nothing to back up or restore', async () => {
+  await using sandbox = await withHistory();
+  await sandbox.output(cluster('backup', 'saved'));
+  sandbox.write(`${sandbox.home}/config/clusters/uni.json`, '{"slurm": {"folder": "/nowhere", "pollInterval": 5}}');
+  for (const args of [cluster('backup', 'other'), cluster('restore', 'saved')]) {
+    expect(await sandbox.run([...args, '--cluster=uni'])).toMatchObject(refusal("nothing of sluice's to back up"));
+  }
+});
+
 const DAMAGE = {
   emptied: (path: string) => truncateSync(path, 0),
   removed: (path: string) => rmSync(path),

@@ -4,7 +4,7 @@ import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Progress } from '../../../clusters/cluster.ts';
 import { ControllerClient, stopController } from '../../../clusters/controller-client.ts';
-import { clusterPaths } from '../../../clusters/home.ts';
+import { clusterPaths, isRealSlurm } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { requireRoot } from '../../../clusters/system.ts';
 import { backupOf } from '../../../controller/backup/archive.ts';
@@ -14,7 +14,6 @@ import { makePrivateDirectory } from '../../../platform/private-directory.ts';
 import type { BackupApi, BackupLabel, RestoreOutcome } from '../../../protocol/backup-api.ts';
 import { FILE_LIMITS } from '../../../protocol/files-api.ts';
 import { startCluster } from '../../../provision/local/lifecycle.ts';
-import { typeOfCluster } from '../../../provision/provisioners.ts';
 import { CommandError } from '../../../slurm/errors.ts';
 
 interface Store {
@@ -73,7 +72,8 @@ function storeInPod(name: string): Store {
 }
 
 export function storeOf(name: string): Store {
-  if (isRemote(name)) return storeInPod(name);
-  if (typeOfCluster(name) === 'local') return storeInFolder(name);
-  throw new CommandError(`cluster ${name} has no controller of sluice's, and so nothing of sluice's to back up`);
+  if (isRealSlurm(name)) {
+    throw new CommandError(`cluster ${name} has no controller of sluice's, and so nothing of sluice's to back up`);
+  }
+  return isRemote(name) ? storeInPod(name) : storeInFolder(name);
 }
