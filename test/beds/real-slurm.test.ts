@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { AWKWARD, clusterContract, verbsOf } from '../support/cluster-contract.ts';
 import { INSTALL_TIMEOUT_MS, jupyterEnvironment, linkOf } from '../support/jupyter.ts';
 import { useLoginNode } from '../support/login-node.ts';
+import { Portal } from '../support/portal.ts';
 import { until } from '../support/sandbox.ts';
 
 setDefaultTimeout(240_000);
@@ -103,6 +104,18 @@ describe('over ssh', () => {
     expect((await batch.finished).status).not.toBe(0);
   });
 
+  test('the portal submits a script, follows its output and moves a file', async () => {
+    const portal = await Portal.start(laptop);
+    const { id } = await portal.call<{ id: string }>('/jobs', { script: '#!/bin/sh\necho "profile: $FROM_PROFILE"\n' });
+    expect(await (await portal.fetch(`/jobs/${id}/log?follow=true`)).text()).toContain('profile: yes');
+    const file = '/files/content?path=through-portal';
+    await portal.fetch(file, { method: 'PUT', body: AWKWARD });
+    expect(readFileSync(join(node.home, 'through-portal'), 'utf8')).toBe(AWKWARD);
+    expect(await (await portal.fetch(file)).text()).toBe(AWKWARD);
+    portal.command.kill('SIGINT');
+    expect((await portal.command.finished).status).toBe(0);
+  });
+
   test('validate runs its checks', async () => {
     const { status, checks } = await json('validate', '--nodes=node[3-4]');
     const passed = checks.filter((one: { status: string }) => one.status === 'passed');
@@ -115,6 +128,30 @@ describe('over ssh', () => {
   test('what sluice cannot do there is refused with the way to do it', async () => {
     expect(await laptop.run(['squeue'])).toMatchObject(failsWith('sluice shell --cluster uni'));
     expect(await attempt('batch', '--partition=none', '--wrap=true')).toMatchObject(failsWith('Invalid partition'));
+    expect(await attempt('env')).toMatchObject({ ...failsWith('sluice shell --cluster uni'), stdout: '' });
+    expect(await attempt('health')).toMatchObject(failsWith('"sluice doctor"'));
+  });
+
+  test('a refusal names the missing folder, or the line that was kept', async () => {
+    expect(await attempt('batch', '--chdir=/absent', 'true')).toMatchObject(
+      failsWith('error: /absent is not a folder'),
+    );
+    laptop.write('site.sh', '#!/bin/sh\n#SBATCH --site-flag=1\n');
+    const { stderr } = await attempt('batch', 'site.sh');
+    expect(stderr).toMatch(/line 2 is kept after all.*\n.*unrecognized option/);
+  });
+
+  test('a second Ctrl-C that gets ahead of the cancellation says so', async () => {
+    const asked = join(node.home, 'asked-to-cancel');
+    node.wrap('scancel', `: >${asked}; exec sleep 900`);
+    const run = laptop.spawn(['sluice', 'run', '--job-name=left', 'sh', '-c', 'echo begun; exec sleep 900']);
+    await until(() => run.stdout.includes('begun'), 'its output', { patienceMs: 120_000 });
+    run.kill('SIGINT');
+    await until(() => existsSync(asked), 'scancel');
+    run.kill('SIGINT');
+    const [id = ''] = await idsNamed('left');
+    expect(await run.finished).toMatchObject({ status: 130, stderr: expect.stringContaining(`"sluice cancel ${id}"`) });
+    await slurm.user.output(['scancel', id]);
   });
 });
 
@@ -136,8 +173,9 @@ describe('a messy site', () => {
   test("a job is found although Slurm's answer was lost", async () => {
     const complaint = 'sbatch: error: Batch job submission failed: Socket timed out on send/recv operation';
     node.wrap('sbatch', `/usr/bin/sbatch "$@" >/dev/null; echo '${complaint}' >&2; exit 1`);
-    const job = await submit('-J', 'unanswered', '--wrap=true');
-    expect(await idsNamed('unanswered')).toEqual([job]);
+    const { stdout, stderr } = await attempt('batch', '--parsable', '-J', 'unanswered', '--wrap=true');
+    expect(await idsNamed('unanswered')).toEqual([stdout.trim()]);
+    expect(stderr).toContain('looking for the job in the queue');
   });
 
   test("a wrapper's remarks and a cluster's name are told from the id", async () => {
@@ -238,6 +276,7 @@ describe('a messy site', () => {
     expect(status).toBe(0);
     expect(stdout.split('\n').map((row) => row.split(' ')[0])).toEqual(['CLUSTER', 'local', 'uni', '']);
     expect(stderr).toContain('cluster down');
+    expect(stderr).toContain('"sluice cluster start down" logs in');
   });
 });
 
@@ -248,6 +287,8 @@ test('on the login node itself, a job runs in place with all variables, and node
   const printed = await user.output(['sluice', 'run', 'sh', '-c', 'pwd; printf %s "$MINE"'], { env });
   expect(printed).toBe(`${user.work}\n${AWKWARD}`);
   await user.run(['sluice', 'validate', '--nodes=node4', '--path=/proc/absent', '--drain'], { env });
-  const { nodes } = JSON.parse(await user.output(['sluice', 'cluster', 'describe', '--json'], { env }));
+  const { nodes, host } = JSON.parse(await user.output(['sluice', 'cluster', 'describe', '--json'], { env }));
   expect(nodes.at(-1)).toMatchObject({ name: 'node4', state: 'drained' });
+  expect(host).toBeNull();
+  expect(await user.output(['sluice', 'doctor'], { env })).toMatch(/^warning +nodes +node4 drained/m);
 });

@@ -1,5 +1,7 @@
+import { isRealSlurm } from '../../clusters/home.ts';
 import { slurmEnvironment } from '../../clusters/local/shell.ts';
 import { requireCluster } from '../../clusters/registry.ts';
+import { noController } from '../../clusters/slurm/link.ts';
 import { quote } from '../../platform/shell/quote.ts';
 import { describeUnknown } from '../../slurm/nearest.ts';
 import { JSON_FLAG, usageError, type Verb } from './verb.ts';
@@ -32,6 +34,8 @@ They put sbatch, srun and the rest first on PATH, and direct them to the cluster
     const assign = SHELLS.get(shell);
     if (!assign) throw usageError(describeUnknown('shell', shell, [...SHELLS.keys()]));
     requireCluster(line.cluster);
+    // Ours would hide the site's own commands, and then refuse every call.
+    if (isRealSlurm(line.cluster)) throw noController(line.cluster);
     line.report(slurmEnvironment(line.cluster), (variables) =>
       Object.entries(variables)
         .map(([name, value]) => assign(name, value))

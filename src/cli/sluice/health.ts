@@ -1,3 +1,4 @@
+import { isRealSlurm } from '../../clusters/home.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { timestamp } from '../../core/wording.ts';
 import { CommandError } from '../../slurm/errors.ts';
@@ -40,6 +41,11 @@ The checks are set under "health" in the cluster file, and run by themselves on 
 status is 1 if a node failed its latest checks.`,
   examples: ['sluice health --cluster team'],
   async run(line) {
+    if (isRealSlurm(line.cluster)) {
+      throw new CommandError(
+        `cluster ${line.cluster} is a real Slurm, which checks its own nodes: "sluice doctor" names those that are out of service`,
+      );
+    }
     const { health } = await withCluster(line.cluster, (cluster) => cluster.describe());
     if (!health) throw new CommandError(`cluster ${line.cluster} has no health checks: add "health" to its file`);
     line.report(healthView(health), () => formatHealth(health));

@@ -14,20 +14,30 @@ import { describeOutcome } from './views/job.ts';
 class Interruption {
   /** The exit status that the signal would have caused. */
   status?: number;
+  /** The job, until the cluster has answered its cancellation. */
+  private uncancelled?: JobRef;
   private readonly arrival = Promise.withResolvers<void>();
 
   constructor() {
     onInterruption((status, insists) => {
       this.status ??= status;
-      if (insists) process.exit(this.status);
+      if (insists) this.leave(this.status);
       this.arrival.resolve();
     });
   }
 
   cancels(cluster: Cluster, job: JobRef): void {
+    this.uncancelled = job;
     this.arrival.promise
       .then(() => cluster.cancel(job))
+      .then(() => (this.uncancelled = undefined))
       .catch((error: unknown) => say(`job ${job.id} could not be cancelled: ${messageOf(error)}`));
+  }
+
+  private leave(status: number): never {
+    const id = this.uncancelled?.id;
+    if (id !== undefined) say(`job ${id} may not have been cancelled: "sluice cancel ${id}" makes sure`);
+    return process.exit(status);
   }
 }
 

@@ -71,7 +71,7 @@ export class Login {
   constructor(
     readonly name: string,
     readonly access: SlurmAccess,
-    private readonly isUnattended = false,
+    readonly isUnattended = false,
   ) {}
 
   /** Directs the script's Slurm commands to the one of a site's clusters that was attached. */

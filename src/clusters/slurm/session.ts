@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { printError } from '../../platform/stdio.ts';
 import { decodeText } from '../../platform/text.ts';
 import { CommandError } from '../../slurm/errors.ts';
+import type { Ending } from './ending.ts';
 import type { Channel, Login } from './login.ts';
 import { escapeBytes, newMark } from './script-text.ts';
 
@@ -89,15 +90,23 @@ export class Session {
       const { status, complaint } = await shell.channel.ended;
       const waited = performance.now() - began;
       const isHopeless = isUp ? ++losses >= MOST_LOSSES : !this.hasConnected || TURNED_AWAY.test(complaint);
-      if (isHopeless || waited > OUTAGE_PATIENCE_MS) {
-        throw new CommandError(`cannot reach cluster ${name}: ${complaint || `the login ended with status ${status}`}`);
-      }
+      if (isHopeless || waited > OUTAGE_PATIENCE_MS) throw this.unreachable({ status, complaint });
       if (!hasSpoken && waited > QUIET_MS)
         printError(`sluice: the connection to cluster ${name} is lost; trying again\n`);
       hasSpoken = waited > QUIET_MS;
       await sleep(pause);
     }
     throw new CommandError(`the connection to cluster ${name} was closed`);
+  }
+
+  private unreachable({ status, complaint }: Ending): CommandError {
+    const { name, isUnattended } = this.login;
+    const cause = complaint || `the login ended with status ${status}`;
+    const advice =
+      isUnattended && TURNED_AWAY.test(complaint)
+        ? ` If ssh has to ask you something, "sluice cluster start ${name}" logs in`
+        : '';
+    return new CommandError(`cannot reach cluster ${name}: ${cause}${advice}`);
   }
 
   private async start(): Promise<Shell> {

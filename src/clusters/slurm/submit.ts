@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentSecond } from '../../platform/clock.ts';
 import { quote } from '../../platform/shell/quote.ts';
+import { printError } from '../../platform/stdio.ts';
 import { decodeText } from '../../platform/text.ts';
 import { CommandError, messageOf } from '../../slurm/errors.ts';
 import type { Job } from '../../slurm/job.ts';
@@ -91,7 +92,10 @@ export class Submission {
     const answer = await session
       .run(this.once(this.submitting(receipt, payload, script.text, args)))
       .catch((error: unknown) => Promise.reject(this.inDoubt(messageOf(error))));
-    const id = await this.idFrom(answer);
+    // A line that was kept may be what sbatch refuses.
+    const id = await this.idFrom(answer).catch((error: unknown) =>
+      Promise.reject(new CommandError([...script.notices, messageOf(error)].join('\n'))),
+    );
     const remarks = answer.stderr.split('\n').filter(Boolean);
     const shape = spec.arrayShape ? ['SLURM_ARRAY_TASK_COUNT, _MIN and _MAX describe only the retried elements'] : [];
     return { job: await this.file(id, receipt), notices: [...script.notices, ...shape, ...remarks] };
@@ -118,9 +122,10 @@ exit "$(cat status)"`;
     const files = { script, 'receipt.json': JSON.stringify(receipt), 'payload.json': JSON.stringify(payload) };
     const writing = Object.entries(files).map(([name, text]) => `printf %s ${quote(text)} >${name} || exit`);
     const { spec } = receipt;
+    const unusable = `${spec.submitDirectory} is not a folder that you can enter on the cluster`;
     return `${writing.join('\n')}
 ${unpacking(spec, this.folder, this.token)}
-cd ${quote(spec.submitDirectory)} || exit
+cd ${quote(spec.submitDirectory)} 2>/dev/null || { printf '%s\\n' ${quote(unusable)} >&2; exit 1; }
 sluice_sbatch=$(command -v sbatch) || { echo 'sbatch is not on the PATH of the login node' >&2; exit 127; }
 umask ${payload.umask.toString(8).padStart(3, '0')}
 ${exporting(payload)}
@@ -138,6 +143,7 @@ ${PLAIN_SBATCH}
       await this.session.run(`rm -rf ${quoteWords([this.place, this.folder.work(this.token)])}`);
       throw failure;
     }
+    printError('sluice: sbatch gave no clear answer; looking for the job in the queue\n');
     for (let look = 0; look < LOOKS.count; look++) {
       if (look > 0) await sleep(LOOKS.pauseMs);
       const id = await this.inQueue();

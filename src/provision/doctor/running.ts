@@ -13,7 +13,7 @@ function controller(overview: ClusterOverview): Verdict {
   return warning(`it is version ${version}, and you run ${SLUICE_VERSION}: "sluice cluster update" installs yours`);
 }
 
-function nodes({ nodes: all, config }: ClusterOverview): Verdict {
+export function nodes({ nodes: all, config }: ClusterOverview): Verdict {
   const mayGrow = config.partitions.some(({ autoscale }) => autoscale);
   if (all.length === 0) {
     return mayGrow
@@ -28,7 +28,7 @@ function nodes({ nodes: all, config }: ClusterOverview): Verdict {
   return absent.length === all.length && !mayGrow ? failed(`none takes jobs: ${message}`) : warning(message);
 }
 
-function partitions({ config: { partitions: all } }: ClusterOverview): Verdict {
+export function partitions({ config: { partitions: all } }: ClusterOverview): Verdict {
   const faults = all.flatMap(({ name, state, nodes: members, autoscale }) => {
     if (state !== 'UP') return [`${name} is ${state}`];
     return members.length > 0 || autoscale ? [] : [`${name} has no node`];

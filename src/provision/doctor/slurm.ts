@@ -1,11 +1,18 @@
+import type { ClusterOverview } from '../../clusters/cluster.ts';
 import { withCluster } from '../../clusters/open.ts';
 import { counted } from '../../core/wording.ts';
 import { type Check, ok, type Verdict } from './finding.ts';
+import { nodes, partitions } from './running.ts';
 
 export function slurmChecks(name: string): Check[] {
-  const answers = async (): Promise<Verdict> => {
-    const { nodes } = await withCluster(name, (cluster) => cluster.describe(), { isUnattended: true });
-    return ok(`Slurm answers, and has ${counted(nodes.length, 'node')}`);
-  };
-  return [{ name: 'slurm', run: answers, ifSilent: 'the login node or its Slurm controller may be down' }];
+  let answer: Promise<ClusterOverview> | undefined;
+  const ask = (): Promise<ClusterOverview> =>
+    (answer ??= withCluster(name, (cluster) => cluster.describe(), { isUnattended: true }));
+  const answers = async (): Promise<Verdict> =>
+    ok(`Slurm answers, and has ${counted((await ask()).nodes.length, 'node')}`);
+  return [
+    { name: 'slurm', run: answers, ifSilent: 'the login node or its Slurm controller may be down' },
+    { name: 'nodes', needs: ['slurm'], run: async () => nodes(await ask()) },
+    { name: 'partitions', needs: ['slurm'], run: async () => partitions(await ask()) },
+  ];
 }

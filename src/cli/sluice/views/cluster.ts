@@ -32,7 +32,7 @@ export interface ClusterView {
   project?: string;
   location?: string;
   /** Only of a real Slurm that is reached by ssh. */
-  host?: string;
+  host: string | null;
   strict: boolean;
   enforce: boolean;
   virtualNodes: boolean;
@@ -76,7 +76,7 @@ export function clusterView(overview: ManagedCluster): ClusterView {
     context: place.context ?? null,
     namespace: place.namespace ?? null,
     ...place.gke,
-    host: place.host,
+    host: place.host ?? null,
     strict: config.strict,
     enforce: config.enforce,
     virtualNodes: config.virtual,

@@ -34,7 +34,7 @@ function checks({ checkedNodes, failing }: Health): VNode {
   if (checkedNodes === null) {
     return (
       <Empty title="The cluster has no health checks">
-        Add <code>health</code> to its cluster file to have idle nodes checked.
+        Add <code>health</code> to its cluster file to have idle nodes checked. A real Slurm checks its own.
       </Empty>
     );
   }
