@@ -61,6 +61,17 @@ describe('run', () => {
     expect(await sluice('run', 'train.py')).toMatchObject({ status: 1, stderr: expect.stringContaining('#!') });
   });
 
+  test.each(['pyhton', './gone', 'a\\tb%s'])('the mistyped command %s is all that its error names', async (word) => {
+    const { status, stderr } = await sluice('run', word);
+    expect([status, stderr.split('\n')[0]]).toEqual([127, `${word}: command not found`]);
+  });
+
+  test('a folder is not submitted, and does not hide a command of its name', async () => {
+    mkdirSync(sandbox.path('echo'));
+    expect(await sluice('run', 'echo/')).toMatchObject({ status: 1, stderr: expect.stringContaining('is a folder') });
+    expect((await sluice('run', 'echo', 'ran')).stdout).toBe('ran\n');
+  });
+
   test("with -o it writes that file too, and never shows an earlier job's", async () => {
     sandbox.write('kept.log', 'stale\n');
     expect((await sluice('run', '-o', 'kept.log', 'echo', 'a fresh line')).stdout).toBe('a fresh line\n');

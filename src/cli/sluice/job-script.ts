@@ -6,7 +6,11 @@ import { CommandError } from '../../slurm/errors.ts';
 import { LIMITS } from '../../slurm/limits.ts';
 import type { Script } from '../batch-submission.ts';
 
-export const RUN_ARGUMENTS = '#!/bin/sh\nexec "$@"\n';
+/** The shell's own complaint would start with the path of the job's copy of this script. */
+export const RUN_ARGUMENTS = `#!/bin/sh
+command -v -- "$1" >/dev/null || [ -e "$1" ] || { printf '%s: command not found\\n' "$1" >&2; exit 127; }
+exec "$@"
+`;
 const SCRIPT_NAME = /\.(sh|bash|slurm|sbatch)$/;
 const FOR_A_SHELL = /^#!.*\b(ba|da|k|z|t?c)?sh\b/;
 const ANY_EXECUTE_BIT = 0o111;
@@ -46,6 +50,8 @@ function isFlawedScript(path: string, { size }: Stats): boolean {
 function programFor(word: string): string | undefined {
   const file = look(word);
   if (file?.isFIFO() || word === '/dev/stdin') return undefined;
+  if (file?.isDirectory() && word.includes('/'))
+    throw new CommandError(`${word} is a folder, not a script or a command`);
   if (!file?.isFile()) return SCRIPT_NAME.test(word) ? undefined : word;
   if (runsInPlace(word, file)) return resolve(word);
   if (namesInterpreter(word) || isFlawedScript(word, file)) return undefined;
