@@ -28,7 +28,9 @@ function usageLines(job: Job, steps: readonly Step[], now: number): string[] {
     `CPU Efficiency: ${percentText(cpuSeconds, elapsed * cpus)} of ${formatDuration(elapsed * cpus)} core-walltime`,
     `Job Wall-clock time: ${formatDuration(elapsed)}`,
     `Memory Utilized: ${sizeText(peak)}`,
-    `Memory Efficiency: ${percentText(peak, memory)} of ${sizeText(memory)} (${sizeText(memory / nodes)}/node)`,
+    memory > 0
+      ? `Memory Efficiency: ${percentText(peak, memory)} of ${sizeText(memory)} (${sizeText(memory / nodes)}/node)`
+      : 'Memory Efficiency: not available, as the job asked for no memory',
     ...(job.endTime === undefined ? [`WARNING: Efficiency statistics may be misleading for ${job.state} jobs.`] : []),
   ];
 }

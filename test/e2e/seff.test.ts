@@ -26,6 +26,11 @@ test('seff reports on a job that has ended, and sshare counts it', async () => {
   );
 });
 
+test('seff gives no share of a memory limit that the job did not have', async () => {
+  const job = await sandbox.submit('--wait', '--wrap=true');
+  expect(await sandbox.output(['seff', job])).toEndWith('Efficiency: not available, as the job asked for no memory');
+});
+
 test('seff takes an array element, and says when there is nothing to report', async () => {
   const array = await sandbox.submit('--hold', '--array=1-3', '--wrap=true');
   const report = await sandbox.output(['seff', `${array}_2`]);
