@@ -104,8 +104,6 @@ test("users cannot read, enter or change each other's jobs, or do an administrat
     ['scontrol', 'update', 'NodeName=n1', 'State=drain', 'Reason=mine'],
     ['sacctmgr', '-i', 'add', 'account', 'mine'],
     ['sluice', 'job', 'logs', job],
-    ['sluice', 'cluster', 'stop'],
-    ['sluice', 'cluster', 'delete', 'system', '--force'],
   ]) {
     const { stdout, stderr } = await bob.run(command);
     expect([command, stderr]).toEqual([command, expect.stringMatching(/denied|only root/i)]);
@@ -130,6 +128,11 @@ test("users cannot read, enter or change each other's jobs, or do an administrat
   await bob.output(['scancel', job]);
   await root.output(['sacctmgr', '-i', 'modify', 'user', bob.name, 'set', 'AdminLevel=None']);
   await root.waitForEnd(job);
+});
+
+test.each(['update', 'stop', 'start', 'delete --force'])('"cluster %s" tells a user to use sudo', async (words) => {
+  const { status, stderr } = await bob.run(['sluice', 'cluster', ...words.split(' '), 'system']);
+  expect([status, stderr]).toEqual([1, 'sluice: error: only root can do this to a system cluster: use sudo\n']);
 });
 
 test("limits and fair share order two users' jobs", async () => {

@@ -34,6 +34,8 @@ function nameIsTaken({ name, project, zone }: ComputePlace): CommandError {
 
 /** Where the cluster of this name on the user's list is. Flags that lead elsewhere must not act on it. */
 export function knownPlace(name: string, given: Whereabouts = {}): ComputePlace | undefined {
+  // Only root can look into a system cluster's state folder.
+  if (clusterPaths(name).system) return undefined;
   const [project, zone] = readIfPresent(siteFiles(name).place)?.trim().split(' ') ?? [];
   if (!project || !zone) return undefined;
   if ((given.project ?? project) === project && (given.zone ?? zone) === zone) return { name, project, zone };
