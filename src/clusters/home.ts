@@ -7,7 +7,7 @@ import { errorCode } from '../platform/system-error.ts';
 import { clusterNameProblem } from '../slurm/cluster.ts';
 import { CommandError } from '../slurm/errors.ts';
 import { podAccess } from './pod-access.ts';
-import { type SystemPaths, systemCluster, systemEnvironment, systemPaths } from './system.ts';
+import { isRoot, type SystemPaths, systemCluster, systemEnvironment, systemPaths } from './system.ts';
 
 export const DEFAULT_CLUSTER = 'local';
 
@@ -59,6 +59,12 @@ export function shellDirectory(): string {
 export function keptOutputDirectory(name: string): string {
   const { state, system } = clusterPaths(name);
   return system ? join(stateDirectory(), 'system-output', name) : join(state, 'output');
+}
+
+/** Holds the reports of `sluice validate`. On a system cluster, those of all but root stay with their user. */
+export function validationsDirectory(name: string): string {
+  const { state, system } = clusterPaths(name);
+  return system && !isRoot() ? join(stateDirectory(), 'system-validations', name) : join(state, 'validations');
 }
 
 /** Holds the name that `cluster use` chose. */

@@ -141,6 +141,12 @@ test("limits and fair share order two users' jobs", async () => {
   await checkTurns(root, [ada, bob], [ada.name, bob.name]);
 });
 
+test('a user can validate the cluster, and keeps the report', async () => {
+  await bob.output(['sluice', 'validate']);
+  expect(readdirSync(join(bob.home, '.local/state/sluice/system-validations/system'))).toHaveLength(1);
+  expect(JSON.parse(await bob.output(['sluice', 'validate', '--last', '--json'])).status).toBe('passed');
+});
+
 test('an idle agent ends, and the next one has the groups that its user has by then', async () => {
   const agent = Number(await bob.output(['srun', '-w', 'n1', 'sh', '-c', 'echo $PPID']));
   await root.output(['/usr/sbin/usermod', '--append', '--groups', team, bob.name]);

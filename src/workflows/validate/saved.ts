@@ -3,26 +3,22 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent, writeAtomically } from '../../clusters/files.ts';
-import { clusterPaths } from '../../clusters/home.ts';
+import { validationsDirectory } from '../../clusters/home.ts';
 import type { ValidationReport } from './report.ts';
 
 const KEPT = 20;
 const REPORT_FILE = 'report.json';
 
-function shelfOf(cluster: string): string {
-  return join(clusterPaths(cluster).state, 'validations');
-}
-
 function newestFirst(cluster: string): string[] {
-  const shelf = shelfOf(cluster);
+  const shelf = validationsDirectory(cluster);
   const names = existsSync(shelf) ? readdirSync(shelf) : [];
   return names.sort((a, b) => (a < b ? 1 : -1)).map((name) => join(shelf, name));
 }
 
 export function newLogFolder(cluster: string): string {
-  mkdirSync(shelfOf(cluster), { recursive: true, mode: 0o700 });
+  mkdirSync(validationsDirectory(cluster), { recursive: true, mode: 0o700 });
   for (const old of newestFirst(cluster).slice(KEPT - 1)) rmSync(old, { recursive: true, force: true });
-  return mkdtempSync(join(shelfOf(cluster), `${new Date().toISOString().replaceAll(':', '')}-`));
+  return mkdtempSync(join(validationsDirectory(cluster), `${new Date().toISOString().replaceAll(':', '')}-`));
 }
 
 export function saveValidation(report: ValidationReport): void {
