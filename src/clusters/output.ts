@@ -4,7 +4,7 @@ import type { Caller } from '../protocol/channel.ts';
 import type { ControllerApi } from '../protocol/controller-api.ts';
 import type { Stream } from '../protocol/step-api.ts';
 import { CommandError } from '../slurm/errors.ts';
-import { batchStreamPaths } from '../slurm/file-pattern.ts';
+import { batchStreamPaths, separateStreams } from '../slurm/file-pattern.ts';
 import type { Job, JobRef } from '../slurm/job.ts';
 import { jobLabel } from '../slurm/job-ref.ts';
 import type { JobSpec } from '../slurm/request.ts';
@@ -12,7 +12,6 @@ import { isActive } from '../slurm/states.ts';
 import type { OutputEvent } from './cluster.ts';
 import { refOf } from './submissions.ts';
 
-export const STREAMS = ['stdout', 'stderr'] as const;
 const SHORTEST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 200;
 /** Asking about a large array keeps the controller from scheduling it, so we rest this many times as long. */
@@ -31,7 +30,7 @@ export interface OutputSource {
 /** Gives the same source each time that it is asked for the same thing. */
 export type OutputSources = (job: Job, stream: Stream) => OutputSource;
 
-/** The files themselves. One that two streams or elements share is read once. */
+/** The files themselves. One that an array's elements share is read once. */
 export function outputFiles(tail?: number): OutputSources {
   const files = new Map<string, GrowingFile>();
   return (job, stream) => {
@@ -130,7 +129,7 @@ export class OutputReader {
       // Until then, the files may still hold an earlier job's output.
       if (isActive(job)) await this.controller.call('awaitStart', { jobId: job.id });
       if (attempt !== undefined && job.spec.openMode !== 'append') {
-        for (const stream of STREAMS) this.file(job, stream).rewind();
+        for (const stream of separateStreams(job)) this.file(job, stream).rewind();
       }
       this.attempts.set(job.id, job.restarts);
     }
@@ -144,7 +143,7 @@ export class OutputReader {
   }
 
   private async *read(job: Job): AsyncGenerator<OutputEvent> {
-    for (const stream of STREAMS) {
+    for (const stream of separateStreams(job)) {
       for await (const bytes of this.file(job, stream).readNew()) {
         yield { kind: 'data', job, stream, bytes };
         // A large file must not keep a signal from being noticed.

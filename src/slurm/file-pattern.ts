@@ -58,6 +58,12 @@ export function batchStreamPaths(job: Job): { stdin: string; stdout: string; std
   return { stdin: locate(stdin), stdout: locate(stdout), stderr: locate(stderr ?? stdout) };
 }
 
+/** Those of a job's output streams that have a file of their own. A file that both share counts as standard output's. */
+export function separateStreams(job: Job): readonly ('stdout' | 'stderr')[] {
+  const { stdout, stderr } = batchStreamPaths(job);
+  return stderr === stdout ? ['stdout'] : ['stdout', 'stderr'];
+}
+
 export function defaultOutputPattern(isArray: boolean): string {
   return isArray ? 'slurm-%A_%a.out' : 'slurm-%j.out';
 }

@@ -28,8 +28,6 @@ class KeptStream implements OutputSource {
   rewind(): void {}
 
   async *readNew(): AsyncGenerator<Uint8Array> {
-    const paths = batchStreamPaths(this.job);
-    if (this.stream === 'stderr' && paths.stderr === paths.stdout) return;
     yield* this.file.readNew();
     while (this.restarts < this.job.restarts) {
       this.restarts++;

@@ -4,12 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../../platform/shell/quote.ts';
 import { indicesOf } from '../../slurm/array.ts';
 import { CommandError, Refusal } from '../../slurm/errors.ts';
-import { batchStreamPaths } from '../../slurm/file-pattern.ts';
+import { batchStreamPaths, separateStreams } from '../../slurm/file-pattern.ts';
 import type { Job } from '../../slurm/job.ts';
 import { jobLabel } from '../../slurm/job-ref.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { OutputEvent } from '../cluster.ts';
-import { missingOutput, STREAMS } from '../output.ts';
+import { missingOutput } from '../output.ts';
 import { quoteWords } from '../shell-command.ts';
 import { FORGOTTEN } from './finder.ts';
 import { failureOf, type Session } from './session.ts';
@@ -31,12 +31,16 @@ function withOutput(jobs: readonly Job[]): Job[] {
   });
 }
 
+function pathsOf(job: Job): string[] {
+  return separateStreams(job).map((stream) => batchStreamPaths(job)[stream]);
+}
+
 function* failures(jobs: readonly Job[]): Generator<OutputEvent> {
   for (const job of jobs) if (job.failure) yield { kind: 'failure', job, message: job.failure };
 }
 
 export class RemoteOutput {
-  /** By path, so that a file which two streams or elements share is read once. */
+  /** By path, so that a file which an array's elements share is read once. */
   private readonly offsets = new Map<string, number>();
   private readonly attempts = new Map<string, number>();
   private readonly finished = new Set<string>();
@@ -93,7 +97,7 @@ export class RemoteOutput {
   private async *catchUp(job: Job, sizes: Map<string, number>): AsyncGenerator<OutputEvent> {
     const [label, paths] = [jobLabel(job), batchStreamPaths(job)];
     const isAgain = (this.attempts.get(label) ?? job.restarts) < job.restarts;
-    if (isAgain && job.spec.openMode !== 'append') for (const stream of STREAMS) this.offsets.set(paths[stream], 0);
+    if (isAgain && job.spec.openMode !== 'append') for (const path of pathsOf(job)) this.offsets.set(path, 0);
     this.attempts.set(label, job.restarts);
     yield* this.read(job, sizes);
     if (isActive(job)) return;
@@ -105,7 +109,7 @@ export class RemoteOutput {
 
   /** Of those that exist. Opening a file and its folder makes NFS look at them afresh. A device counts as empty. */
   private async sizesOf(jobs: readonly Job[]): Promise<Map<string, number>> {
-    const paths = [...new Set(jobs.flatMap((job) => STREAMS.map((stream) => batchStreamPaths(job)[stream])))];
+    const paths = [...new Set(jobs.flatMap(pathsOf))];
     if (paths.length === 0) return new Map();
     const sizes = await this.session.text(`for file in ${quoteWords(paths)}; do
   true 2>/dev/null <"\${file%/*}/"
@@ -116,7 +120,7 @@ done`);
   }
 
   private async *read(job: Job, sizes: Map<string, number>): AsyncGenerator<OutputEvent> {
-    for (const stream of STREAMS) {
+    for (const stream of separateStreams(job)) {
       const path = batchStreamPaths(job)[stream];
       const size = sizes.get(path) ?? 0;
       let offset = this.offsets.get(path) ?? Math.max(0, size - this.tail);

@@ -10,7 +10,7 @@ import { type RunId, runOf } from '../../../protocol/agent-api.ts';
 import type { Caller } from '../../../protocol/channel.ts';
 import type { FilesApi } from '../../../protocol/files-api.ts';
 import { messageOf } from '../../../slurm/errors.ts';
-import { batchStreamPaths } from '../../../slurm/file-pattern.ts';
+import { batchStreamPaths, separateStreams } from '../../../slurm/file-pattern.ts';
 import type { Job } from '../../../slurm/job.ts';
 import type { RunKeeper } from '../../lead/run.ts';
 import { Shipper } from './shipper.ts';
@@ -50,7 +50,7 @@ export class RunFiles implements RunKeeper {
     this.run = runOf(job);
     if (job.spec.origin !== 'sbatch') return;
     const paths = batchStreamPaths(job);
-    for (const kind of paths.stderr === paths.stdout ? (['stdout'] as const) : (['stdout', 'stderr'] as const)) {
+    for (const kind of separateStreams(job)) {
       const path = paths[kind];
       const start = job.spec.openMode === 'append' ? currentSize(path) : 0;
       const shipper = new Shipper(files, { kind, run: this.run }, new GrowingFile(path, start));
