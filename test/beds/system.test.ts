@@ -141,6 +141,10 @@ test("limits and fair share order two users' jobs", async () => {
   await checkTurns(root, [ada, bob], [ada.name, bob.name]);
 });
 
+test('the list of jobs says whose each is', async () => {
+  expect(await bob.output(['sluice', 'job', 'ls'])).toMatch(/^ID +NAME +USER /);
+});
+
 test('a user can validate the cluster, and keeps the report', async () => {
   await bob.output(['sluice', 'validate']);
   expect(readdirSync(join(bob.home, '.local/state/sluice/system-validations/system'))).toHaveLength(1);

@@ -3,6 +3,7 @@ import { isRealSlurm } from '../../../clusters/home.ts';
 import { isRemote } from '../../../clusters/kubernetes/dial.ts';
 import { withCluster } from '../../../clusters/open.ts';
 import { groupBySubmission } from '../../../clusters/submissions.ts';
+import { systemCluster } from '../../../clusters/system.ts';
 import { formatSpan } from '../../../core/wording.ts';
 import { currentSecond } from '../../../platform/clock.ts';
 import { print } from '../../../platform/stdio.ts';
@@ -38,6 +39,10 @@ function formatJobs(jobs: readonly JobSummary[], now: number, extra: ExtraColumn
   });
 }
 
+function isShared(cluster: string): boolean {
+  return isRemote(cluster) || cluster === systemCluster();
+}
+
 function readLast(line: CommandLine): number | undefined {
   return line.parsed('last', 'a count', (text) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined));
 }
@@ -54,7 +59,7 @@ async function watch(cluster: Cluster, query: JobQuery, asJson: boolean): Promis
   for await (const groups of watchJobs(cluster, query)) {
     const now = currentSecond();
     const jobs = groups.map((records) => summarize(cluster.name, records, now));
-    const table = formatJobs(jobs, now, { user: isRemote(cluster.name), progress: true });
+    const table = formatJobs(jobs, now, { user: isShared(cluster.name), progress: true });
     const states = JSON.stringify(jobs.map((job) => [job.id, formatState(job), job.completions]));
     if (view) view.draw(table);
     else if (states !== printed) print(`${asJson ? JSON.stringify(jobs) : table}\n`);
@@ -113,7 +118,7 @@ On a real Slurm it lists your own jobs, and --all adds other people's that are a
     const { cluster } = line;
     line.report(
       shown.map((records) => summarize(cluster, records, now)),
-      (jobs) => formatJobs(jobs, now, { user: isRemote(cluster) }),
+      (jobs) => formatJobs(jobs, now, { user: isShared(cluster) }),
     );
     if (shown.length < groups.length) say(CAPPED);
     return 0;
