@@ -35,6 +35,8 @@ export async function persist(name: string, attempt: () => Promise<Wire>, patien
     } catch (error) {
       if (error instanceof Rejected) throw refusalSaying(error.message) ?? new CommandError(error.message);
       if (!(error instanceof Outage)) throw error;
+      // The pod has been back, so its next absence is a new one.
+      if (error.missing === 'controller') since.delete('pod');
       const now = performance.now();
       const start = since.get(error.missing) ?? now;
       since.set(error.missing, start);

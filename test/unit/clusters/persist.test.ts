@@ -1,4 +1,4 @@
-import { expect, test } from 'bun:test';
+import { expect, spyOn, test } from 'bun:test';
 import { persist } from '../../../src/clusters/kubernetes/persist.ts';
 import { Outage } from '../../../src/clusters/kubernetes/route.ts';
 import { Rejected } from '../../../src/protocol/handshake.ts';
@@ -12,6 +12,22 @@ function failing(...failures: Error[]) {
 
 test('a controller that is restarting is waited for', async () => {
   expect(await persist('k', failing(new Outage('pod', 'gone'), new Outage('controller', 'silent')), {})).toBe(WIRE);
+});
+
+test('a pod that is replaced twice is waited for twice, and one that stays away is not', async () => {
+  let now = 0;
+  using clock = spyOn(performance, 'now');
+  clock.mockImplementation(() => now);
+  const slowly = (...failures: Error[]) => {
+    const attempt = failing(...failures);
+    return () => {
+      now += 4500;
+      return attempt();
+    };
+  };
+  const gone = new Outage('pod', 'gone');
+  expect(await persist('k', slowly(gone, new Outage('controller', 'silent'), gone), {})).toBe(WIRE);
+  await expect(persist('k', slowly(gone, gone, gone), {})).rejects.toThrow('gone');
 });
 
 test('an unreachable Kubernetes fails a new command at once, but not one that had reached it', async () => {
