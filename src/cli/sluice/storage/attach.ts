@@ -40,7 +40,8 @@ function sourceOf(line: CommandLine): StorageSource {
   const type = line.value('type');
   const given = KINDS.filter((kind) => line.has(kind));
   const [kind, other] = new Set([...given, ...(type === undefined ? [] : [kindOf(type)])]);
-  if (!kind || other) throw usageError('give one of --claim, --nfs and --host-path, and no --type but its own');
+  if (!kind || given.length > 1) throw usageError('give one of --claim, --nfs and --host-path');
+  if (other) throw usageError(`--type ${type} does not go with --${kind}`);
   const text = line.value(kind) ?? (kind === 'claim' ? line.operands[0] : undefined);
   if (text === undefined) throw usageError(`--type ${type} needs --${kind}`);
   return SOURCES[kind](text);
