@@ -48,7 +48,9 @@ test('a teammate attaches, but can neither manage nor delete the cluster', async
   expect(await bob.run(cluster('stop'))).toMatchObject(refusal('lacks permission to manage'));
   expect(await bob.run(cluster('update'))).toMatchObject(refusal('lacks permission to manage'));
   expect(await bob.output(cluster('delete'))).toContain('Forgot');
-  expect(await bob.run(cluster('attach', '--namespace', 'kube-public'))).toMatchObject(refusal('may not'));
+  expect(await bob.run(cluster('attach', '--namespace', 'kube-public'))).toMatchObject(
+    refusal('"sluice cluster update --user bob", or for the right namespace'),
+  );
   expect(await bob.output(cluster('list'))).not.toContain(CLUSTER);
   expect(await admin.output(cluster('list'))).toMatch(/test\* +kubernetes +running/);
 });

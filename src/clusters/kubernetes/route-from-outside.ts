@@ -54,16 +54,28 @@ class ForwardedRoute {
       return await this.client.portForward(namespace, CONTROLLER_POD, GATEWAY_PORT);
     } catch (error) {
       if (hasStatus(error, 404)) {
-        const problem = `cluster ${this.name} has no controller in namespace "${namespace}" of context "${context}"`;
-        const fix = 'ask its administrator to run "sluice cluster start", or "sluice cluster create" if it was deleted';
+        // A user may not read the StatefulSet, which alone tells a stop from a slow replacement.
+        const problem = `cluster ${this.name} has no controller just now in namespace "${namespace}" of context "${context}"`;
+        const fix = 'try again if it is restarting; if it was stopped, an administrator can run "sluice cluster start"';
         throw new Outage('pod', `${problem}: ${fix}`);
       }
+      if (hasStatus(error, 403) && error.reason === 'Forbidden') throw await this.lackOfRole();
       // These are said of a pod that has no node yet, does not run, or whose node does not answer.
       if (hasStatus(error, 502)) throw this.silence(' (or a proxy on the way refuses WebSockets)');
       // Kubernetes does not answer either while it waits for a node that has lost its power.
       if (hasStatus(error, 0) && error.isTransient && (await this.doesKubernetesAnswer())) throw this.silence();
       throw hasStatus(error, 400) || hasStatus(error, 500) ? this.silence() : error;
     }
+  }
+
+  /** Kubernetes refuses alike if the namespace is the wrong one, or the cluster was deleted. */
+  private async lackOfRole(): Promise<CommandError> {
+    const { username } = await this.client.whoAmI();
+    const problem = `Kubernetes user "${username}" may not use sluice in namespace "${this.client.namespace}", or it is not there`;
+    const grant = `sluice cluster update --user ${username}`;
+    return new CommandError(
+      `${problem}: ask the cluster's administrator to run "${grant}", or for the right namespace`,
+    );
   }
 
   private async doesKubernetesAnswer(): Promise<boolean> {
