@@ -25,7 +25,7 @@ test.each([
   ['create data --readonly=maybe', 'takes true or false'],
   ['create data --access-mode ReadWriteMny', 'did you mean "ReadWriteMany"'],
   ['attach data', 'give one of'],
-  ['attach data --type nfs --claim c', 'give one of'],
+  ['attach data --type nfs --claim c', '--type nfs does not go with --claim'],
   ['attach data --nfs server', 'SERVER:/PATH'],
   ['attach data --host-path ../x', 'not an absolute path'],
 ])('storage %s is wrong usage', async (line, words) => {

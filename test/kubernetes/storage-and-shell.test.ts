@@ -48,9 +48,6 @@ describe('storage', () => {
   test('the controller lends nobody its rights', async () => {
     await expectRefusal(bob.run(storage('attach', 'x', '--claim', 'sluice-storage-mine')), 'only an administrator');
     await expectRefusal(bob.run(storage('attach', 'x', '--host-path', admin.work)), 'only an administrator');
-    expect((await admin.run(storage('attach', 'x'))).stderr).toContain('give one of --claim, --nfs and --host-path');
-    const mismatch = await admin.run(storage('attach', 'x', '--type', 'nfs', '--claim', 'c'));
-    expect(mismatch.stderr).toContain('--type nfs does not go with --claim');
     await expectRefusal(admin.run(storage('attach', 'x', '--claim', 'sluice-state')), "is the controller's");
     await expectRefusal(bob.run(storage('detach', 'data')), 'not yours');
     await expectRefusal(bob.run(storage('delete', 'mine', '--force')), 'not yours');
