@@ -80,6 +80,7 @@ describe('a running job', () => {
     await bed.kubectl('wait', '--for=delete', 'pod', '-l', '!sluice/allocation', '--timeout=60s');
     const selector = `sluice/allocation=job${job}`;
     for (const pod of (await bed.kubectl('get', 'pods', '-l', selector, '-o', 'name')).split('\n')) {
+      await bed.waitForRunning(pod);
       await bed.kubectl('exec', pod, '-c', 'job', '--', 'touch', '/tmp/go');
     }
     await jobs.waitForOutput(bed.kubectlCommand('logs', '-l', selector, '-c', 'job'), /further\nfurther/);
@@ -105,6 +106,7 @@ describe("the controller's node", () => {
     const job = await jobs.submit('echo started; until [ -e /tmp/go ]; do sleep 0.5; done', ...options);
     await jobs.waitForLog(job, /started/);
     const pod = await bed.kubectl('get', 'pods', '-l', `sluice/allocation=job${job}`, '-o', 'name');
+    await bed.waitForRunning(pod);
     return {
       job,
       async finish() {

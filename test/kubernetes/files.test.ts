@@ -83,6 +83,7 @@ test('output reaches kubectl, and is whole although the controller restarts', as
   await run.waitForOutput('before');
   const running = ['--selector', 'sluice/role=job', '--sort-by', '.metadata.creationTimestamp', '--output', 'name'];
   const pod = (await bed.kubectl('get', 'pods', ...running)).split('\n').at(-1) ?? '';
+  await bed.waitForRunning(pod);
   await until(async () => (await bed.kubectl('logs', pod, '--container', 'job')).includes('before'), 'the pod log');
   await bed.kubectl('delete', 'pod', 'sluice-controller-0', '--wait=false');
   await bed.kubectl('exec', pod, '--container', 'job', '--', 'touch', '/tmp/go');

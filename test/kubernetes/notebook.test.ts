@@ -78,6 +78,7 @@ test("a notebook runs cells through the gateway, is only its owner's, and is tol
     expect((await other.run(['sluice', 'notebook', 'open', '1'])).stderr).toContain('job 1 is not yours');
     expect((await other.run(['sluice', 'job', 'forward', '1', '20001'])).stderr).toContain('job 1 is not yours');
   }
+  await bed.waitForRunning('pods', '--selector=sluice/allocation=job1');
   const seen = await Promise.all([
     // The receiver's program holds the password that it expects.
     bed.kubectl('get', 'pods,jobs,configmaps,events', '--field-selector=metadata.name!=receiver', '--output=json'),

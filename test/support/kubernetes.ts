@@ -50,6 +50,11 @@ export class KubernetesBed {
     return this.admin.output(this.kubectlCommand(...args));
   }
 
+  /** A job starts before its kubelet reports so, and until then kubectl cannot read its pods' logs. */
+  async waitForRunning(...pods: string[]): Promise<void> {
+    await this.kubectl('wait', '--for=jsonpath={.status.phase}=Running', '--timeout=120s', ...pods);
+  }
+
   /** Root and host paths need the Pod Security level `privileged`. */
   async createNamespace(podSecurity: Settings['podSecurity'] = 'restricted'): Promise<void> {
     const labels = { 'pod-security.kubernetes.io/enforce': podSecurity };
