@@ -101,6 +101,7 @@ async function serve(config: KubernetesConfig, client: KubeClient, bundleHash: s
     pods,
     sharedStorage: (user) => catalog.volumesFor(user),
     storageFor: (job) => catalog.volumesFor(job.user, job.spec.storage),
+    durable: () => journal.durable(),
   });
   const controller = await newController(config, engine, journal, room);
   const files = new FileService(controller, {

@@ -28,7 +28,10 @@ import { USER_CONTAINER } from './user-pod.ts';
 const TEND_INTERVAL_MS = 2000;
 const KUEUE_SEARCH_INTERVAL_MS = 10_000;
 
-type EngineSetting = Omit<MakerSetting, 'leases' | 'kueue'> & Pick<InspectorSetting, 'sharedStorage'>;
+interface EngineSetting extends Omit<MakerSetting, 'leases' | 'kueue'>, Pick<InspectorSetting, 'sharedStorage'> {
+  /** Answers once all that the controller has decided so far is on disk. */
+  durable: () => Promise<void>;
+}
 
 /** Runs each allocation as an Indexed Job, admitted by Kueue where a partition has a queue. */
 export class KubernetesEngine implements Engine {
@@ -47,7 +50,7 @@ export class KubernetesEngine implements Engine {
   private tending?: NodeJS.Timeout;
 
   private constructor(private readonly setting: EngineSetting) {
-    this.leases = new Leases(setting.client, () => this.listener?.());
+    this.leases = new Leases(setting.client, () => this.listener?.(), setting.durable);
     this.nodes = new Informer(setting.client, NODES, this.watching());
     this.maker = new LeaseMaker({ ...setting, leases: this.leases, kueue: () => this.kueue });
     this.provenance = new Provenance({

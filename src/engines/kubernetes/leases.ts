@@ -43,6 +43,7 @@ export class Leases {
   constructor(
     private readonly client: KubeClient,
     private readonly changed: () => void,
+    private readonly durable: () => Promise<void>,
   ) {
     const options = { labels: { [ROLE_LABEL]: 'job' }, onError: (error: unknown): void => log(messageOf(error)) };
     const jobs = new Informer(client, JOBS, { ...options, onChange: (change): void => this.onJob(change) });
@@ -161,6 +162,8 @@ export class Leases {
 
   private remove(lease: Lease): void {
     this.request(lease.name, async () => {
+      // Or a controller that dies now would find a running job without its pods, and run it again.
+      await this.durable();
       await this.client.delete(JOBS, lease.name);
       if (this.byName.get(lease.name) === lease) this.byName.delete(lease.name);
       this.changed();

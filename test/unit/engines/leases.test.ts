@@ -1,4 +1,5 @@
 import { expect, test } from 'bun:test';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Leases } from '../../../src/engines/kubernetes/leases.ts';
 import { until } from '../../support/until.ts';
 
@@ -20,10 +21,10 @@ function racingKubernetes() {
   return { client, event, answer, deleted };
 }
 
-async function orderedLease() {
+async function orderedLease(durable = () => Promise.resolve()) {
   const kubernetes = racingKubernetes();
   const changes = { count: 0 };
-  const leases = new Leases(kubernetes.client, () => changes.count++);
+  const leases = new Leases(kubernetes.client, () => changes.count++, durable);
   await leases.synced;
   return { ...kubernetes, changes, leases, lease: leases.create('job1', { shares: [{}] }, async () => JOB) };
 }
@@ -42,6 +43,20 @@ test('a Job that is released while it is being made is deleted once it exists', 
   const { answer, deleted, leases, lease } = await orderedLease();
   leases.release(lease);
   answer.resolve(JOB);
+  await until(() => deleted.length > 0);
+  expect(deleted).toEqual(['job1']);
+});
+
+test("a Job is deleted only once its job's end is on disk", async () => {
+  const commit = Promise.withResolvers<void>();
+  const { answer, deleted, changes, leases, lease } = await orderedLease(() => commit.promise);
+  answer.resolve(JOB);
+  await until(() => changes.count === 1);
+  await nextTurn();
+  leases.release(lease);
+  await nextTurn();
+  expect(deleted).toEqual([]);
+  commit.resolve();
   await until(() => deleted.length > 0);
   expect(deleted).toEqual(['job1']);
 });
