@@ -5,13 +5,13 @@ const sandbox = useSandbox();
 
 test.each([
   [['--cluster=rack', '--type=slurm'], 2, '--inventory'],
-  [['--cluster=rack', '-f', 'plain.yaml'], 1, 'name its hosts with --inventory'],
+  [['--cluster=rack', '--file', 'plain.yaml'], 1, 'name its hosts with --inventory'],
   [['--cluster=rack', '--type=local', '-i', 'hosts'], 2, '--inventory needs a cluster of --type slurm'],
   [['--cluster=rack', '-K'], 2, '--ask-become-pass needs a cluster of --type slurm'],
   [['--cluster=rack', '-i', 'hosts', '--cpus=4'], 2, '--cpus does not apply'],
   [['-i', 'hosts'], 2, 'give the cluster a name'],
   [['--cluster=rack', '-i', 'hosts'], 1, 'hosts: there is no such inventory'],
-  [['--cluster=rack', '-i', 'hosts', '-f', 'strict.yaml'], 1, 'key "strict" does not apply to a deployed Slurm'],
+  [['--cluster=rack', '-i', 'hosts', '--file', 'strict.yaml'], 1, 'key "strict" does not apply to a deployed Slurm'],
 ])('cluster create %j is refused before Ansible is looked for', async (args, status, cause) => {
   sandbox.write('plain.yaml', 'type: slurm\n');
   sandbox.write('strict.yaml', 'type: slurm\nstrict: true\n');

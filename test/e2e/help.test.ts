@@ -35,6 +35,15 @@ test.each([...commandsBelow('sluice', COMMANDS), ...SLURM_NAMES])(
   },
 );
 
+// Not the job verbs: retry takes sbatch's letters.
+test.each(['cluster', 'storage'])('a letter means the same in all %s verbs', async (group) => {
+  const verbs = commandsBelow(`sluice ${group}`, COMMANDS.commands[group] as Group);
+  const helps = await Promise.all(verbs.map((verb) => sandbox.output([...verb.split(' '), '--help'])));
+  const flags = new Set(helps.flatMap((help) => help.match(/(?<=^ +)-\w, --[\w-]+/gm) ?? []));
+  expect(flags.size).toBeGreaterThan(1);
+  expect([...Map.groupBy(flags, (flag) => flag[1]).values()].filter((same) => same.length > 1)).toEqual([]);
+});
+
 describe('a slip of the hand', () => {
   test.each([
     ['clustre', 'did you mean "cluster"?'],

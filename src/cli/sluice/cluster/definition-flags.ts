@@ -73,6 +73,7 @@ export const INSTALL_FLAGS: readonly DocumentedFlag[] = SETTING_FLAGS.filter(({ 
 );
 
 export const DEFINITION_FLAGS: readonly DocumentedFlag[] = [
-  { long: 'file', short: 'f', argument: 'required', valueName: 'FILE', help: 'a cluster file; flags override it' },
+  // Not -f, which is --force in the cluster verbs that destroy something.
+  valueFlag('file', 'FILE', 'a cluster file; flags override it'),
   ...SETTING_FLAGS,
 ];
