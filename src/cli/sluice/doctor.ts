@@ -2,10 +2,11 @@ import { counted } from '../../core/wording.ts';
 import { print } from '../../platform/stdio.ts';
 import { checksFor } from '../../provision/doctor/doctor.ts';
 import { type Finding, runChecks } from '../../provision/doctor/finding.ts';
-import { JSON_FLAG, usageError, type Verb } from './verb.ts';
+import { JSON_FLAG, type Verb } from './verb.ts';
 import { harmless } from './views/text.ts';
 
 const DEFAULT_SECONDS = 30;
+const MOST_SECONDS = 86_400;
 const WIDTHS = { status: 9, check: 12 };
 
 function formatFinding({ status, check, message }: Finding): string {
@@ -32,11 +33,10 @@ It looks at your settings, the way to the cluster, its controller and its nodes,
 each fault. It repairs nothing and runs no job. The exit status is 1 if a check failed.`,
   examples: ['sluice doctor --cluster team'],
   async run(line) {
-    const seconds = line.value('timeout') ?? String(DEFAULT_SECONDS);
-    if (!/^[1-9]\d{0,4}$/.test(seconds)) throw usageError(`--timeout takes seconds, not ${JSON.stringify(seconds)}`);
+    const seconds = line.wholeNumber('timeout', 1, MOST_SECONDS) ?? DEFAULT_SECONDS;
     const { cluster } = line;
     const findings: Finding[] = [];
-    for await (const finding of runChecks(await checksFor(cluster), Number(seconds))) {
+    for await (const finding of runChecks(await checksFor(cluster), seconds)) {
       findings.push(finding);
       if (!line.has('json')) print(formatFinding(finding));
     }

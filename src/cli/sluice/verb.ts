@@ -143,6 +143,12 @@ export class CommandLine {
     return this.parsed(long, expected, (text) => (pattern.test(text) ? text : undefined));
   }
 
+  wholeNumber(long: string, least: number, most: number): number | undefined {
+    return this.parsed(long, `a whole number from ${least} to ${most}`, (text) =>
+      /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined,
+    );
+  }
+
   /** Fails if any of these was given. The reason finishes a sentence that starts with the flag. */
   refuse(flags: readonly (Flag | string)[], reason: string): void {
     const given = flags.map((flag) => (typeof flag === 'string' ? flag : flag.long)).find((long) => this.has(long));

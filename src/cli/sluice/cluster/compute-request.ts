@@ -11,9 +11,7 @@ const SUBNET = new RegExp(`^(${PROJECT}/regions/${NAME}/subnetworks/)?${NAME}$`)
 const ARM_TYPE = /^(t2a|c4a|n4a|a4x)-/;
 
 function count(line: CommandLine, flag: Defaulted, least: number, most: number): number {
-  const read = (text: string): number | undefined =>
-    /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined;
-  return line.parsed(flag, `a whole number from ${least} to ${most}`, read) ?? Number(COMPUTE_DEFAULTS[flag]);
+  return line.wholeNumber(flag, least, most) ?? Number(COMPUTE_DEFAULTS[flag]);
 }
 
 function checked(flag: string, text: string, pattern: RegExp): string {

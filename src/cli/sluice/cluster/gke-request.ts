@@ -11,9 +11,7 @@ const CIDR = String.raw`(\d{1,3}\.){3}\d{1,3}/\d{1,2}`;
 const CIDR_LIST = new RegExp(`^${CIDR}(,${CIDR})*$`);
 
 function count(line: CommandLine, flag: string, usual: number): number {
-  const read = (text: string): number | undefined =>
-    /^[1-9]\d*$/.test(text) && Number(text) <= MAX_COUNT ? Number(text) : undefined;
-  return line.parsed(flag, `a whole number from 1 to ${MAX_COUNT}`, read) ?? usual;
+  return line.wholeNumber(flag, 1, MAX_COUNT) ?? usual;
 }
 
 function deviceOf(line: CommandLine): Device {

@@ -14,6 +14,7 @@ import { formatBar, formatCounts } from '../views/progress.ts';
 import { formatTable } from '../views/text.ts';
 
 const TABLE_ROWS = 100;
+const MOST_ROWS = 999_999_999;
 const CAPPED = `these are the newest ${TABLE_ROWS} jobs: --all or --active shows others`;
 
 interface ExtraColumns {
@@ -41,10 +42,6 @@ function formatJobs(jobs: readonly JobSummary[], now: number, extra: ExtraColumn
 
 function isShared(cluster: string): boolean {
   return isRemote(cluster) || cluster === systemCluster();
-}
-
-function readLast(line: CommandLine): number | undefined {
-  return line.parsed('last', 'a count', (text) => (/^[1-9]\d{0,8}$/.test(text) ? Number(text) : undefined));
 }
 
 /** On a terminal the table is drawn again in place. Elsewhere it is printed whenever a job's state has changed. */
@@ -103,7 +100,7 @@ On a real Slurm it lists your own jobs, and --all adds other people's that are a
   ],
   async run(line) {
     const isCapped = !['all', 'active', 'last', 'json'].some((flag) => line.has(flag));
-    const most = isCapped ? TABLE_ROWS : readLast(line);
+    const most = isCapped ? TABLE_ROWS : line.wholeNumber('last', 1, MOST_ROWS);
     // One more tells whether any are left out.
     const last = isCapped ? TABLE_ROWS + 1 : most;
     const mine = line.has('mine') || (!line.has('all') && isRealSlurm(line.cluster));
