@@ -24,11 +24,18 @@ test('a dry run prints the manifests without a kubeconfig, and creates nothing',
   expect(await sandbox.output(['sluice', 'cluster', 'list'])).not.toContain('team');
 });
 
+test.each(['local', 'kubernetes'])('with --json, a dry run of type %s prints JSON', async (type) => {
+  const dryRun = ['sluice', 'cluster', 'create', 'dev', '--type', type, '--dry-run'];
+  const printed = JSON.parse(await sandbox.output([...dryRun, '--json']));
+  expect(printed).toEqual({ name: 'dev', type, yaml: (await sandbox.run(dryRun)).stdout });
+});
+
 test.each([
   [[...CREATE, '--num-nodes', '2'], 2, '--num-nodes needs a cluster of --type local'],
   [['sluice', 'cluster', 'create', 'dev', '--namespace', 'ml'], 2, '--namespace needs a cluster of --type kubernetes'],
   [[...CREATE, '--namespace', 'ML'], 2, '--namespace: expected up to 63 small letters'],
   [[...CREATE, '--cluster', 'local'], 1, 'cluster local is of type local'],
+  [['sluice', 'cluster', 'attach', 'uni', '--type=slurm', '--image=x'], 2, '--image needs a cluster of --type gke'],
   [CREATE, 1, 'there is no kubeconfig at'],
   [['sluice', 'cluster', 'attach', 'team'], 1, 'there is no kubeconfig at'],
 ])('%j is refused in one line', async (argv, status, message) => {

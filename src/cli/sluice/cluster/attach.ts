@@ -7,6 +7,8 @@ import { CLUSTER_OPERAND, targetCluster } from './naming.ts';
 import { hintToUse, reportCluster } from './overview.ts';
 import { attachToSlurm, SLURM_FLAGS } from './slurm.ts';
 
+const NEEDS_GKE = 'needs a cluster of --type gke';
+
 export const verb: Verb = {
   operands: CLUSTER_OPERAND,
   details: `
@@ -29,9 +31,11 @@ For a real Slurm you need only an account there, and your own ssh.`,
     const isInCloud = (line.has('project') || line.has('zone')) && !line.has('context');
     const isSlurm = line.has('host') || isRealSlurm(targetCluster(line));
     const usualType = isSlurm ? 'slurm' : isInCloud ? 'gke' : 'kubernetes';
+    // Reading the definition would ask for --type kubernetes, with which only create takes these.
+    if ((line.value('type')?.toLowerCase() ?? usualType) === 'slurm') line.refuse(INSTALL_FLAGS, NEEDS_GKE);
     const { name, type, definition, provisioner } = await readDefinition(line, usualType);
     if (type !== 'slurm') line.refuse(SLURM_FLAGS, 'needs a cluster of --type slurm');
-    if (type !== 'gke') line.refuse(INSTALL_FLAGS, 'needs a cluster of --type gke');
+    if (type !== 'gke') line.refuse(INSTALL_FLAGS, NEEDS_GKE);
     const cluster = await (type === 'gke'
       ? (await import('./gke.ts')).attachGke(line, name, definition)
       : type === 'slurm'

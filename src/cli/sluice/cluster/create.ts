@@ -1,4 +1,3 @@
-import { print } from '../../../platform/stdio.ts';
 import { JSON_FLAG, say, type Verb } from '../verb.ts';
 import { describeNodes } from '../views/cluster.ts';
 import { COMPUTE_FLAGS } from './compute-flags.ts';
@@ -48,7 +47,7 @@ creates those hosts on Compute Engine, which costs money too.`,
     line.refuse([...DEPLOY_FLAGS, ...COMPUTE_FLAGS], 'needs a cluster of --type slurm');
     const { name, type, definition, provisioner } = await readDefinition(line);
     if (line.has('dry-run') && type !== 'gke') {
-      print(provisioner.plan(name, definition));
+      line.report({ name, type, yaml: provisioner.plan(name, definition) }, ({ yaml }) => yaml);
       return 0;
     }
     const created = await (type === 'gke'
