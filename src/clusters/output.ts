@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { GrowingFile } from '../platform/growing-file.ts';
+import { describeSystemError } from '../platform/system-error.ts';
 import type { Caller } from '../protocol/channel.ts';
 import type { ControllerApi } from '../protocol/controller-api.ts';
 import type { Stream } from '../protocol/step-api.ts';
@@ -30,12 +31,27 @@ export interface OutputSource {
 /** Gives the same source each time that it is asked for the same thing. */
 export type OutputSources = (job: Job, stream: Stream) => OutputSource;
 
+function outputFile(path: string, tail: number | undefined): OutputSource {
+  const file = new GrowingFile(path).skipToLast(tail);
+  return {
+    exists: () => file.exists(),
+    rewind: () => file.rewind(),
+    *readNew() {
+      try {
+        yield* file.readNew();
+      } catch (error) {
+        throw new CommandError(`cannot read the output file ${JSON.stringify(path)}: ${describeSystemError(error)}`);
+      }
+    },
+  };
+}
+
 /** The files themselves. One that an array's elements share is read once. */
 export function outputFiles(tail?: number): OutputSources {
-  const files = new Map<string, GrowingFile>();
+  const files = new Map<string, OutputSource>();
   return (job, stream) => {
     const path = batchStreamPaths(job)[stream];
-    const file = files.get(path) ?? new GrowingFile(path).skipToLast(tail);
+    const file = files.get(path) ?? outputFile(path, tail);
     files.set(path, file);
     return file;
   };

@@ -109,7 +109,9 @@ test("users cannot read, enter or change each other's jobs, or do an administrat
     expect([command, stderr]).toEqual([command, expect.stringMatching(/denied|only root/i)]);
     expect(stdout).not.toContain('hush');
   }
+  expect((await bob.run(['sluice', 'job', 'logs', job])).stderr).toMatch(/output file ".+": Permission denied\n$/);
   expect(await bob.output(['sluice', 'job', 'info', job, '--json'])).not.toContain('hush');
+  expect(await bob.output(['sluice', 'job', 'info', job])).not.toMatch(/^(Environment|Script):/m);
   expect((await bob.run(['grep', '-rlsa', 'hush', join(prefix, 'var'), join(prefix, 'etc')])).stdout).toBe('');
   expect(await ada.output(['srun', '--overlap', '--jobid', job, 'id', '-un'])).toBe(ada.name);
 

@@ -143,8 +143,8 @@ function formatEnvironment(environment: Record<string, string>): string {
     .join('');
 }
 
-function formatScript(script: string | null): string {
-  return script ? `${script.trimEnd().replace(/[^\t\n]+/g, harmless)}\n` : '';
+function formatScript(script: string): string {
+  return `${script.trimEnd().replace(/[^\t\n]+/g, harmless)}\n`;
 }
 
 function formatHeader(view: JobView): string {
@@ -214,7 +214,8 @@ export function formatJobView(view: JobView & { record: JobRecord }): string {
       TASKS: (step) => step.tasks,
       DURATION: (step) => formatSpan(step.durationSeconds),
     }),
-    formatSection('Environment', formatEnvironment(view.environment)),
-    formatSection('Script', formatScript(view.script)),
+    // Both are withheld from other users, to whom "none" would be untrue.
+    view.script === null ? '' : formatSection('Environment', formatEnvironment(view.environment)),
+    view.script === null ? '' : formatSection('Script', formatScript(view.script)),
   ].join('');
 }
