@@ -233,7 +233,8 @@ export class Runs {
 
   /** Ends a job that no agent is running. */
   private abandon(entry: Entry, cause: EndCause): void {
-    const exit = cause === 'launchFailure' ? { code: 1, signal: 0 } : SUCCESS;
+    const isRequeuedByProlog = cause === 'requeued' && entry.job.failure !== undefined;
+    const exit = cause === 'launchFailure' || isRequeuedByProlog ? { code: 1, signal: 0 } : SUCCESS;
     this.finish(entry, { cause, exit, time: this.setting.queue.setting.now() });
   }
 

@@ -209,6 +209,7 @@ echo $SLURM_JOB_ID $SLURM_SCRIPT_CONTEXT $(hostname) $(id -un) $SLURM_JOB_USER \
   const refused = await submit('-J', 'prolog_slurmd', '-w', 'n1', '--wrap', 'touch ran');
   await until(async () => (await bob.output(['squeue', '-h', '-j', refused, '-o', '%r'])).includes('held'));
   expect([await drained(), existsSync(join(bob.home, 'ran'))]).toEqual(['n1 Prolog error', false]);
+  expect(hookLines(refused).at(-1)).toBe(`${refused} epilog_slurmd n1 root ${bob.name} clean 1:0`);
   await root.waitForState(await submit('-J', 'epilog_slurmd', '--wrap', 'true'), 'COMPLETED');
   expect(await drained()).toContain('n2 Epilog error');
   await bob.output(['scancel', refused]);

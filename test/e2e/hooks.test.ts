@@ -87,6 +87,16 @@ test('a failed prolog drains its node, and the job is requeued held without havi
   expect(sandbox.exists('ran')).toBe(true);
 });
 
+test('a failed prolog gives the same exit code while another node is still in its own', async () => {
+  sandbox.write('orders/prolog_slurmd.node1', `touch ${work}/slow-prolog; sleep 600`);
+  sandbox.write('orders/prolog_slurmd.node2', `until [ -e ${work}/slow-prolog ]; do sleep 0.1; done; exit 1`);
+  const job = await sandbox.submit('-N2', '--no-requeue', '--wrap', 'true');
+  await sandbox.waitForEnd(job);
+  const recorded = await sandbox.output(['sacct', '-nXP', '-j', job, '-o', 'state,exitcode']);
+  expect([recorded, await reasons()]).toEqual(['FAILED|1:0', 'node2 Prolog error']);
+  for (const node of ['node1', 'node2']) expect(trace(job, node).at(-1)).toBe(`epilog.d/z ${node} 1:0`);
+});
+
 test("a failed prolog ends srun's job, which cannot be requeued", async () => {
   sandbox.write('orders/prolog_slurmd.node1', 'echo no scratch disk; exit 1');
   const outcome = await sandbox.run(['srun', '-w', 'node1', 'echo', 'ran']);

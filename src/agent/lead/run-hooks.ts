@@ -11,13 +11,23 @@ export class RunHooks {
     private readonly report: (report: Report) => void,
   ) {}
 
-  /** Gives whether it succeeded everywhere. A node that is lost meanwhile ends the run in the usual way. */
-  async everywhere(hook: JobHook, exit?: Exit): Promise<boolean> {
+  /** @param failed Told of each failure at once: the controller acts on it without waiting for the other nodes. */
+  prolog(failed: () => void): Promise<void> {
+    return this.everywhere({ hook: 'prolog' }, failed);
+  }
+
+  epilog(exit: Exit): Promise<void> {
+    return this.everywhere({ hook: 'epilog', exit });
+  }
+
+  /** A node that is lost meanwhile ends the run in the usual way. */
+  private async everywhere({ hook, exit }: { hook: JobHook; exit?: Exit }, failed?: () => void): Promise<void> {
     const outcomes = [...this.peers].map(async ([node, peer]) => {
       const { failure } = await peer.call('runHook', { hook, exit }).catch(() => ({ failure: undefined }));
-      if (failure) this.report({ kind: 'hookFailed', run: this.run, hook, node, failure });
-      return !failure;
+      if (!failure) return;
+      this.report({ kind: 'hookFailed', run: this.run, hook, node, failure });
+      failed?.();
     });
-    return (await Promise.all(outcomes)).every(Boolean);
+    await Promise.all(outcomes);
   }
 }

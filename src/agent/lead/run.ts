@@ -227,10 +227,10 @@ export class Run {
   }
 
   private async afterProlog(hooks: RunHooks, begin: () => void): Promise<void> {
-    if (!(await hooks.everywhere('prolog')) && this.phase === 'running') {
-      this.exit = { code: 1, signal: 0 };
-      this.end('launchFailure');
-    }
+    await hooks.prolog(() => {
+      if (this.phase === 'running') this.exit = { code: 1, signal: 0 };
+    });
+    if (isFailure(this.exit)) this.end('launchFailure');
     if (this.phase !== 'running') return this.ended;
     begin();
     if (this.job.state === 'SUSPENDED') this.batch?.signal(SIGNALS.STOP, 'family');
@@ -314,7 +314,7 @@ export class Run {
     if (lastReading) await lastReading;
     if (this.hooks) {
       this.report({ ...report, kind: 'completing' });
-      await this.hooks.everywhere('epilog', report.exit);
+      await this.hooks.epilog(report.exit);
     }
     for (const peer of this.remotes.values()) peer.close();
     await this.share.close();
