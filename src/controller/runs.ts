@@ -18,7 +18,7 @@ import {
 } from '../protocol/agent-api.ts';
 import { type Channel, Disconnected } from '../protocol/channel.ts';
 import { messageOf } from '../slurm/errors.ts';
-import { higherExit, SUCCESS } from '../slurm/exit.ts';
+import { FAILURE, higherExit, SUCCESS } from '../slurm/exit.ts';
 import type { Job } from '../slurm/job.ts';
 import type { RootHooks } from './health/root-hooks.ts';
 import type { JobStore } from './store/job-store.ts';
@@ -234,7 +234,7 @@ export class Runs {
   /** Ends a job that no agent is running. */
   private abandon(entry: Entry, cause: EndCause): void {
     const isRequeuedByProlog = cause === 'requeued' && entry.job.failure !== undefined;
-    const exit = cause === 'launchFailure' || isRequeuedByProlog ? { code: 1, signal: 0 } : SUCCESS;
+    const exit = cause === 'launchFailure' || isRequeuedByProlog ? FAILURE : SUCCESS;
     this.finish(entry, { cause, exit, time: this.setting.queue.setting.now() });
   }
 

@@ -2,6 +2,7 @@ import type { Exit } from './job.ts';
 import { SIGNALS } from './signals.ts';
 
 export const SUCCESS: Exit = { code: 0, signal: 0 };
+export const FAILURE: Exit = { code: 1, signal: 0 };
 export const KILLED: Exit = { code: 0, signal: SIGNALS.KILL };
 
 export function isFailure({ code, signal }: Exit): boolean {

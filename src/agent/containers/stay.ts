@@ -6,7 +6,7 @@ import { Disconnected } from '../../protocol/channel.ts';
 import type { TaskAddress } from '../../protocol/guest-api.ts';
 import type { ContainerRequest } from '../../slurm/container.ts';
 import { messageOf } from '../../slurm/errors.ts';
-import { KILLED } from '../../slurm/exit.ts';
+import { FAILURE, KILLED } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Usage } from '../../slurm/step.ts';
@@ -15,7 +15,6 @@ import type { Resident, RunningTask, TaskPlan } from '../node/task.ts';
 import type { Admission, Admit } from './containers.ts';
 import type { GuestLink } from './guest-link.ts';
 
-const CANNOT_START: Exit = { code: 1, signal: 0 };
 /** These end a task that still waits for its container. It is spared all others. */
 const FATAL_SIGNALS = new Set<number>([SIGNALS.HUP, SIGNALS.INT, SIGNALS.QUIT, SIGNALS.KILL, SIGNALS.TERM]);
 
@@ -124,7 +123,7 @@ class ContainedTask implements RunningTask {
 
   private async run(opened: Promise<GuestLink>): Promise<Exit> {
     const guest = await this.launch(opened);
-    if (!guest) return this.earlySignal ? { code: 0, signal: this.earlySignal } : CANNOT_START;
+    if (!guest) return this.earlySignal ? { code: 0, signal: this.earlySignal } : FAILURE;
     try {
       const { exit, oomKills } = await guest.channel.call('awaitTask', this.address);
       this.stay.oomKills = oomKills;

@@ -9,7 +9,7 @@ import { type EndCause, type Launch, type Report, type RunId, runOf } from '../.
 import type { Wire } from '../../protocol/channel.ts';
 import type { SignalScope } from '../../protocol/controller-api.ts';
 import { Refusal } from '../../slurm/errors.ts';
-import { isFailure, SUCCESS } from '../../slurm/exit.ts';
+import { FAILURE, isFailure, SUCCESS } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import type { Observation } from '../../slurm/observation.ts';
 import type { BatchPayload } from '../../slurm/request.ts';
@@ -228,7 +228,7 @@ export class Run {
 
   private async afterProlog(hooks: RunHooks, begin: () => void): Promise<void> {
     await hooks.prolog(() => {
-      if (this.phase === 'running') this.exit = { code: 1, signal: 0 };
+      if (this.phase === 'running') this.exit = FAILURE;
     });
     if (isFailure(this.exit)) this.end('launchFailure');
     if (this.phase !== 'running') return this.ended;

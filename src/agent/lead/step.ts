@@ -5,7 +5,7 @@ import type { Abort, Contribution, MpiRequest } from '../../protocol/mpi.ts';
 import type { TasksOutcome } from '../../protocol/peer-api.ts';
 import type { StepClientApi, StepLaunch, Stream, TaskExit, TerminalSize } from '../../protocol/step-api.ts';
 import { messageOf, Refusal } from '../../slurm/errors.ts';
-import { KILLED, SUCCESS, worseExit } from '../../slurm/exit.ts';
+import { FAILURE, KILLED, SUCCESS, worseExit } from '../../slurm/exit.ts';
 import type { Exit, Job } from '../../slurm/job.ts';
 import { SIGNALS } from '../../slurm/signals.ts';
 import type { Step, StepLayout, StepNode, StepRequest, TaskFailure } from '../../slurm/step.ts';
@@ -78,7 +78,7 @@ export class LeadStep {
     try {
       await Promise.all(this.layout.nodes.map(({ name }) => this.context.peer(name).call('openMpi', params)));
     } catch (error) {
-      if (this.phase === 'created') this.finish({ state: 'FAILED', exit: { code: 1, signal: 0 } });
+      if (this.phase === 'created') this.finish({ state: 'FAILED', exit: FAILURE });
       throw error;
     }
   }

@@ -11,7 +11,7 @@ import {
   within,
 } from '../../platform/program.ts';
 import type { TaskHooks } from '../../protocol/step-api.ts';
-import { isFailure, KILLED } from '../../slurm/exit.ts';
+import { FAILURE, isFailure, KILLED } from '../../slurm/exit.ts';
 import type { Exit } from '../../slurm/job.ts';
 import type { Environment } from '../../slurm/request.ts';
 import type { Peak, Usage } from '../../slurm/step.ts';
@@ -190,7 +190,7 @@ export class Task {
       if (!(error instanceof SystemError)) throw error;
       const whose = timeout ? 'slurm' : 'user';
       this.stdio.complain(`${whose} task_${kind} can not be executed (${program}) ${error.message}`);
-      return { exit: { code: 1, signal: 0 }, output: '' };
+      return { exit: FAILURE, output: '' };
     }
     const { exit, output, isLate } = await this.hook.finish(timeout);
     const name = timeout ? `${kind === 'prolog' ? 'TaskProlog' : 'TaskEpilog'} ${program}` : `--task-${kind}`;

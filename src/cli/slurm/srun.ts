@@ -5,6 +5,7 @@ import { adaptStep, namesWhatJobLacks } from '../../core/adapting/step.ts';
 import { SLUICE_VERSION } from '../../platform/self.ts';
 import { print } from '../../platform/stdio.ts';
 import { CommandError, refusalText } from '../../slurm/errors.ts';
+import { FAILURE } from '../../slurm/exit.ts';
 import type { Job } from '../../slurm/job.ts';
 import { MPI_TYPE_LIST } from '../../slurm/mpi.ts';
 import { describeOptions, requestedInformation } from '../../slurm/options/information.ts';
@@ -80,7 +81,7 @@ async function runAsJob(invocation: Invocation, client: ControllerClient, spec: 
     await release(allocation, exit);
     return status;
   } catch (error) {
-    await release(allocation, { code: 1, signal: 0 });
+    await release(allocation, FAILURE);
     throw error;
   }
 }

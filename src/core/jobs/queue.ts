@@ -4,6 +4,7 @@
 
 import { firstIndexOf, hasIndex } from '../../slurm/array.ts';
 import type { Partition } from '../../slurm/cluster.ts';
+import { FAILURE } from '../../slurm/exit.ts';
 import type { IndexRange, Job } from '../../slurm/job.ts';
 import { isActive } from '../../slurm/states.ts';
 import type { Venue } from '../placement/backfill.ts';
@@ -114,7 +115,7 @@ export class Queue {
     this.served++;
     this.change(entry, () => {
       closePending(job, 'FAILED', this.setting.now(), 'JobLaunchFailure');
-      Object.assign(job, { failure, exit: { code: 1, signal: 0 } });
+      Object.assign(job, { failure, exit: FAILURE });
     });
   }
 

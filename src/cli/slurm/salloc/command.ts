@@ -4,6 +4,7 @@ import { type ForegroundProcess, handleSignals, runInForeground } from '../../..
 import type { EndCause } from '../../../protocol/agent-api.ts';
 import { LEAD_AGENT_VARIABLE } from '../../../protocol/step-api.ts';
 import { allocationEnvironment } from '../../../slurm/environment.ts';
+import { FAILURE } from '../../../slurm/exit.ts';
 import type { Exit } from '../../../slurm/job.ts';
 import type { JobOptions } from '../../../slurm/options/job-options.ts';
 import type { Environment, Resources } from '../../../slurm/request.ts';
@@ -21,7 +22,6 @@ interface Plan {
   inherited: Environment;
 }
 
-const NOT_STARTED: Exit = { code: 1, signal: 0 };
 const HUNG_UP: Exit = { code: 0, signal: SIGNALS.HUP };
 /** These are how a user leaves a session, so Slurm does not count a command that they end as having failed. */
 const PARTING_SIGNALS: ReadonlySet<number> = new Set([SIGNALS.HUP, SIGNALS.INT, SIGNALS.QUIT, SIGNALS.KILL]);
@@ -85,7 +85,7 @@ export async function runCommand(allocation: Allocation, plan: Plan): Promise<nu
   lead.listen({ ending: ({ cause }) => revoke(cause), message: ({ text }) => say(text) });
   void lead.channel.closed.then(() => revoke('nodeFailure'));
 
-  const exit = await Promise.race([child?.exited ?? NOT_STARTED, hangUp.promise]);
+  const exit = await Promise.race([child?.exited ?? FAILURE, hangUp.promise]);
   if (exit === HUNG_UP) child?.signal(SIGNALS.HUP);
   if (isHeld) say(`Relinquishing job allocation ${job.id}`);
   isHeld = false;
